@@ -1,0 +1,1 @@
+"""Dtypes, shapes, tensors, devices, errors, and the one function that applies an op."""

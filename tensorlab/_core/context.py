@@ -1,0 +1,40 @@
+"""What surrounds an op when it is called: a device, perhaps a graph, perhaps tapes."""
+
+import threading
+from typing import Any, NamedTuple, Protocol
+
+
+class Device(NamedTuple):
+    kind: str  # "CPU" or "GPU"
+    number: int
+
+    def __str__(self) -> str:
+        return f"/job:localhost/replica:0/task:0/device:{self.kind}:{self.number}"
+
+
+HOST = Device("CPU", 0)
+
+
+class Recorder(Protocol):
+    """A gradient tape, or anything else that wants to hear of each op that is applied."""
+
+    def record(
+        self, op: Any, inputs: tuple[Any, ...], settings: dict[str, Any], output: Any
+    ) -> None: ...
+
+
+class GraphBuilder(Protocol):
+    def add_node(
+        self, op: Any, inputs: tuple[Any, ...], settings: dict[str, Any], name: str | None
+    ) -> Any: ...
+
+
+class Context(threading.local):
+    """Each thread sets its own values. The class holds those that a thread starts with."""
+
+    device: Device = HOST
+    graph: GraphBuilder | None = None
+    recorders: tuple[Recorder, ...] = ()
+
+
+context = Context()

@@ -1,0 +1,68 @@
+"""Choosing where ops run."""
+
+import re
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager
+from typing import NamedTuple
+
+from tensorlab._core import card
+from tensorlab._core.context import HOST, Device, context
+
+_NAME = re.compile(
+    r"/?(?:job:localhost/)?(?:replica:0/)?(?:task:0/)?(?:device:)?(cpu|gpu)(?::(\d+|\*))?",
+    re.IGNORECASE,
+)
+
+
+def parse_device(device_name: str | None) -> Device:
+    if device_name is None:
+        return HOST
+    if device_name == "":
+        return context.device
+    match = _NAME.fullmatch(device_name) if isinstance(device_name, str) else None
+    if match is None:
+        raise ValueError(f'{device_name!r} is not the name of a device. Write "CPU:0" or "GPU:0".')
+    kind, number = match.groups("*")
+    return Device(kind.upper(), 0 if number == "*" else int(number))
+
+
+@contextmanager
+def placed_on(place: Device) -> Iterator[None]:
+    previous, context.device = context.device, place
+    try:
+        yield
+    finally:
+        context.device = previous
+
+
+def device(device_name: str | None) -> AbstractContextManager[None]:
+    """Run the ops of a ``with`` block on "CPU:n" or "GPU:n". Outside any block they run on "CPU:0".
+
+    An op copies its inputs over from another device. Every "CPU:n" is the host, under its own name.
+
+    >>> with tl.device("CPU:1"):
+    ...     x = tl.ones([2])
+    >>> x.device
+    '/job:localhost/replica:0/task:0/device:CPU:1'
+    """
+    place = parse_device(device_name)
+    if place.kind == "GPU" and context.graph is None:
+        card.require(place)
+    return placed_on(place)
+
+
+class PhysicalDevice(NamedTuple):
+    name: str
+    device_type: str
+
+
+def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice]:
+    """The host and each GPU, or only those of ``device_type``.
+
+    >>> tl.config.list_physical_devices("CPU")
+    [PhysicalDevice(name='/physical_device:CPU:0', device_type='CPU')]
+    """
+    places = [HOST] if device_type in (None, "CPU") else []
+    if device_type in (None, "GPU"):
+        places += [Device("GPU", number) for number in range(card.count())]
+    return [PhysicalDevice(f"/physical_device:{kind}:{number}", kind) for kind, number in places]

@@ -1,0 +1,115 @@
+"""The errors that ops raise, and how they reach the user."""
+
+import sys
+import traceback
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, ParamSpec, TypeVar
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+
+class OpError(Exception):
+    """The base class of the errors that running an op can raise."""
+
+    __module__ = "tensorlab.errors"
+    # A graph reports a wrong dtype as TypeError, and any other fault it can see as ValueError.
+    _about_dtype = False
+
+    def __init__(self, node_def: Any, op: Any, message: str, error_code: int, *args: Any) -> None:
+        super().__init__(message)
+        self.node_def, self.op, self.error_code = node_def, op, error_code
+
+    @property
+    def message(self) -> str:
+        return self.args[0]
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return type(self), (None, None, self.message, self.error_code)
+
+
+class _CodedError(OpError):
+    _code: int
+
+    def __init__(self, node_def: Any, op: Any, message: str, *args: Any) -> None:
+        super().__init__(node_def, op, message, self._code)
+
+
+class InvalidArgumentError(_CodedError):
+    """An op was given shapes, dtypes or values that it cannot work with."""
+
+    __module__ = "tensorlab.errors"
+    _code = 3
+
+
+class ResourceExhaustedError(_CodedError):
+    """A result does not fit in the memory of its device."""
+
+    __module__ = "tensorlab.errors"
+    _code = 8
+
+
+class FailedPreconditionError(_CodedError):
+    """Something had to happen first, such as initialising a variable."""
+
+    __module__ = "tensorlab.errors"
+    _code = 9
+
+
+class UnimplementedError(_CodedError):
+    """The op exists, but not for this case."""
+
+    __module__ = "tensorlab.errors"
+    _code = 12
+
+
+def invalid(message: str) -> InvalidArgumentError:
+    return InvalidArgumentError(None, None, message)
+
+
+def invalid_dtype(message: str) -> InvalidArgumentError:
+    error = invalid(message)
+    error._about_dtype = True
+    return error
+
+
+def unimplemented(message: str) -> UnimplementedError:
+    return UnimplementedError(None, None, message)
+
+
+def _is_ours(frame: Any) -> bool:
+    return frame.f_globals.get("__name__", "").startswith("tensorlab.")
+
+
+def for_the_user(error: Exception, op_name: str) -> None:
+    """Name the op that the user called, and drop our frames so that their line ends the traceback.
+
+    Follow it with a bare ``raise``. ``python -X dev`` keeps the frames. So does an error that passed
+    through anyone else's code.
+    """
+    frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+    caller = frames[0].f_back
+    if (caller and _is_ours(caller)) or not all(map(_is_ours, frames)):
+        return
+    if len(error.args) == 1 and op_name not in str(error):
+        error.args = (f"{op_name}: {error}",)
+    if not sys.flags.dev_mode:
+        error.__traceback__ = error.__cause__ = None
+
+
+USER_ERRORS = (OpError, TypeError, ValueError)
+
+
+def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Mark a function that users call, so that its errors pass through ``for_the_user``."""
+
+    @wraps(function)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return function(*args, **kwargs)
+        except USER_ERRORS as error:
+            for_the_user(error, function.__name__)
+            raise
+
+    return call

@@ -1,0 +1,213 @@
+"""Tensor: a flat buffer, a shape, a dtype and a device."""
+
+import copyreg
+import operator
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+import numpy as np
+
+from tensorlab._core import card
+from tensorlab._core.context import HOST, Device
+from tensorlab._core.dtypes import BY_NUMPY, DType
+from tensorlab._core.operand import Operand
+from tensorlab._core.shape import Shape, TensorShape
+from tensorlab._kernels import Array
+
+
+class Tensor(Operand):
+    """An immutable array whose elements share one dtype. Ops make tensors; start with ``constant``.
+
+    >>> x = tl.constant([[1, 2], [3, 4]])
+    >>> print(x[:, 0] * 10)
+    tl.Tensor([10 30], shape=(2,), dtype=int32)
+    """
+
+    __module__ = "tensorlab"
+    __slots__ = ("__weakref__", "_data", "_device", "_dtype", "_shape")
+    # C-contiguous and never written to, though left writable: a read-only flag would make every
+    # kernel compile twice. A symbolic tensor has None.
+    _data: Any
+    _shape: Shape
+    _dtype: DType
+    _device: Device
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        raise TypeError("Tensors are made by ops. Use tl.constant(value) to make one from values.")
+
+    @property
+    def shape(self) -> TensorShape:
+        return TensorShape(self._shape)
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def ndim(self) -> int | None:
+        return None if self._shape is None else len(self._shape)
+
+    @property
+    def device(self) -> str:
+        return str(self._device)
+
+    def numpy(self) -> Any:
+        """A copy of the values as a NumPy array, or as a NumPy scalar at rank 0."""
+        values = self._host()
+        return values.copy() if values.ndim else values[()]
+
+    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+        """Run a graph's tensor in a session. An eager tensor has its values already."""
+        raise NotImplementedError(
+            "eval() is for graphs, and this tensor already has its values: call .numpy(). To run "
+            "TensorFlow 1 code, put tf.disable_v2_behavior() after `import tensorlab.compat.v1 as tf`."
+        )
+
+    def _read(self) -> "Tensor":
+        return self
+
+    def _host(self) -> Array:
+        """The values in host memory, not copied if they are there already. Never write to them."""
+        return self._data if self._device.kind == "CPU" else card.download(self)
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        values = self._host().view()
+        values.flags.writeable = False
+        return np.array(values, dtype, copy=copy)
+
+    def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        # PyTorch would write through a shared buffer, so sharing has to be asked for.
+        values = self._host()
+        return (values if copy is False else values.copy()).__dlpack__(**options)
+
+    def __dlpack_device__(self) -> tuple[int, int]:
+        return (1, 0)  # The host, where the exported copy is.
+
+    def __len__(self) -> int:
+        if not self._shape:
+            raise TypeError(
+                "A scalar tensor has no axis to take len() of. tl.size counts elements."
+            )
+        return self._shape[0]
+
+    def __iter__(self) -> Iterator["Tensor"]:
+        if not self._shape:
+            raise TypeError("A scalar tensor has no axis to loop over. Use .numpy() for its value.")
+        return (self[i] for i in range(len(self)))
+
+    def __bool__(self) -> bool:
+        values = self._host()
+        if values.size != 1:
+            raise ValueError(
+                f"A tensor of shape {self._shape} is neither true nor false. "
+                "Use tl.reduce_any or tl.reduce_all to get one answer."
+            )
+        return bool(values)
+
+    def _scalar(self, wanted: str) -> Any:
+        values = self._host()
+        if values.ndim:
+            raise TypeError(
+                f"Only a scalar tensor converts to {wanted}, and this has shape {self._shape}. "
+                "Index or reduce it first."
+            )
+        return values.item()
+
+    def __int__(self) -> int:
+        return int(self._scalar("int"))
+
+    def __float__(self) -> float:
+        return float(self._scalar("float"))
+
+    def __complex__(self) -> complex:
+        return complex(self._scalar("complex"))
+
+    def __index__(self) -> int:
+        return operator.index(self._scalar("an index"))
+
+    def __format__(self, format_spec: str) -> str:
+        return format(self._host()[()], format_spec)
+
+    def __setitem__(self, key: Any, value: Any) -> NoReturn:
+        raise TypeError(
+            "A tensor is immutable, so it does not support item assignment. Make a changed copy "
+            "with tl.tensor_scatter_nd_update, or use a tl.Variable and v[0].assign(...)."
+        )
+
+    def __hash__(self) -> int:
+        raise TypeError(
+            "A tensor is unhashable, as == compares its elements. Use id(x) as the key."
+        )
+
+    def _describe(self, show: Any) -> str:
+        text = show(self._host()[()])
+        return "\n" + text if "\n" in text else text
+
+    def __str__(self) -> str:
+        return f"tl.Tensor({self._describe(str)}, shape={self._shape}, dtype={self._dtype.name})"
+
+    def __repr__(self) -> str:
+        values = self._describe(repr if self._shape else str)
+        return f"<tl.Tensor: shape={self._shape}, dtype={self._dtype.name}, numpy={values}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle names only the public class, and holds a format version and a NumPy array.
+        return copyreg.__newobj__, (Tensor,), (1, np.asarray(self))  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: tuple[int, Array]) -> None:
+        _, values = state
+        self._data, self._shape, self._device = np.array(values, order="C"), values.shape, HOST
+        self._dtype = BY_NUMPY[values.dtype]
+
+
+_new = object.__new__
+
+
+def wrap(data: Any, dtype: DType | None = None, device: Device = HOST) -> Tensor:
+    """A tensor that takes over a C-contiguous, writable array. Nobody may change it afterwards."""
+    tensor = _new(Tensor)
+    tensor._data, tensor._shape, tensor._device = data, data.shape, device
+    tensor._dtype = BY_NUMPY[data.dtype] if dtype is None else dtype
+    return tensor
+
+
+class Composite:
+    """A tensor-like value made of several tensors, such as a sparse or a ragged one."""
+
+    __slots__ = ()
+    __array_priority__ = 100
+    # Completes "This needs a dense tensor, and got a SparseTensor. ..."
+    _how_to_densify: str
+
+    @property
+    def values(self) -> Tensor:
+        raise NotImplementedError
+
+    def with_values(self, new_values: Any) -> "Composite":
+        raise NotImplementedError
+
+    def _dense_shape(self) -> Tensor:
+        """What ``tl.shape`` gives, in int64."""
+        raise NotImplementedError
+
+    def _size(self) -> Tensor:
+        """What ``tl.size`` gives, in int64."""
+        raise NotImplementedError
+
+    def _components(self) -> tuple[Tensor, ...]:
+        raise NotImplementedError
+
+    def _with_components(self, *components: Tensor) -> "Composite":
+        raise NotImplementedError
+
+
+def is_tensor(x: Any) -> bool:
+    """Whether ``x`` is a tensor of any kind, or a variable. Lists and NumPy arrays are not.
+
+    >>> tl.is_tensor(tl.constant(1)), tl.is_tensor([1])
+    (True, False)
+    """
+    return isinstance(x, Operand | Composite)

@@ -1,0 +1,1 @@
+"""``@njit`` kernels: serial loops over ``start:stop``, which ``threads.split`` shares out."""

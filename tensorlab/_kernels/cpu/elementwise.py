@@ -1,0 +1,244 @@
+"""One result for each element, with broadcasting."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from tensorlab._kernels import Array, Launcher, Refusal, Sizes
+from tensorlab._kernels.cache import cached, named
+from tensorlab._kernels.cpu.memory import empty
+from tensorlab._kernels.cpu.storage import moves_strings, through_single, widens_half, words
+from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, split
+from tensorlab._kernels.shared import scalars
+from tensorlab._kernels.shared.tiles import extent, place, unsigned
+from tensorlab._kernels.tiling import plan_broadcast
+
+Scalar = Callable[..., Any]
+
+
+def _each(function: Scalar) -> Scalar:
+    @cached
+    @njit(nogil=True)
+    @named(f"{function.__name__}_each")
+    def each(start: int, stop: int, x: Array, out: Array) -> None:
+        """Apply ``function`` along the flat buffer; the shape plays no part."""
+        for i in range(start, stop):
+            out[unsigned(i)] = function(x[unsigned(i)])
+
+    return each
+
+
+def _pairs(function: Scalar) -> Scalar:
+    @cached
+    @njit(nogil=True, error_model="numpy")
+    @named(f"{function.__name__}_pairs")
+    def pairs(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
+        """With equal shapes, partners sit at the same offset of the two flat buffers."""
+        for i in range(start, stop):
+            out[unsigned(i)] = function(x[unsigned(i)], y[unsigned(i)])
+
+    return pairs
+
+
+def _broadcast(function: Scalar) -> Scalar:
+    @cached
+    @njit(nogil=True, error_model="numpy")
+    @named(f"{function.__name__}_broadcast")
+    def broadcast(start: int, stop: int, plan: Array, x: Array, y: Array, out: Array) -> None:
+        """A stretched axis has a step of 0: its element is read again, and never copied."""
+        for tile in range(start, stop):
+            height, width = extent(plan, tile)
+            out_at, out_down, out_along = place(plan, tile, 0)
+            x_at, x_down, x_along = place(plan, tile, 1)
+            y_at, y_down, y_along = place(plan, tile, 2)
+            for row in range(height):
+                o, a, b = out_at + row * out_down, x_at + row * x_down, y_at + row * y_down
+                # The common steps get loops of their own, which the compiler can vectorise.
+                if out_along == x_along == y_along == 1:
+                    for j in range(width):
+                        out[unsigned(o + j)] = function(x[unsigned(a + j)], y[unsigned(b + j)])
+                elif out_along == x_along == 1:
+                    for j in range(width):
+                        out[unsigned(o + j)] = function(x[unsigned(a + j)], y[unsigned(b)])
+                elif out_along == y_along == 1:
+                    for j in range(width):
+                        out[unsigned(o + j)] = function(x[unsigned(a)], y[unsigned(b + j)])
+                else:
+                    for j in range(width):
+                        left, right = x[unsigned(a + j * x_along)], y[unsigned(b + j * y_along)]
+                        out[unsigned(o + j * out_along)] = function(left, right)
+
+    return broadcast
+
+
+def _unary(name: str, function: Scalar) -> Launcher:
+    each = _each(function)
+
+    @widens_half
+    @named(name)
+    def launch(shape: Sizes, dtype: np.dtype, x: Array) -> Array:
+        out = empty(shape, dtype)
+        split(each, out.size, out.size, x.ravel(), out.ravel())
+        return out
+
+    return launch
+
+
+def _binary(name: str, function: Scalar, on_strings: np.ufunc | None = None) -> Launcher:
+    pairs, broadcast = _pairs(function), _broadcast(function)
+
+    @named(name)
+    def launch(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
+        if x.dtype.char in "eO":
+            if on_strings and x.dtype.hasobject:
+                return on_strings(x, y, out=empty(shape, dtype))
+            return through_single(launch, shape, dtype, x, y)
+        size = x.size
+        if size < WORK_PER_THREAD and x.shape == y.shape:
+            # On a few elements, the calls to `empty` and `split` would be a third of the time.
+            out = np.empty(shape, dtype)
+            pairs(0, size, x.ravel(), y.ravel(), out.ravel())
+            return out
+        out = empty(shape, dtype)
+        if x.shape == y.shape:
+            split(pairs, size, size, x.ravel(), y.ravel(), out.ravel())
+        elif out.size:
+            plan, tiles, size, _ = plan_broadcast(shape, x.shape, y.shape)
+            split(broadcast, tiles, size, plan, x.ravel(), y.ravel(), out.ravel())
+        return out
+
+    return launch
+
+
+def _by_numpy(name: str, function: Callable[..., Any]) -> Launcher:
+    def each(start: int, stop: int, x: Array, out: Array) -> None:
+        with np.errstate(all="ignore"):
+            function(x[start:stop], out=out[start:stop])
+
+    @widens_half
+    @named(name)
+    def launch(shape: Sizes, dtype: np.dtype, x: Array) -> Array:
+        """NumPy's own loop runs here, on threads: it is vectorised, and a call to libm is not."""
+        out = empty(shape, dtype)
+        split(each, out.size, 4 * out.size, x.ravel(), out.ravel())
+        return out
+
+    return launch
+
+
+def _sigmoid(x: Array, out: Array) -> None:
+    np.exp(np.negative(x, out=out), out=out)
+    np.reciprocal(np.add(out, 1, out=out), out=out)
+
+
+negative = _unary("negative", scalars.negative)
+absolute = _unary("absolute", scalars.absolute)
+square = _unary("square", scalars.square)
+logical_not = _unary("logical_not", scalars.logical_not)
+
+conjugate = _by_numpy("conjugate", np.conjugate)
+sqrt = _by_numpy("sqrt", np.sqrt)
+exp = _by_numpy("exp", np.exp)
+log = _by_numpy("log", np.log)
+sin = _by_numpy("sin", np.sin)
+cos = _by_numpy("cos", np.cos)
+tanh = _by_numpy("tanh", np.tanh)
+sigmoid = _by_numpy("sigmoid", _sigmoid)
+
+add = _binary("add", scalars.add, np.add)
+subtract = _binary("subtract", scalars.subtract)
+multiply = _binary("multiply", scalars.multiply)
+maximum = _binary("maximum", scalars.maximum)
+minimum = _binary("minimum", scalars.minimum)
+equal = _binary("equal", scalars.equal, np.equal)
+not_equal = _binary("not_equal", scalars.not_equal, np.not_equal)
+less = _binary("less", scalars.less)
+less_equal = _binary("less_equal", scalars.less_equal)
+greater = _binary("greater", scalars.greater)
+greater_equal = _binary("greater_equal", scalars.greater_equal)
+bitwise_and = _binary("bitwise_and", scalars.bitwise_and)
+bitwise_or = _binary("bitwise_or", scalars.bitwise_or)
+bitwise_xor = _binary("bitwise_xor", scalars.bitwise_xor)
+
+_divide = _binary("divide", scalars.divide)
+_floordiv = _binary("floordiv", scalars.floordiv)
+_floormod = _binary("floormod", scalars.floormod)
+_power = _binary("power", scalars.power)
+_integer_power = _binary("integer_power", scalars.integer_power)
+
+
+def add_n(shape: Sizes, dtype: np.dtype, first: Array, *others: Array) -> Array:
+    for other in others:
+        first = add(shape, dtype, first, other)
+    return first
+
+
+def divide(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
+    if dtype.kind == "c":  # Numba raises on a complex zero, where the answer is inf or NaN.
+        with np.errstate(all="ignore"):
+            return np.divide(x, y, out=empty(shape, dtype))
+    return _divide(shape, dtype, x, y)
+
+
+def _check_divisor(shape: Sizes, y: Array) -> None:
+    if y.dtype.kind in "iu" and 0 not in shape and not y.all():
+        at = f" at y{np.argwhere(y == 0)[0].tolist()}" if y.ndim else ""
+        raise Refusal(
+            f"met an integer division by zero{at}. Integers have no inf or NaN to give: "
+            "replace the zeros, or cast both sides to a float dtype."
+        )
+
+
+def floordiv(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
+    if dtype.kind == "f":
+        # TensorFlow floors the rounded quotient: 1.0 // 0.1 is 10 there, and 9 in Python.
+        quotient = _divide(shape, dtype, x, y)
+        return np.floor(quotient, out=quotient)
+    _check_divisor(shape, y)
+    return _floordiv(shape, dtype, x, y)
+
+
+def floormod(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
+    _check_divisor(shape, y)
+    return _floormod(shape, dtype, x, y)
+
+
+def power(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
+    if dtype.kind not in "iu":
+        return _power(shape, dtype, x, y)
+    if 0 not in shape and y.min() < 0:
+        raise Refusal(
+            f"cannot raise integers to the negative power {y.min()}: the result is a fraction. "
+            "Cast both sides to a float dtype."
+        )
+    return _integer_power(shape, dtype, x, y)
+
+
+@cached
+@njit(nogil=True)
+def choose(start: int, stop: int, plan: Array, mask: Array, x: Array, y: Array, out: Array) -> None:
+    """Take from ``x`` where the mask is true and from ``y`` elsewhere, broadcasting all three."""
+    for tile in range(start, stop):
+        height, width = extent(plan, tile)
+        out_at, out_down, out_along = place(plan, tile, 0)
+        mask_at, mask_down, mask_along = place(plan, tile, 1)
+        x_at, x_down, x_along = place(plan, tile, 2)
+        y_at, y_down, y_along = place(plan, tile, 3)
+        for i in range(height):
+            for j in range(width):
+                # Reading both first leaves a choice between registers, and no branch to mispredict.
+                yes = x[unsigned(x_at + i * x_down + j * x_along)]
+                no = y[unsigned(y_at + i * y_down + j * y_along)]
+                chosen = yes if mask[unsigned(mask_at + i * mask_down + j * mask_along)] else no
+                out[unsigned(out_at + i * out_down + j * out_along)] = chosen
+
+
+@moves_strings
+def select(shape: Sizes, dtype: np.dtype, mask: Array, x: Array, y: Array) -> Array:
+    out = empty(shape, dtype)
+    if out.size:
+        plan, tiles, size, _ = plan_broadcast(shape, mask.shape, x.shape, y.shape)
+        split(choose, tiles, size, plan, mask.ravel(), words(x), words(y), words(out))
+    return out

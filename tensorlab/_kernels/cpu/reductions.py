@@ -1,0 +1,130 @@
+"""Many elements in, one out.
+
+Long runs are cut into blocks whose size depends only on the shape, so a sum comes out the same on
+any number of threads.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from tensorlab._kernels import Array, Launcher, Sizes
+from tensorlab._kernels.cache import cached, named
+from tensorlab._kernels.cpu.memory import empty
+from tensorlab._kernels.cpu.storage import widens_half
+from tensorlab._kernels.cpu.threads import split
+from tensorlab._kernels.folding import highest, lowest, reduction_passes, stretched_axes, wide
+from tensorlab._kernels.shared import scalars
+
+Scalar = Callable[..., Any]
+
+STRIP = 2048  # Columns whose running totals fit the fastest cache.
+JOBS = 32  # Enough pieces to keep the threads of a laptop or a server busy.
+SMALLEST_BLOCK = 1 << 16
+
+
+def _rows(combine: Scalar) -> Scalar:
+    @cached
+    # "reassoc" lets the compiler keep several running totals at once. It leaves NaN alone.
+    @njit(nogil=True, fastmath={"reassoc"})
+    @named(f"{combine.__name__}_rows")
+    def rows(start: int, stop: int, x: Array, block: int, initial: Any, out: Array) -> None:
+        """Reduce along the last axis: ``out[i, b]`` combines block ``b`` of row ``i``."""
+        blocks = out.shape[1]
+        for job in range(start, stop):
+            i, b = divmod(job, blocks) if blocks > 1 else (job, 0)
+            values, total = x[i, b * block : (b + 1) * block], initial
+            for j in range(values.size):
+                total = combine(total, values[j])
+            out[i, b] = total
+
+    return rows
+
+
+def _columns(combine: Scalar) -> Scalar:
+    @cached
+    @njit(nogil=True)
+    @named(f"{combine.__name__}_columns")
+    def columns(start: int, stop: int, x: Array, block: int, initial: Any, out: Array) -> None:
+        """Reduce down the middle axis, a row at a time, so that memory is read in order."""
+        blocks, strips = out.shape[1], -(-x.shape[2] // STRIP)
+        totals = np.full(min(STRIP, x.shape[2]), initial)
+        for job in range(start, stop):
+            i, b, left = job // strips // blocks, job // strips % blocks, job % strips * STRIP
+            result = out[i, b, left : left + STRIP]
+            for row in range(b * block, min((b + 1) * block, x.shape[1])):
+                values = x[i, row, left : left + STRIP]
+                for j in range(values.size):
+                    totals[j] = combine(totals[j], values[j])
+            for j in range(result.size):
+                result[j], totals[j] = totals[j], initial
+
+    return columns
+
+
+def _reducer(combine: Scalar) -> Scalar:
+    rows, columns = _rows(combine), _columns(combine)
+
+    def one_pass(x: Array, initial: Any, dtype: np.dtype) -> Array:
+        outer, count, inner = x.shape
+        strips = -(-inner // STRIP)
+        blocks = max(1, min(JOBS // (outer * strips), count * inner // SMALLEST_BLOCK, count // 64))
+        block = -(-count // blocks)
+        out = empty((outer, blocks, inner), dtype if blocks == 1 else initial.dtype)
+        if inner == 1:
+            matrix, totals = x.reshape(outer, count), out.reshape(outer, blocks)
+            split(rows, outer * blocks, x.size, matrix, block, initial, totals)
+        else:
+            split(columns, outer * blocks * strips, x.size, x, block, initial, out)
+        return out if blocks == 1 else one_pass(out, initial, dtype)
+
+    def reduce(shape: Sizes, dtype: np.dtype, x: Array, axes: Any, initial: Any) -> Array:
+        if not x.size:
+            out = empty(shape, dtype)
+            out[...] = initial
+            return out
+        *earlier, last = reduction_passes(x.shape, axes)
+        for sizes in earlier:
+            x = one_pass(x.reshape(sizes), initial, initial.dtype)
+        return one_pass(x.reshape(last), initial, dtype).reshape(shape)
+
+    return reduce
+
+
+def _launcher(name: str, reduce: Scalar, initial: Callable[[np.dtype], Any]) -> Launcher:
+    @widens_half
+    @named(name)
+    def launch(shape: Sizes, dtype: np.dtype, x: Array, axes: Any, keepdims: bool) -> Array:
+        return reduce(shape, dtype, x, axes, initial(dtype))
+
+    return launch
+
+
+_sum = _reducer(scalars.add)
+
+reduce_sum = _launcher("reduce_sum", _sum, lambda dtype: wide(dtype).type(0))
+reduce_prod = _launcher(
+    "reduce_prod", _reducer(scalars.multiply), lambda dtype: wide(dtype).type(1)
+)
+reduce_max = _launcher("reduce_max", _reducer(scalars.maximum), lowest)
+reduce_min = _launcher("reduce_min", _reducer(scalars.minimum), highest)
+reduce_any = _launcher("reduce_any", _reducer(scalars.bitwise_or), lambda _: np.False_)
+reduce_all = _launcher("reduce_all", _reducer(scalars.bitwise_and), lambda _: np.True_)
+
+
+@widens_half
+def reduce_mean(shape: Sizes, dtype: np.dtype, x: Array, axes: Any, keepdims: bool) -> Array:
+    totals = _sum(shape, wide(dtype), x, axes, wide(dtype).type(0))
+    count = x.size // max(totals.size, 1)
+    with np.errstate(all="ignore"):
+        if dtype.kind in "iu":  # An integer mean rounds towards zero.
+            np.floor_divide(totals - np.fmod(totals, count), count, out=totals)
+        else:
+            np.divide(totals, count, out=totals)
+        return totals.astype(dtype, copy=False)
+
+
+def sum_to_shape(shape: Sizes, dtype: np.dtype, x: Array, sizes: Sizes) -> Array:
+    return reduce_sum(shape, dtype, x, axes=stretched_axes(x.shape, shape), keepdims=False)
