@@ -185,9 +185,11 @@ def _cast_rule(x: Tensor, to: DType) -> Spec:
     return x._shape, to
 
 
-CAST: Op = Op(
-    "cast", "Cast", _cast_rule, kernels.cast, (lambda grad, out, x, to: cast(grad, x._dtype),)
-)
+def _cast_gradient(grad: Tensor, out: Tensor, x: Tensor, to: DType) -> Tensor:
+    return cast(grad, x._dtype)
+
+
+CAST = Op("cast", "Cast", _cast_rule, kernels.cast, (_cast_gradient,))
 
 
 @public

@@ -25,8 +25,8 @@ def _smooth(name: str, cpu: Launcher, derivative: Any) -> Op:
 SQRT = _smooth("sqrt", kernels.sqrt, lambda out, x: 0.5 / out)
 EXP = _smooth("exp", kernels.exp, lambda out, x: out)
 LOG = _smooth("log", kernels.log, lambda out, x: 1 / x)
-SIN: Op = _smooth("sin", kernels.sin, lambda out, x: cos(x))
-COS: Op = _smooth("cos", kernels.cos, lambda out, x: -sin(x))
+SIN: Op = _smooth("sin", kernels.sin, lambda out, x: apply(COS, (x,)))
+COS: Op = _smooth("cos", kernels.cos, lambda out, x: -apply(SIN, (x,)))
 TANH = _smooth("tanh", kernels.tanh, lambda out, x: 1 - out * out)
 SIGMOID = _smooth("sigmoid", kernels.sigmoid, lambda out, x: out * (1 - out))
 

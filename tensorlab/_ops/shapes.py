@@ -248,12 +248,16 @@ def _reverse_rule(x: Tensor, axes: Shape) -> Spec:
     return x._shape, x._dtype
 
 
-REVERSE: Op = Op(
+def _reverse_gradient(grad: Tensor, out: Tensor, x: Tensor, axes: Any) -> Tensor:
+    return reverse(grad, axes)
+
+
+REVERSE = Op(
     "reverse",
     "ReverseV2",
     _reverse_rule,
     moving.reverse,
-    (lambda grad, out, x, axes: reverse(grad, axes),),
+    (_reverse_gradient,),
     moves=(0,),
 )
 
