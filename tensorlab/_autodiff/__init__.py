@@ -1,0 +1,1 @@
+"""Variables, tapes, and the backward pass that tapes and graphs share."""

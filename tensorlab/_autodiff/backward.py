@@ -1,0 +1,122 @@
+"""The chain rule, applied to a list of steps from the last to the first."""
+
+import enum
+from collections.abc import Collection, Iterable, Sequence
+from typing import Any, TypeAlias
+
+from tensorlab._core.context import HOST, Device, context
+from tensorlab._core.convert import convert
+from tensorlab._core.device import placed_on
+from tensorlab._core.errors import invalid
+from tensorlab._core.op import Op, Settings, apply
+from tensorlab._core.rules import INEXACT
+from tensorlab._core.shape import compatible, merged
+from tensorlab._core.tensor import Tensor
+from tensorlab._ops import arithmetic, constants
+
+# An op that was applied: its inputs, its settings, its output, and the device it ran on. Holding
+# the tensors keeps their ids, by which everything here knows them, from being reused.
+Step: TypeAlias = tuple[Op, tuple[Any, ...], Settings, Tensor, Device]
+
+
+class UnconnectedGradients(enum.Enum):
+    """What to give for a source that the target does not depend on: None, or zeros.
+
+    >>> x = tl.Variable([1.0, 2.0])
+    >>> with tl.GradientTape() as tape:
+    ...     y = tl.constant(3.0)
+    >>> print(tape.gradient(y, x, unconnected_gradients=tl.UnconnectedGradients.ZERO))
+    tl.Tensor([0. 0.], shape=(2,), dtype=float32)
+    """
+
+    __module__ = "tensorlab"
+    NONE = "none"
+    ZERO = "zero"
+
+
+def wants_zeros(unconnected_gradients: Any) -> bool:
+    if unconnected_gradients is UnconnectedGradients.NONE or unconnected_gradients == "none":
+        return False
+    if unconnected_gradients is UnconnectedGradients.ZERO or unconnected_gradients == "zero":
+        return True
+    raise ValueError(f'unconnected_gradients is "none" or "zero"; got {unconnected_gradients!r}.')
+
+
+def seeded(targets: Sequence[Tensor], given: Sequence[Any] | None) -> list[tuple[Tensor, Tensor]]:
+    """Each target with the gradient to start from: the one given, or else ones."""
+    if given is None:
+        given = [None] * len(targets)
+    if len(given) != len(targets):
+        raise ValueError(
+            f"Got {len(given)} starting gradients for {len(targets)} targets. "
+            "Give one tensor, or None, for each target."
+        )
+    return [
+        (target, _ones(target) if seed is None else _checked_seed(seed, target))
+        for target, seed in zip(targets, given, strict=True)
+        if target._dtype._kind in INEXACT
+    ]
+
+
+def _ones(target: Tensor) -> Tensor:
+    if target._shape == () and target._device is HOST and target._data is not None:
+        return constants.one(target._dtype)
+    with placed_on(target._device):
+        return constants.ones_like(target)
+
+
+def _checked_seed(value: Any, target: Tensor) -> Tensor:
+    seed = constants.convert_to_tensor(value, dtype_hint=target._dtype)
+    if seed._dtype is not target._dtype or not compatible(seed._shape, target._shape):
+        raise invalid(
+            f"A starting gradient of shape {seed.shape} and dtype {seed._dtype.name} does not fit "
+            f"its target, of shape {target.shape} and dtype {target._dtype.name}. Make them match."
+        )
+    return seed
+
+
+def zeros_for(source: Any) -> Tensor:
+    return constants.zeros_like(convert(source))
+
+
+def backward(
+    steps: Iterable[Step], seeds: Iterable[tuple[Tensor, Tensor]], sources: Collection[Any]
+) -> dict[int, Tensor]:
+    """The gradient of each source that the seeded targets depend on, by the source's id."""
+    kept = {id(source) for source in sources if source._dtype._kind in INEXACT}
+    reached, path = set(kept), []
+    for step in steps:
+        if step[3]._dtype._kind in INEXACT and not reached.isdisjoint(map(id, step[1])):
+            reached.add(id(step[3]))
+            path.append(step)
+
+    grads: dict[int, Tensor] = {}
+    state = context
+    outer = state.device
+    try:
+        for target, seed in seeds:
+            if id(target) in reached:
+                _accumulate(grads, target, seed)
+        while path:
+            op, inputs, settings, output, device = path.pop()
+            key = id(output)
+            # Every later use of this output has added its share by now.
+            grad = grads.get(key) if key in kept else grads.pop(key, None)
+            if grad is None:
+                continue
+            state.device = device
+            wanted = [id(tensor) in reached for tensor in inputs]
+            shares = op.input_gradients(wanted, grad, output, inputs, settings)
+            for tensor, share in zip(inputs, shares, strict=True):
+                if share is not None:
+                    _accumulate(grads, tensor, share)
+    finally:
+        state.device = outer
+    return grads
+
+
+def _accumulate(grads: dict[int, Tensor], tensor: Tensor, share: Tensor) -> None:
+    if share._data is None:  # A gradient has its tensor's shape, which a graph may know better.
+        share._shape = merged(share._shape, tensor._shape)
+    so_far = grads.get(id(tensor))
+    grads[id(tensor)] = share if so_far is None else apply(arithmetic.ADD, (so_far, share))

@@ -1,0 +1,160 @@
+"""GradientTape: record ops as they run, then walk the record backwards."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from tensorlab._autodiff import nest
+from tensorlab._autodiff.backward import (
+    UnconnectedGradients,
+    backward,
+    seeded,
+    wants_zeros,
+    zeros_for,
+)
+from tensorlab._autodiff.diagnosis import diagnose
+from tensorlab._autodiff.recording import Recording
+from tensorlab._autodiff.variable import Variable
+from tensorlab._core.context import context
+from tensorlab._core.errors import public
+from tensorlab._core.operand import Operand
+from tensorlab._core.tensor import Composite
+
+
+def _traced(value: Any, role: str) -> Any:
+    """The tensor or variable that a tape knows ``value`` by."""
+    if isinstance(value, Operand):
+        return value
+    if isinstance(value, Composite):
+        return value.values
+    raise (TypeError if value is None else ValueError)(
+        f"{role} must be a tensor or a variable, and got a {type(value).__name__}. "
+        "A tape sees only ops on tensors: make one with tl.constant or tl.Variable, and compute "
+        "with that."
+    )
+
+
+class GradientTape:
+    """Records the ops of a ``with`` block, so that ``gradient`` can differentiate them.
+
+    It watches each trainable variable that is read, and any tensor passed to ``watch``. It answers
+    once, unless it is ``persistent``. For higher derivatives, nest one tape in another.
+
+    >>> x = tl.Variable(3.0)
+    >>> with tl.GradientTape() as tape:
+    ...     y = x * x
+    >>> print(tape.gradient(y, x))
+    tl.Tensor(6.0, shape=(), dtype=float32)
+    """
+
+    __module__ = "tensorlab"
+
+    def __init__(self, persistent: bool = False, watch_accessed_variables: bool = True) -> None:
+        self._persistent = persistent
+        self._recording = Recording(watch_accessed_variables)
+        self._active = self._spent = False
+
+    def __enter__(self) -> "GradientTape":
+        if self._active:
+            raise ValueError("This tape is still recording. To nest tapes, make a second one.")
+        if self._spent:
+            self.reset()
+        self._active = True
+        context.recorders += (self._recording,)
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        self._active = False
+        mine = self._recording
+        context.recorders = tuple([each for each in context.recorders if each is not mine])
+
+    @public
+    def watch(self, tensor: Any) -> None:
+        """Record what is computed from ``tensor`` from now on. Lists and dicts of them will do."""
+        for leaf in nest.leaves(tensor):
+            traced = _traced(leaf, "What a tape watches")
+            if isinstance(traced, Variable):
+                self._recording.watch_variable(traced)
+            else:
+                self._recording.watch(traced)
+
+    def watched_variables(self) -> tuple[Variable, ...]:
+        """The variables that the tape watches, in the order that they were made."""
+        return tuple(sorted(self._recording.variables.values(), key=lambda each: each._serial))
+
+    def reset(self) -> None:
+        """Forget all that was recorded and watched."""
+        old = self._recording
+        self._recording, self._spent = Recording(old.watches_variables), False
+        context.recorders = tuple(
+            self._recording if each is old else each for each in context.recorders
+        )
+
+    @contextmanager
+    def stop_recording(self) -> Iterator[None]:
+        """Leave the ops of a ``with`` block off the tape."""
+        if not self._active:
+            raise RuntimeError("stop_recording works only inside the tape's own `with` block.")
+        self.__exit__()
+        try:
+            yield
+        finally:
+            self.__enter__()
+
+    @public
+    def gradient(
+        self,
+        target: Any,
+        sources: Any,
+        output_gradients: Any = None,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+    ) -> Any:
+        """The gradient of the sum of ``target`` for each source, in the structure of ``sources``.
+
+        ``output_gradients`` weights the elements of the target. A source that the target does not
+        depend on gets None, and ``explain`` says why.
+        """
+        if self._spent:
+            raise RuntimeError(
+                "A non-persistent GradientTape gives one set of gradients. Ask for all of them in "
+                "one call, with a list of sources, or use tl.GradientTape(persistent=True)."
+            )
+        zeros = wants_zeros(unconnected_gradients)
+        targets = [_traced(each, "The target")._read() for each in nest.leaves(target)]
+        wanted = [_traced(each, "Each source") for each in nest.leaves(sources)]
+        recording = self._recording
+        seeds = seeded(targets, None if output_gradients is None else nest.leaves(output_gradients))
+        if self._active and not self._persistent:
+            self.__exit__()
+        tracked = [source for source in wanted if id(source) in recording.tracked]
+        grads = backward(recording.steps, seeds, tracked)
+        if not self._persistent:
+            self._spent = True
+            # With a gradient missing, the record stays: `explain` is about to need it.
+            if all(id(source) in grads for source in wanted):
+                recording.release()
+
+        def answer(source: Any) -> Any:
+            if isinstance(source, Composite):
+                grad = answer(source.values)
+                return None if grad is None else source.with_values(grad)
+            grad = grads.get(id(source))
+            return zeros_for(source) if grad is None and zeros else grad
+
+        return nest.mapped(answer, sources)
+
+    @public
+    def explain(self, target: Any, source: Any) -> str:
+        """Why the gradient of ``target`` for ``source`` is None, and what to change; or its path.
+
+        >>> x = tl.Variable(3.0)
+        >>> with tl.GradientTape() as tape:
+        ...     y = tl.stop_gradient(x * x) + 1
+        >>> print(tape.explain(y, x))
+        The gradient is None: the path from the source to the target goes through stop_gradient.
+        That op exists to block gradients. Remove it if this one should flow.
+        Path: source -> multiply -> stop_gradient -> add -> target
+        """
+        return diagnose(
+            self._recording, _traced(target, "The target"), _traced(source, "The source")
+        )

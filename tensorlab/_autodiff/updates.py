@@ -1,0 +1,65 @@
+"""The ways to work out a variable's next value. Eager variables and sessions share them."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from tensorlab._core import dtypes
+from tensorlab._core.context import Device
+from tensorlab._core.errors import invalid
+from tensorlab._core.op import NO_SETTINGS, Op, Settings, run
+from tensorlab._core.shape import Shape, TensorShape, compatible
+from tensorlab._core.tensor import Tensor
+from tensorlab._ops import arithmetic, constants, logic, shapes, slicing
+
+
+class Update(NamedTuple):
+    name: str
+    node: str  # As TensorFlow names its node in a graph.
+    # compute(old, value, device, settings). It calls `run`, so that no tape or graph hears of it.
+    compute: Callable[[Any, Tensor, Device, Settings], Tensor]
+
+    def check(self, variable: str, own: Shape, given: Shape) -> None:
+        if compatible(own, given):
+            return
+        message = (
+            f"{self.name} got shape {TensorShape(given)} for variable {variable}, of shape "
+            f"{TensorShape(own)}. It does not broadcast: give a value of the variable's shape."
+        )
+        raise ValueError(message) if self is REPLACE else invalid(message)
+
+
+def _replace(old: Tensor | None, value: Tensor, device: Device, settings: Settings) -> Tensor:
+    return run(constants.IDENTITY, (value,), NO_SETTINGS, device)
+
+
+def _combining(name: str, node: str, op: Op) -> Update:
+    def compute(old: Tensor, value: Tensor, device: Device, settings: Settings) -> Tensor:
+        if old._shape != value._shape:
+            update.check("with an open shape, now", old._shape, value._shape)
+        return run(op, (old, value), NO_SETTINGS, device)
+
+    update = Update(name, node, compute)
+    return update
+
+
+def _replace_part(old: Tensor, value: Tensor, device: Device, settings: Settings) -> Tensor:
+    part_shape, _ = slicing.SLICE.rule(old, **settings)
+
+    def spread(x: Tensor) -> Tensor:
+        part = run(shapes.BROADCAST_TO, (x,), {"sizes": part_shape}, device)
+        return run(slicing.UNSLICE, (part,), {**settings, "sizes": old._shape}, device)
+
+    pairs = zip(value._shape[::-1], part_shape[::-1], strict=False)
+    if len(value._shape) > len(part_shape) or any(have not in (1, want) for have, want in pairs):
+        raise invalid(
+            f"assign got shape {value._shape} for a part of shape {part_shape}. "
+            "Give a value of that shape, or one that broadcasts to it."
+        )
+    inside = spread(constants.one(dtypes.bool))
+    return run(logic.SELECT, (inside, spread(value), old), NO_SETTINGS, device)
+
+
+REPLACE = Update("assign", "Assign", _replace)
+ADD = _combining("assign_add", "AssignAdd", arithmetic.ADD)
+SUBTRACT = _combining("assign_sub", "AssignSub", arithmetic.SUBTRACT)
+REPLACE_PART = Update("assign", "StridedSliceAssign", _replace_part)

@@ -1,0 +1,302 @@
+"""Variable: a name for a tensor that can be swapped for another."""
+
+import copyreg
+import itertools
+import threading
+from collections.abc import Callable, Iterator
+from functools import partial
+from typing import Any, NoReturn
+
+import numpy as np
+
+from tensorlab._autodiff.recording import Recording
+from tensorlab._autodiff.updates import ADD, REPLACE, REPLACE_PART, SUBTRACT, Update
+from tensorlab._core.context import context
+from tensorlab._core.convert import convert
+from tensorlab._core.dtypes import DType, as_dtype
+from tensorlab._core.errors import public
+from tensorlab._core.op import NO_SETTINGS, Settings
+from tensorlab._core.operand import Operand
+from tensorlab._core.shape import Shape, TensorShape, compatible
+from tensorlab._core.tensor import Tensor, wrap
+from tensorlab._kernels import Array
+from tensorlab._ops import constants, slicing
+
+_serials = itertools.count()
+
+
+class _Part(Tensor):
+    """What ``variable[key]`` gives: a tensor, with a way back to where it came from."""
+
+    __slots__ = ("assign",)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copyreg._reconstructor, (Tensor, object, None), super().__reduce__()[2]  # type: ignore[attr-defined]
+
+
+def _delegated(method: str) -> Any:
+    return lambda self, *args, **kwargs: getattr(self._value, method)(*args, **kwargs)
+
+
+def _not_in_place(symbol: str, remedy: str) -> Callable[[Any, Any], NoReturn]:
+    def operator(self: Any, other: Any) -> NoReturn:
+        raise RuntimeError(
+            f"`v {symbol}= x` would turn v into a plain tensor, and leave the variable as it was. "
+            f"Write {remedy} to change the variable."
+        )
+
+    return operator
+
+
+class Variable(Operand):
+    """A tensor that can be given new values, such as a model's weights. Ops accept it as a tensor.
+
+    Its dtype and shape are fixed, unless ``shape`` leaves sizes open. Tapes watch it if it is
+    ``trainable``. In a graph its values belong to a session, which must initialise it first.
+
+    >>> v = tl.Variable([1.0, 2.0])
+    >>> v.assign_add([10.0, 10.0])
+    <tl.Variable 'Variable:0' shape=(2,) dtype=float32, numpy=array([11., 12.], dtype=float32)>
+    >>> v[0].assign(5.0).numpy()
+    array([ 5., 12.], dtype=float32)
+    """
+
+    __module__ = "tensorlab"
+    _value: Any  # The current tensor; in a graph, the symbolic one that stands for it.
+    _shape: Shape
+    _initializer: Any = None
+
+    def __init__(
+        self,
+        initial_value: Any = None,
+        trainable: bool | None = None,
+        validate_shape: bool = True,
+        caching_device: Any = None,
+        name: str | None = None,
+        variable_def: None = None,
+        dtype: Any = None,
+        import_scope: None = None,
+        constraint: Callable[[Tensor], Tensor] | None = None,
+        synchronization: None = None,
+        aggregation: None = None,
+        shape: Any = None,
+        experimental_enable_variable_lifting: bool = True,
+    ) -> None:
+        lacking = {
+            "variable_def": variable_def,
+            "import_scope": import_scope,
+            "synchronization": synchronization,
+            "aggregation": aggregation,
+        }
+        for argument, given in lacking.items():
+            if given is not None:
+                raise ValueError(
+                    f"Variable's {argument}= belongs to TensorFlow's saved graphs or distribution "
+                    "strategies, which tensorlab lacks. Leave it out."
+                )
+        if initial_value is None:
+            raise ValueError("A Variable needs an initial_value, as in tl.Variable([0.0, 0.0]).")
+        if constraint is not None and not callable(constraint):
+            raise ValueError(f"Variable's constraint must be a function; got {constraint!r}.")
+        first = convert(
+            initial_value() if callable(initial_value) else initial_value,
+            None if dtype is None else as_dtype(dtype),
+        )
+        own = first._shape if validate_shape else None
+        self._shape = own if shape is None else TensorShape(shape)._dims
+        if not compatible(self._shape, first._shape):
+            raise ValueError(
+                f"Variable got shape={self.shape} and an initial value of shape {first.shape}. "
+                "Make them agree, or leave shape out."
+            )
+        self._dtype, self._constraint = first._dtype, constraint
+        self._trainable = trainable is None or bool(trainable)
+        self._lock, self._serial = threading.Lock(), next(_serials)
+        graph: Any = context.graph if first._data is not None else first.graph  # type: ignore[attr-defined]
+        if graph is None:
+            self._name = f"{name or 'Variable'}:0"
+            self._value = REPLACE.compute(None, first, context.device, NO_SETTINGS)
+        else:
+            self._value, self._initializer = graph._add_variable(self, first, name)
+            self._name = self._value.name
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def shape(self) -> TensorShape:
+        return self._value.shape if self._value._data is None else TensorShape(self._shape)
+
+    def get_shape(self) -> TensorShape:
+        return self.shape
+
+    @property
+    def dtype(self) -> DType:
+        return self._dtype
+
+    @property
+    def device(self) -> str:
+        return self._value.device
+
+    @property
+    def trainable(self) -> bool:
+        return self._trainable
+
+    @property
+    def constraint(self) -> Callable[[Tensor], Tensor] | None:
+        """The function that an optimiser applies to the values after each of its steps."""
+        return self._constraint
+
+    @property
+    def initializer(self) -> Any:
+        """In a graph, the operation that gives the variable its initial value; otherwise None."""
+        return self._initializer
+
+    @property
+    def op(self) -> Any:
+        return self._value.op
+
+    @property
+    def graph(self) -> Any:
+        return self._value.graph
+
+    def _read(self) -> Tensor:
+        value, state = self._value, context
+        if state.graph is not None and value._data is not None:
+            raise RuntimeError(
+                f"Variable {self._name} was made in eager mode, and no session can reach it. Make "
+                "it inside the graph, or pass its .numpy() values as a constant."
+            )
+        if state.recorders:
+            if value._data is not None:  # A tensor of its own, which only this read is known by.
+                value = wrap(value._data, value._dtype, value._device)
+            for recorder in state.recorders:
+                if type(recorder) is Recording:
+                    recorder.record_read(self, value)
+        return value
+
+    def value(self) -> Tensor:
+        """The current values, as a tensor that later assignments leave alone."""
+        return self._read()
+
+    def read_value(self) -> Tensor:
+        """The same as ``value()``."""
+        return self._read()
+
+    def initialized_value(self) -> Tensor:
+        """The values, for use in another variable's initial value."""
+        return self._read()
+
+    def numpy(self) -> Any:
+        """A copy of the current values as a NumPy array."""
+        return self._value.numpy()
+
+    def eval(self, session: Any = None) -> Any:
+        """A graph's variable's values in a session."""
+        return self._value.eval(session=session)
+
+    def _update(
+        self,
+        update: Update,
+        value: Any,
+        name: str | None,
+        read_value: bool = True,
+        settings: Settings = NO_SETTINGS,
+    ) -> Any:
+        tensor = convert(value, self._dtype)
+        if update is not REPLACE_PART and tensor._shape != self._shape:
+            update.check(self._name, self._shape, tensor._shape)
+        if self._value._data is None:
+            result = self.graph._add_update(self, update, tensor, settings, name)
+            return result if read_value else result.op
+        if context.graph is not None or tensor._data is None:
+            raise RuntimeError(
+                f"Variable {self._name} was made in eager mode, so a graph cannot assign to it. "
+                "Make it inside the graph."
+            )
+        for recorder in context.recorders:
+            if type(recorder) is Recording:
+                recorder.record_assignment(self, tensor)
+        with self._lock:
+            self._value = update.compute(self._value, tensor, self._value._device, settings)
+        return self if read_value else None
+
+    @public
+    def assign(
+        self, value: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """Replace the values. In a graph, this gives a tensor that does so each time it is run."""
+        return self._update(REPLACE, value, name, read_value)
+
+    @public
+    def assign_add(
+        self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """Add a tensor of the same shape to the values."""
+        return self._update(ADD, delta, name, read_value)
+
+    @public
+    def assign_sub(
+        self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
+    ) -> Any:
+        """Subtract a tensor of the same shape from the values."""
+        return self._update(SUBTRACT, delta, name, read_value)
+
+    def _assign_part(self, index: Any, value: Any, name: str | None = None) -> Any:
+        return self._update(REPLACE_PART, value, name, settings={"key": slicing.key_of(index)})
+
+    def __getitem__(self, index: Any) -> Any:
+        taken: Any = Operand.__getitem__(self, index)
+        part = taken
+        if taken._data is not None:
+            part = object.__new__(_Part)
+            part._data, part._shape = taken._data, taken._shape
+            part._dtype, part._device = taken._dtype, taken._device
+            for recorder in context.recorders:
+                recorder.record(constants.IDENTITY, (taken,), NO_SETTINGS, part)
+        part.assign = partial(self._assign_part, index)
+        return part
+
+    def __setitem__(self, index: Any, value: Any) -> NoReturn:
+        raise TypeError("A Variable does not support item assignment. Write v[i].assign(value).")
+
+    def __iter__(self) -> Iterator[Tensor]:
+        return iter(self._read())
+
+    __array__, __bool__ = _delegated("__array__"), _delegated("__bool__")
+    __int__, __float__ = _delegated("__int__"), _delegated("__float__")
+    __complex__, __index__ = _delegated("__complex__"), _delegated("__index__")
+    __iadd__ = _not_in_place("+", "v.assign_add(x)")
+    __isub__ = _not_in_place("-", "v.assign_sub(x)")
+    __imul__ = _not_in_place("*", "v.assign(v * x)")
+    __itruediv__ = _not_in_place("/", "v.assign(v / x)")
+    __ipow__ = _not_in_place("**", "v.assign(v ** x)")
+
+    def __hash__(self) -> int:
+        if self._value._data is not None:
+            raise TypeError(
+                "A Variable is unhashable, as == compares its elements. Use id(v) as the key."
+            )
+        return id(self)
+
+    def __format__(self, format_spec: str) -> str:
+        return format(self._value, format_spec) if format_spec else repr(self)
+
+    def __repr__(self) -> str:
+        text = f"<tl.Variable '{self._name}' shape={self.shape} dtype={self._dtype.name}"
+        if self._value._data is None:
+            return text + ">"
+        return f"{text}, numpy={self._value._describe(repr if self._value._shape else str)}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # A pickle names only the public class, and holds a format version and plain values.
+        values = np.asarray(self._value)
+        state = (1, values, self._trainable, self._name[:-2], self._shape, self._constraint)
+        return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: tuple[int, Array, bool, str, Shape, Any]) -> None:
+        _, values, trainable, name, shape, constraint = state
+        Variable.__init__(
+            self, values, trainable, name=name, shape=TensorShape(shape), constraint=constraint
+        )
