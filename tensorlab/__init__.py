@@ -1,6 +1,7 @@
 """Tensors with TensorFlow's API, on Numba kernels that you can read."""
 
 from tensorlab import config, errors, math
+from tensorlab._autodiff.variable import Variable
 from tensorlab._core.device import device
 from tensorlab._core.dtypes import (
     DType,
@@ -97,6 +98,7 @@ __all__ = [
     "DType",
     "Tensor",
     "TensorShape",
+    "Variable",
     "abs",
     "add",
     "add_n",
