@@ -1,6 +1,7 @@
 """Tensors with TensorFlow's API, on Numba kernels that you can read."""
 
 from tensorlab import config, errors, math
+from tensorlab._autodiff.tape import GradientTape
 from tensorlab._autodiff.variable import Variable
 from tensorlab._core.device import device
 from tensorlab._core.dtypes import (
@@ -96,6 +97,7 @@ newaxis = None
 
 __all__ = [
     "DType",
+    "GradientTape",
     "Tensor",
     "TensorShape",
     "Variable",
