@@ -1,6 +1,7 @@
 """Tensors with TensorFlow's API, on Numba kernels that you can read."""
 
 from tensorlab import config, errors, math
+from tensorlab._autodiff.backward import UnconnectedGradients
 from tensorlab._autodiff.tape import GradientTape
 from tensorlab._autodiff.variable import Variable
 from tensorlab._core.device import device
@@ -100,6 +101,7 @@ __all__ = [
     "GradientTape",
     "Tensor",
     "TensorShape",
+    "UnconnectedGradients",
     "Variable",
     "abs",
     "add",
