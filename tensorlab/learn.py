@@ -1,3 +1,8 @@
 """Tools for the course: drawing, explaining, reading kernels, exercises and sample data."""
 
-__all__ = []
+from tensorlab._learn.exercises.catalogue import exercise, exercises
+
+__all__ = [
+    "exercise",
+    "exercises",
+]
