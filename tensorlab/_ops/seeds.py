@@ -1,0 +1,88 @@
+"""How the global seed and an op's seed choose a stream, by TensorFlow's rules."""
+
+import operator
+import random
+from collections.abc import Hashable, Iterator
+from contextlib import contextmanager
+from itertools import count
+from typing import Any
+from weakref import WeakKeyDictionary
+
+from tensorlab._core.context import context
+from tensorlab._core.errors import public
+from tensorlab._kernels.streams import Stream
+
+MODULUS = 2**31 - 1  # Seeds count modulo this.
+DEFAULT_GLOBAL_SEED = 87654321  # Stands in where only the op has a seed.
+
+
+class _Eager:
+    """Everything that ``set_seed`` restarts."""
+
+    def __init__(self, seed: int | None) -> None:
+        self.seed = seed
+        self.op_seeds = random.Random(seed)
+        self.streams: dict[Hashable, Stream] = {}
+
+
+_eager = _Eager(None)
+_op_seeds_of: WeakKeyDictionary[Any, Iterator[int]] = WeakKeyDictionary()
+
+
+def _checked(seed: Any) -> int | None:
+    try:
+        return None if seed is None else operator.index(seed)
+    except TypeError:
+        raise TypeError(f"A seed is one integer, such as 1234, or None; got {seed!r}.") from None
+
+
+@public
+def set_seed(seed: Any) -> None:
+    """Set the global seed, and restart every stream. ``None`` makes draws unpredictable again.
+
+    In a graph it sets that graph's seed, for the ops that are added afterwards.
+
+    >>> tl.random.set_seed(1234)
+    >>> print(tl.random.uniform([2]))
+    tl.Tensor([0.5380393  0.36461866], shape=(2,), dtype=float32)
+    """
+    global _eager
+    if context.graph is None:
+        _eager = _Eager(_checked(seed))
+    else:
+        context.graph.seed = _checked(seed)  # type: ignore[attr-defined]
+
+
+@contextmanager
+def fresh_streams() -> Iterator[None]:
+    """Draw as a new process would, and then carry on with the user's streams where they were."""
+    global _eager
+    saved, _eager = _eager, _Eager(None)
+    try:
+        yield
+    finally:
+        _eager = saved
+
+
+def _new_stream(global_seed: int | None, op_seed: int | None) -> Stream:
+    if op_seed is None:
+        return Stream(None)
+    key = (DEFAULT_GLOBAL_SEED if global_seed is None else global_seed) % MODULUS
+    lane = op_seed % MODULUS
+    return Stream((key, lane) if key or lane else (0, MODULUS))
+
+
+def stream_for(seed: Any, *kind: Hashable) -> Stream:
+    """The stream of one call. Eager calls share one if their seeds and ``kind`` are the same."""
+    seed, eager = _checked(seed), _eager
+    graph: Any = context.graph
+    if graph is not None:
+        if seed is None and graph.seed is not None:
+            seed = next(_op_seeds_of.setdefault(graph, count()))
+        return _new_stream(graph.seed, seed)
+    if seed is None:
+        # Such a stream is not kept, or a training loop would gain one at every step.
+        seed = None if eager.seed is None else eager.op_seeds.randint(0, MODULUS)
+        return _new_stream(eager.seed, seed)
+    key = (seed % MODULUS, *kind)
+    return eager.streams.get(key) or eager.streams.setdefault(key, _new_stream(eager.seed, seed))
