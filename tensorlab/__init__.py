@@ -1,6 +1,6 @@
 """Tensors with TensorFlow's API, on Numba kernels that you can read."""
 
-from tensorlab import config, errors, math
+from tensorlab import config, errors, math, random
 from tensorlab._autodiff.backward import UnconnectedGradients
 from tensorlab._autodiff.tape import GradientTape
 from tensorlab._autodiff.variable import Variable
@@ -160,6 +160,7 @@ __all__ = [
     "padded_concat",
     "padded_reshape",
     "pow",
+    "random",
     "range",
     "rank",
     "reduce_all",
