@@ -1,0 +1,123 @@
+"""Finding exercises, and what a learner can do with one."""
+
+import ast
+import difflib
+import importlib
+import inspect
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from tensorlab._learn.exercises import answers, checking, notes
+from tensorlab._learn.exercises.authoring import Spec
+from tensorlab._learn.exercises.result import Result
+
+# Whether each exercise that was checked in this process has ever passed. `tensorlab grade` reads it.
+CHECKED: dict[str, bool] = {}
+
+
+class Exercise:
+    """One exercise of the course. ``learn.exercise(id)`` finds it."""
+
+    def __init__(self, spec: Spec, chapter: int) -> None:
+        self._spec, self._chapter, self._hints_given = spec, chapter, 0
+
+    @property
+    def id(self) -> str:
+        return self._spec.id
+
+    def check(self, fn: Any) -> Result:
+        """Try ``fn`` on seeded and edge inputs. The result has ``.passed``, and shows what went wrong."""
+        result = checking.check(self._spec, fn)
+        CHECKED[self.id] = result.passed or CHECKED.get(self.id, False)
+        return result
+
+    def hint(self, number: int | None = None) -> notes.Note:
+        """A nudge the first time, and a stronger one the second; or ask for hint 1 or 2."""
+        if number is None:
+            number = self._hints_given % 2 + 1
+            self._hints_given += 1
+        if number not in (1, 2):
+            raise ValueError(f"There is no hint {number!r}. Ask for 1 or 2, or for .solution().")
+        return notes.Note(f"Hint {number} of 2", self._spec.hints[number - 1])
+
+    def solution(self) -> notes.Note:
+        """One right answer, and why it works."""
+        paragraphs = inspect.getdoc(answers.python_function(self._spec.solution)) or ""
+        text = "\n\n".join(part.replace("\n", " ") for part in paragraphs.split("\n\n"))
+        return notes.Note("A solution", text, solution_source(self._spec))
+
+    def __repr__(self) -> str:
+        return f"{self.id} (chapter {self._chapter}): {self._spec.task}"
+
+    def _repr_html_(self) -> str:
+        heading = f"{self.id} (chapter {self._chapter})"
+        return notes.box(notes.CALM, heading, notes.paragraph(self._spec.task))
+
+
+def solution_source(spec: Spec) -> str:
+    """The solution as a learner would write it: without its declaration, types and docstring."""
+    found = answers.definition(spec.solution)
+    assert found is not None
+    lines, tree = found
+    decorators = [f"@{ast.unparse(each)}" for each in tree.decorator_list[1:]]
+    if spec.kernel and not decorators:
+        decorators = [f"@{spec.kernel}"]
+    for argument in ast.walk(tree.args):
+        if isinstance(argument, ast.arg):
+            argument.annotation = None
+    body = "\n".join(lines[tree.body[0].end_lineno :]).strip("\n")
+    return "\n".join([*decorators, f"def {tree.name}({ast.unparse(tree.args)}):", body])
+
+
+class Exercises(list[Exercise]):
+    """A list of exercises, which shows how each stands in this notebook."""
+
+    def __repr__(self) -> str:
+        passed = [CHECKED.get(each.id, False) for each in self]
+        rows = [
+            f"{'passed' if done else 'to do':6}  {each._chapter:2}  {each.id}"
+            for each, done in zip(self, passed, strict=True)
+        ]
+        return "\n".join([f"{sum(passed)} of {len(self)} passed", *rows])
+
+
+def _modules() -> dict[int, Path]:
+    paths = sorted(Path(__file__).parent.glob("chapter[0-9][0-9].py"))
+    return {int(path.stem[-2:]): path for path in paths}
+
+
+@cache
+def _load(chapter: int) -> tuple[Exercise, ...]:
+    module = importlib.import_module(f"{__package__}.chapter{chapter:02}")
+    return tuple(Exercise(spec, chapter) for spec in vars(module).values() if type(spec) is Spec)
+
+
+def exercises(chapter: int | None = None) -> Exercises:
+    """Every exercise in the order of the course, or those of one chapter.
+
+    >>> from tensorlab import learn
+    >>> learn.exercises(1)[0].id
+    'last-element'
+    """
+    chapters = list(_modules())
+    if chapter is not None and chapter not in chapters:
+        raise ValueError(f"There is no chapter {chapter!r}. The chapters are {chapters}.")
+    return Exercises(each for n in chapters if chapter in (None, n) for each in _load(n))
+
+
+def exercise(id: str) -> Exercise:
+    """The exercise with this id: ``.check(fn)`` your answer, or ask for a ``.hint()`` or the ``.solution()``.
+
+    >>> from tensorlab import learn
+    >>> learn.exercise("last-element").check(lambda x: x[-1, -1]).passed
+    True
+    """
+    for chapter, path in _modules().items():
+        if f'"{id}"' in path.read_text("utf-8"):  # So that no other chapter is imported.
+            for each in _load(chapter):
+                if each.id == id:
+                    return each
+    close = difflib.get_close_matches(str(id), [each.id for each in exercises()], n=1)
+    advice = f"Did you mean {close[0]!r}?" if close else "learn.exercises() lists them."
+    raise ValueError(f"There is no exercise {id!r}. {advice}")

@@ -1,0 +1,91 @@
+"""The verdict on an answer, as text and as a picture."""
+
+import reprlib
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tensorlab._kernels import Array
+from tensorlab._learn.exercises import notes
+from tensorlab._learn.exercises.authoring import Spec
+
+_PRINTED_LIMIT = 2000
+_brief = reprlib.Repr()
+_brief.maxlist = _brief.maxtuple = _brief.maxdict = 16
+_brief.maxstring, _brief.maxother = 120, 400
+
+
+class Evidence(NamedTuple):
+    """One failing case."""
+
+    message: str
+    inputs: dict[str, Any]
+    results: dict[str, Any]  # "yours", unless the answer raised, and "expected".
+    wrong: Array | None
+    printed: str
+
+
+def _line(name: str, value: Any) -> str:
+    if not isinstance(value, np.ndarray):
+        return f"{name} = {_brief.repr(value)}"
+    values = np.array2string(value, prefix=f"{name} = ", threshold=100, separator=", ")
+    return f"{name} = {values}  ({value.dtype}, shape {value.shape})"
+
+
+def _picture(values: dict[str, Any], wrong: Array | None) -> str:
+    return notes.listing("\n".join(_line(*item) for item in values.items()))
+
+
+class Result:
+    """What ``check`` found. ``passed`` is the verdict; showing or printing it gives the reasons."""
+
+    passed: bool
+
+    def __init__(
+        self, colour: str, heading: str, *paragraphs: str, evidence: Evidence | None = None
+    ) -> None:
+        self.passed = colour == notes.RIGHT
+        self._colour, self._heading = colour, heading
+        self._paragraphs, self._evidence = paragraphs, evidence
+
+    @classmethod
+    def _not_started(cls, spec: Spec) -> "Result":
+        return cls(
+            notes.CALM,
+            "Not started",
+            "Replace the `...` with your answer and run this cell again. "
+            f'Stuck? Try `learn.exercise("{spec.id}").hint()`.',
+        )
+
+    @classmethod
+    def _passed(cls, spec: Spec, count: int) -> "Result":
+        compare = f'Compare with `learn.exercise("{spec.id}").solution()`.'
+        return cls(notes.RIGHT, "Passed", f"Right on all {count} cases. {compare}")
+
+    @classmethod
+    def _failed(
+        cls, spec: Spec, reason: str, diagnosis: str | None = None, evidence: Evidence | None = None
+    ) -> "Result":
+        return cls(notes.WRONG, "Not yet", *filter(None, [diagnosis, reason]), evidence=evidence)
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def _printed(self) -> str:
+        printed = self._evidence.printed.rstrip() if self._evidence else ""
+        return printed and f"Your function printed:\n{printed[:_PRINTED_LIMIT]}"
+
+    def __repr__(self) -> str:
+        lines = [f"{self._heading}. " + "\n".join(self._paragraphs)]
+        if found := self._evidence:
+            lines += [_line(*item) for item in (found.inputs | found.results).items()]
+            lines += [found.message, self._printed()]
+        return "\n".join(filter(None, lines))
+
+    def _repr_html_(self) -> str:
+        body = "".join(map(notes.paragraph, self._paragraphs))
+        if found := self._evidence:
+            body += _picture(found.inputs | found.results, found.wrong)
+            body += notes.paragraph(found.message)
+            body += self._printed() and notes.listing(self._printed())
+        return notes.box(self._colour, self._heading, body)

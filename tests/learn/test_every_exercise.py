@@ -1,0 +1,138 @@
+"""What has to be true of every exercise. `-k chapter04` runs one chapter's."""
+
+import inspect
+import json
+import re
+from functools import reduce
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import tensorlab as tl
+from tensorlab import learn
+from tensorlab._learn.exercises import answers, checking, comparing
+from tensorlab._learn.exercises.catalogue import solution_source
+
+NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
+EXERCISES = learn.exercises()
+CHAPTERS = sorted({int(path.name[:2]) for path in NOTEBOOKS.glob("[0-9][0-9]_*.ipynb")} - {0})
+
+each_exercise = pytest.mark.parametrize(
+    "spec",
+    [pytest.param(each._spec, id=f"chapter{each._chapter:02}-{each.id}") for each in EXERCISES],
+)
+
+
+def check(spec, function):
+    return checking.check(spec, answers.as_kernel(function, spec.kernel))
+
+
+def parameters(spec):
+    return list(inspect.signature(answers.python_function(spec.solution)).parameters)
+
+
+def function_with(spec, body, **names):
+    exec(f"def answer({', '.join(parameters(spec))}):\n    {body}", names)
+    return names["answer"]
+
+
+@each_exercise
+def test_the_solution_passes(spec):
+    result = check(spec, spec.solution)
+    assert result.passed, result
+
+
+@each_exercise
+def test_the_solution_as_shown_needs_nothing_private(spec):
+    source = solution_source(spec)
+    compile(source, spec.id, "exec")
+    assert not re.search(r"(?<![\w\])])_[A-Za-z]|\._[a-z]", source), source
+
+
+@each_exercise
+def test_it_is_explained(spec):
+    assert re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", spec.id)
+    assert len(set(spec.hints)) == len(spec.hints) == 2
+    assert len(inspect.getdoc(answers.python_function(spec.solution)) or "") > 40
+    assert spec.task and spec.mistakes and len(spec.make_cases()) >= 3
+
+
+@each_exercise
+def test_the_blank_is_told_so_calmly(spec):
+    result = check(spec, function_with(spec, "..."))
+    assert not result.passed and str(result).startswith("Not started")
+
+
+@each_exercise
+def test_each_likely_mistake_fails_and_is_named(spec):
+    for mistake in spec.mistakes:
+        result = check(spec, mistake.answer)
+        assert not result.passed, mistake.diagnosis
+        assert mistake.diagnosis in str(result), result
+        assert "Not yet" in result._repr_html_()
+
+
+@each_exercise
+def test_lazy_answers_fail(spec):
+    cases = spec.make_cases()
+    wanted = [spec.expected(*case) for case in spec.make_cases()]
+    # Whichever case's result is handed back every time, some other case refuses it.
+    for constant in wanted:
+        assert any(comparing.difference(constant, each, spec.tolerance, False) for each in wanted)
+    if spec.kernel:  # Compiling each lazy kernel would be slow, and would show no more than this.
+        for arguments in zip(*cases, strict=False):
+            pairs = zip(arguments, wanted, strict=True)
+            assert any(comparing.difference(*pair, spec.tolerance, False) for pair in pairs)
+        assert "asks for a kernel" in str(checking.check(spec, function_with(spec, "return 0")))
+        return
+    first = tl.constant(wanted[0]) if isinstance(wanted[0], np.ndarray) else wanted[0]
+    for value in ["0", "tl.constant(0.0)", "first", *parameters(spec)]:
+        result = check(spec, function_with(spec, f"return {value}", tl=tl, first=first))
+        assert not result.passed, value
+
+
+@each_exercise
+def test_what_is_forbidden_fails_even_a_right_answer(spec):
+    for name in spec.forbidden:
+        home, _, last = name.rpartition(".")
+        if spec.kernel:  # Never compiled: a kernel's source is read.
+            answer = function_with(spec, f"return {last if home == 'builtins' else 'np.' + last}")
+            if name != "scipy":
+                answer.__globals__["np"] = np if hasattr(np, last) else None
+                assert checking._forbidden_use(spec, answers.as_kernel(answer, "njit"), [])
+        elif home not in ("np", "builtins") and name != "scipy":
+            op = reduce(getattr, name.split("."), tl)
+            needed = inspect.signature(op).parameters.values()
+            blanks = [None for each in needed if each.default is each.empty]
+
+            def answer(*arguments, op=op, blanks=blanks):
+                try:  # noqa: SIM105
+                    op(*blanks)
+                except Exception:
+                    pass
+                return spec.solution(*arguments)
+
+            assert "off limits" in str(check(spec, answer)), name
+
+
+@pytest.mark.parametrize("chapter", CHAPTERS, ids="chapter{:02}".format)
+def test_a_chapter_sets_its_own_exercises_in_order(chapter):
+    (path,) = NOTEBOOKS.glob(f"{chapter:02}_*.ipynb")
+    cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
+    untouched = [
+        (found, cell)
+        for cell in cells
+        if re.search(r"\.\.\.(  #.*)?$", "".join(cell["source"]), re.MULTILINE)
+        for found in re.findall(r'learn\.exercise\("(.+?)"\)\.check', "".join(cell["source"]))
+    ]
+    assert [found for found, _ in untouched] == [each.id for each in learn.exercises(chapter)]
+    assert len(untouched) >= 5
+    for found, cell in untouched:
+        assert "Not started" in json.dumps(cell["outputs"]), found
+
+
+def test_the_course_has_sixty_exercises_each_with_its_own_id():
+    assert len({each.id for each in EXERCISES}) == len(EXERCISES) >= 60
+    assert sorted({each._chapter for each in EXERCISES}) == CHAPTERS
+    assert {each._spec.kernel for each in EXERCISES} == {None, "njit", "cuda.jit"}
