@@ -1,8 +1,10 @@
 """Tools for the course: drawing, explaining, reading kernels, exercises and sample data."""
 
+from tensorlab._learn.draw import draw
 from tensorlab._learn.exercises.catalogue import exercise, exercises
 
 __all__ = [
+    "draw",
     "exercise",
     "exercises",
 ]
