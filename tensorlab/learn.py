@@ -2,9 +2,11 @@
 
 from tensorlab._learn.draw import draw
 from tensorlab._learn.exercises.catalogue import exercise, exercises
+from tensorlab._learn.plot import plot
 
 __all__ = [
     "draw",
     "exercise",
     "exercises",
+    "plot",
 ]
