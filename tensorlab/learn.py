@@ -2,6 +2,7 @@
 
 from tensorlab._learn.draw import draw
 from tensorlab._learn.exercises.catalogue import exercise, exercises
+from tensorlab._learn.images import show_images
 from tensorlab._learn.plot import plot
 
 __all__ = [
@@ -9,4 +10,5 @@ __all__ = [
     "exercise",
     "exercises",
     "plot",
+    "show_images",
 ]
