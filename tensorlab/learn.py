@@ -5,12 +5,16 @@ from tensorlab._learn.exercises.catalogue import exercise, exercises
 from tensorlab._learn.explore import explore
 from tensorlab._learn.images import show_images
 from tensorlab._learn.plot import plot
+from tensorlab._learn.samples import corpus, photo, terrain
 
 __all__ = [
+    "corpus",
     "draw",
     "exercise",
     "exercises",
     "explore",
+    "photo",
     "plot",
     "show_images",
+    "terrain",
 ]
