@@ -1,0 +1,36 @@
+"""Python source, highlighted for a notebook."""
+
+from html import escape
+
+# Middle tones, which can be read on a white page and on a black one.
+COLOURS = {
+    "Comment": "#57808a",
+    "String": "#c2503a",
+    "Keyword": "#2e8b3d",
+    "Number": "#2e8b3d",
+    "Function": "#2b7fd0",
+    "Decorator": "#a55fd0",
+}
+
+
+def highlighted(code: str) -> str:
+    """HTML with inline styles alone, which is all that an untrusted notebook keeps."""
+    from pygments.lexers import PythonLexer
+
+    runs: list[list[str]] = []
+    for token, words in PythonLexer().get_tokens(code):
+        kind = (
+            "Keyword"
+            if "Word" in tuple(token)
+            else next((k for k in COLOURS if k in tuple(token)), "")
+        )
+        if runs and runs[-1][0] == kind:
+            runs[-1][1] += words
+        else:
+            runs.append([kind, words])
+    body = "".join(
+        f'<span style="color:{COLOURS[kind]}">{escape(words)}</span>' if kind else escape(words)
+        for kind, words in runs
+    )
+    frame = "border-left:3px solid #56b4e9;padding:6px 12px;margin:6px 0;overflow-x:auto"
+    return f'<pre style="{frame};white-space:pre;line-height:1.35">{body.rstrip()}</pre>'
