@@ -1,0 +1,2 @@
+def is_tolerated(case, call, ours, theirs):
+    return False
