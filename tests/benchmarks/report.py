@@ -15,7 +15,7 @@ from tests.benchmarks.peers import INSTALLED, MISSING
 
 KERNEL_ROWS = {str(number) for number in range(1, 15)}
 HEADER = (
-    "| # | Work | tensorlab | Fastest peer | Ratio | Target | Fresh memory | Copy bandwidth | Peak / output |\n"
+    "| # | Work | tensorlab | Fastest peer | Ratio | Target | Fresh memory | Bandwidth | Peak / output |\n"
     "| --- | --- | --- | --- | --- | --- | --- | --- | --- |"
 )
 

@@ -7,30 +7,39 @@ are gone. They are let go before any fresh one is taken, so they never raise the
 
 import math
 import os
+import weakref
 from collections import deque
-from typing import Any
+from collections.abc import Callable
 
 import numpy as np
 
 from tensorlab._kernels import Array, Refusal, Sizes
 
-SMALLEST_REUSED = 1 << 20
-LARGEST_REUSED = 1 << 30
-CACHE_LINE = 64
 # Linux promises more than it has, then kills the process. Windows refuses by itself.
 MACHINE_BYTES = (
     os.sysconf("SC_PAGE_SIZE") * os.sysconf("SC_PHYS_PAGES") if hasattr(os, "sysconf") else 1 << 62
 )
+SMALLEST_REUSED = 1 << 20
+LARGEST_REUSED = min(1 << 30, MACHINE_BYTES // 32)
+CACHE_LINE = 64
 
-_spare: deque[Array] = deque(maxlen=4)
+
+class _Receipt(weakref.ref):
+    __slots__ = ("block",)
+    block: Array
+
+
+_spare: deque[_Receipt] = deque(maxlen=4)
 
 
 class _Loan:
-    """The owner of a result's memory, which outlives every view and then hands the block back."""
+    """The owner of a result's memory. It outlives every view, and then the block becomes spare."""
 
     def __init__(self, block: Array, shape: Sizes, dtype: np.dtype) -> None:
-        self._block, self._home = block, _spare
-        address = block.ctypes.data
+        # The callback is built in: Python code here, such as a __del__, could swallow a Ctrl-C.
+        self._receipt = _Receipt(self, _spare.append)
+        self._receipt.block = block
+        address = block.__array_interface__["data"][0]
         self.__array_interface__ = {
             "version": 3,
             "shape": shape,
@@ -38,34 +47,30 @@ class _Loan:
             "data": (address + -address % CACHE_LINE, False),
         }
 
-    def __del__(self) -> None:
-        home = self._home
-        home.append(self._block)
-        if sum(block.size for block in tuple(home)) > LARGEST_REUSED:
-            home.clear()
-
 
 def release_spare_blocks() -> None:
     _spare.clear()
 
 
 def _take_block(size: int) -> Array:
-    unsuited: list[Array] = []
+    unsuited: list[_Receipt] = []
     while True:
         try:
-            block = _spare.pop()  # Atomic, so two threads never get the same block.
+            unsuited.append(_spare.pop())  # Atomic, so two threads never get the same block.
         except IndexError:
             unsuited.clear()
             return np.empty(size, np.uint8)
-        if size <= block.size <= size + size // 16:
+        if size <= unsuited[-1].block.size <= size + size // 16:
+            block = unsuited.pop().block
             _spare.extend(unsuited)
             return block
-        unsuited.append(block)
 
 
-def _allocate(make: Any, shape: Sizes, dtype: np.dtype, size: int) -> Array:
-    if size > MACHINE_BYTES:
-        raise MemoryError(f"shape {shape} of {dtype} takes {size:,} bytes")
+def _fresh(make: Callable[..., Array], shape: Sizes, dtype: np.dtype, size: int) -> Array:
+    if size >= SMALLEST_REUSED:
+        if size > MACHINE_BYTES:
+            raise MemoryError(f"shape {shape} of {dtype} takes {size:,} bytes")
+        release_spare_blocks()
     try:
         return make(shape, dtype)
     except ValueError as error:
@@ -82,19 +87,11 @@ def beyond_limits(shape: Sizes) -> Refusal:
 def empty(shape: Sizes, dtype: np.dtype) -> Array:
     """An array that the caller must fill completely."""
     size = math.prod(shape) * dtype.itemsize
-    if size < SMALLEST_REUSED or dtype.hasobject:
-        return _allocate(np.empty, shape, dtype, size)
-    return _allocate(
-        lambda *_: np.asarray(_Loan(_take_block(size + CACHE_LINE), shape, dtype)),
-        shape,
-        dtype,
-        size,
-    )
+    if not SMALLEST_REUSED <= size <= LARGEST_REUSED or dtype.hasobject or len(shape) > 64:
+        return _fresh(np.empty, shape, dtype, size)
+    return np.asarray(_Loan(_take_block(size + CACHE_LINE), shape, dtype))
 
 
 def zeros(shape: Sizes, dtype: np.dtype) -> Array:
     """Zeros from the system, which clears only the pages that are touched."""
-    size = math.prod(shape) * dtype.itemsize
-    if size >= SMALLEST_REUSED:
-        release_spare_blocks()
-    return _allocate(np.zeros, shape, dtype, size)
+    return _fresh(np.zeros, shape, dtype, math.prod(shape) * dtype.itemsize)
