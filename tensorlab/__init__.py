@@ -51,6 +51,7 @@ from tensorlab._ops.constants import (
     zeros_like,
 )
 from tensorlab._ops.functions import cos, exp, sigmoid, sin, sqrt, tanh
+from tensorlab._ops.gathering import gather, gather_nd
 from tensorlab._ops.joining import concat, stack
 from tensorlab._ops.logic import (
     clip_by_value,
@@ -132,6 +133,8 @@ __all__ = [
     "float16",
     "float32",
     "float64",
+    "gather",
+    "gather_nd",
     "greater",
     "greater_equal",
     "identity",
