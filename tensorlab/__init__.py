@@ -78,6 +78,14 @@ from tensorlab._ops.reductions import (
     reduce_sum,
 )
 from tensorlab._ops.scans import argmax, argmin, cumsum
+from tensorlab._ops.scattering import (
+    scatter_nd,
+    tensor_scatter_nd_add,
+    tensor_scatter_nd_max,
+    tensor_scatter_nd_min,
+    tensor_scatter_nd_sub,
+    tensor_scatter_nd_update,
+)
 from tensorlab._ops.sequences import eye, linspace, one_hot, range
 from tensorlab._ops.shapes import (
     broadcast_to,
@@ -175,6 +183,7 @@ __all__ = [
     "reduce_sum",
     "reshape",
     "reverse",
+    "scatter_nd",
     "shape",
     "sigmoid",
     "sin",
@@ -189,6 +198,11 @@ __all__ = [
     "string",
     "subtract",
     "tanh",
+    "tensor_scatter_nd_add",
+    "tensor_scatter_nd_max",
+    "tensor_scatter_nd_min",
+    "tensor_scatter_nd_sub",
+    "tensor_scatter_nd_update",
     "tile",
     "transpose",
     "uint8",
