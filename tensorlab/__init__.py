@@ -67,6 +67,7 @@ from tensorlab._ops.logic import (
     minimum,
     not_equal,
 )
+from tensorlab._ops.masking import boolean_mask, sequence_mask, where
 from tensorlab._ops.padding import pad, padded_concat, padded_reshape
 from tensorlab._ops.reductions import (
     reduce_all,
@@ -119,6 +120,7 @@ __all__ = [
     "argmin",
     "as_dtype",
     "bool",
+    "boolean_mask",
     "broadcast_to",
     "cast",
     "clip_by_value",
@@ -184,6 +186,7 @@ __all__ = [
     "reshape",
     "reverse",
     "scatter_nd",
+    "sequence_mask",
     "shape",
     "sigmoid",
     "sin",
@@ -210,6 +213,7 @@ __all__ = [
     "uint32",
     "uint64",
     "unstack",
+    "where",
     "zeros",
     "zeros_like",
 ]
