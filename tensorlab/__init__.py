@@ -68,6 +68,7 @@ from tensorlab._ops.logic import (
     not_equal,
 )
 from tensorlab._ops.masking import boolean_mask, sequence_mask, where
+from tensorlab._ops.matmul import matmul
 from tensorlab._ops.padding import pad, padded_concat, padded_reshape
 from tensorlab._ops.reductions import (
     reduce_all,
@@ -160,6 +161,7 @@ __all__ = [
     "logical_not",
     "logical_or",
     "math",
+    "matmul",
     "maximum",
     "minimum",
     "multiply",
