@@ -37,6 +37,7 @@ from tensorlab._ops.reductions import (
     reduce_sum,
 )
 from tensorlab._ops.scans import argmax, argmin, cumsum
+from tensorlab._ops.scattering import unsorted_segment_sum
 
 __all__ = [
     "abs",
@@ -78,4 +79,5 @@ __all__ = [
     "square",
     "subtract",
     "tanh",
+    "unsorted_segment_sum",
 ]
