@@ -70,6 +70,7 @@ from tensorlab._ops.logic import (
 from tensorlab._ops.masking import boolean_mask, sequence_mask, where
 from tensorlab._ops.matmul import matmul
 from tensorlab._ops.padding import pad, padded_concat, padded_reshape
+from tensorlab._ops.ragged import RaggedTensor
 from tensorlab._ops.reductions import (
     reduce_all,
     reduce_any,
@@ -110,6 +111,7 @@ newaxis = None
 __all__ = [
     "DType",
     "GradientTape",
+    "RaggedTensor",
     "Tensor",
     "TensorShape",
     "UnconnectedGradients",
