@@ -1,6 +1,6 @@
 """Tensors with TensorFlow's API, on Numba kernels that you can read."""
 
-from tensorlab import config, errors, math, random
+from tensorlab import config, errors, math, ragged, random, text
 from tensorlab._autodiff.backward import UnconnectedGradients
 from tensorlab._autodiff.tape import GradientTape
 from tensorlab._autodiff.variable import Variable
@@ -177,6 +177,7 @@ __all__ = [
     "padded_concat",
     "padded_reshape",
     "pow",
+    "ragged",
     "random",
     "range",
     "rank",
@@ -210,6 +211,7 @@ __all__ = [
     "tensor_scatter_nd_min",
     "tensor_scatter_nd_sub",
     "tensor_scatter_nd_update",
+    "text",
     "tile",
     "transpose",
     "uint8",
