@@ -1,0 +1,74 @@
+"""``tensorlab lab``: copy the chapters, compile their kernels, and open JupyterLab."""
+
+import threading
+from pathlib import Path
+
+from tensorlab._cli import compiling, copies, installation
+
+DEFAULT_FOLDER = "tensorlab-course"
+
+
+def split_arguments(arguments: list[str]) -> tuple[Path, list[str]]:
+    """The folder, and JupyterLab's flags. In ``--port 9000`` the number is not a folder."""
+    from jupyterlab.labapp import LabApp
+
+    switches = {name for key in LabApp.flags for name in ([key] if isinstance(key, str) else key)}
+    for at, word in enumerate(arguments):
+        before = arguments[at - 1] if at else ""
+        is_value = (
+            before.startswith("-") and "=" not in before and before.lstrip("-") not in switches
+        )
+        if not word.startswith("-") and not is_value:
+            return Path(word).expanduser(), arguments[:at] + arguments[at + 1 :]
+    return Path(DEFAULT_FOLDER), arguments
+
+
+def server_flags(folder: Path, first_page: str, flags: list[str]) -> list[str]:
+    """Ours, but for any that the user has set. The token is left as JupyterLab has it: on."""
+    given = {flag.partition("=")[0].lstrip("-") for flag in flags}
+    ours = [
+        # Said aloud, so that a line in some old configuration file cannot open the server up.
+        ("ServerApp.ip", "ip", "127.0.0.1"),
+        ("ServerApp.root_dir", "notebook-dir", str(folder.resolve())),
+        ("LabApp.default_url", "", f"/lab/tree/{first_page}"),
+    ]
+    return [f"--{name}={value}" for name, alias, value in ours if not given & {name, alias}] + flags
+
+
+def _trust(originals: list[Path]) -> None:
+    """JupyterLab strips the pictures from a notebook that is not signed. An edited copy has
+    other content, so this vouches for nothing but our own.
+    """
+    import nbformat
+    from nbformat.sign import NotebookNotary
+
+    notary = NotebookNotary()
+    for original in originals:
+        notary.sign(nbformat.read(original, as_version=4))
+    notary.store.close()
+
+
+def run(arguments: list[str], compile_ahead: bool, open_lab: bool) -> int:
+    installation.require_notebooks_extra()
+    from jupyterlab.labapp import LabApp
+
+    folder, flags = split_arguments(arguments)
+    originals = installation.chapters()
+    news = copies.update(originals, folder)
+    print(f"Your copy of the course is in {folder.resolve()}", *news, sep="\n", flush=True)
+    _trust(originals)
+    compiler = compiling.Compiler(originals if compile_ahead else [])
+    try:
+        if not open_lab:
+            compiler.compile_all()
+            return 0
+        # Nobody should wait for chapter 12 before starting chapter 1.
+        while compiler.waiting and compiler.waiting[0] in originals[:2]:
+            compiler.compile_next()
+        if compiler.waiting:
+            print("The later chapters will compile while you work.", flush=True)
+        threading.Thread(target=compiler.compile_all, daemon=True).start()
+        LabApp.launch_instance(server_flags(folder, originals[0].name, flags))
+    finally:
+        compiler.stop()
+    return 0
