@@ -1,0 +1,451 @@
+"""Rows of different lengths: one flat buffer of values, and where each row starts."""
+
+import copyreg
+from collections.abc import Iterator
+from itertools import chain, pairwise
+from typing import Any, NoReturn
+
+import numpy as np
+
+from tensorlab._core import dtypes
+from tensorlab._core.convert import MAX_RANK, convert
+from tensorlab._core.dtypes import DType, as_dtype
+from tensorlab._core.errors import invalid, public
+from tensorlab._core.op import Op, Spec, apply
+from tensorlab._core.operand import Operand
+from tensorlab._core.shape import TensorShape, compatible
+from tensorlab._core.tensor import Composite, Tensor
+from tensorlab._kernels import Array
+from tensorlab._kernels.cpu import ragged as kernels
+from tensorlab._ops import (
+    constants,
+    gathering,
+    joining,
+    logic,
+    masking,
+    padding,
+    reductions,
+    scans,
+    scattering,
+    sequences,
+    shapes,
+)
+
+MOST_PRINTED = 1000
+
+
+def _lengths_rule(partition: Tensor, count: Tensor) -> Spec:
+    if partition.ndim not in (None, 1):
+        raise invalid(f"A ragged tensor's rows are cut by a vector, not shape {partition._shape}.")
+    return partition._shape or (None,), partition._dtype
+
+
+def _splits_rule(splits: Tensor, count: Tensor) -> Spec:
+    if splits._shape == (0,):
+        raise invalid("from_row_splits got empty row_splits. For no rows at all, pass [0].")
+    return _lengths_rule(splits, count)
+
+
+CHECK_SPLITS = Op("from_row_splits", "RaggedFromRowSplits", _splits_rule, kernels.checked_splits)
+CHECK_LENGTHS = Op(
+    "from_row_lengths", "RaggedFromRowLengths", _lengths_rule, kernels.checked_lengths
+)
+
+
+def _checked(check: Op, values: Any, partition: Any, name: str | None) -> tuple[Tensor, Tensor]:
+    """The values, and the splits or lengths once they are known to fit them."""
+    if isinstance(values, RaggedTensor):
+        raise ValueError("A ragged tensor has one ragged axis. Pad the values with to_tensor().")
+    values = constants.convert_to_tensor(values)
+    if values.ndim == 0:
+        raise invalid(f"{check.name} cuts values into rows, and got a scalar. Give it a list.")
+    is_plain = isinstance(partition, list | tuple | range)
+    cuts = convert(partition, hint=dtypes.int64 if is_plain else None)
+    what = check.name.removeprefix("from_")
+    if cuts._dtype not in (dtypes.int32, dtypes.int64):
+        raise ValueError(f"{what} must be int32 or int64, and is {cuts._dtype.name}. Use tl.cast.")
+    if cuts.ndim not in (None, 1):
+        raise ValueError(f"{what} must be a flat list of integers, and has shape {cuts.shape}.")
+    if check is CHECK_SPLITS and is_plain and not partition:
+        raise ValueError("row_splits cannot be empty. For no rows at all, pass [0].")
+    return values, apply(check, (cuts, shapes.shape(values, dtypes.int64)[0]), name)
+
+
+def _splits_of(lengths: Tensor) -> Tensor:
+    return padding.pad(scans.cumsum(lengths), [[1, 0]])
+
+
+def _positions(splits: Tensor) -> tuple[Tensor, Tensor]:
+    """Each value's row, and its place in that row."""
+    splits = constants.cast(splits, dtypes.int64)
+    ends, count = splits[1:], splits[-1]
+    # A value's row is the number of rows that have ended before it.
+    endings = scattering.scatter_nd(ends[:, None], constants.ones_like(ends), (count + 1)[None])
+    rows = scans.cumsum(endings)[:-1]
+    return rows, sequences.range(count) - gathering.gather(splits, rows)
+
+
+def _assemble(values: Tensor, splits: Tensor) -> "RaggedTensor":
+    ragged = object.__new__(RaggedTensor)
+    ragged._values, ragged._splits = values, splits
+    return ragged
+
+
+class RaggedTensor(Composite):
+    """Rows of different lengths. Row ``i`` is ``values[row_splits[i]:row_splits[i + 1]]``.
+
+    Make one with ``tl.ragged.constant``, ``from_row_splits`` or ``from_row_lengths``. Index it by
+    a row or a slice of rows.
+
+    >>> rows = tl.ragged.constant([[1, 2], [], [3, 4, 5]])
+    >>> rows.shape, rows.row_splits.numpy()
+    (TensorShape([3, None]), array([0, 2, 2, 5]))
+    >>> print(rows[2])
+    tl.Tensor([3 4 5], shape=(3,), dtype=int32)
+    """
+
+    __module__ = "tensorlab"
+    __slots__ = ("_splits", "_values")
+    _how_to_densify = (
+        "Pad it with .to_tensor(), or work on its elements with x.with_values(op(x.values))."
+    )
+    _values: Tensor
+    _splits: Tensor
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        raise ValueError(
+            "Make a ragged tensor with tl.ragged.constant, tl.RaggedTensor.from_row_splits or "
+            "tl.RaggedTensor.from_row_lengths."
+        )
+
+    @classmethod
+    @public
+    def from_row_splits(
+        cls, values: Any, row_splits: Any, name: str | None = None, validate: bool = True
+    ) -> "RaggedTensor":
+        """Cut ``values`` at the offsets in ``row_splits``. They are checked whatever ``validate`` is.
+
+        >>> tl.RaggedTensor.from_row_splits([1, 2, 3], [0, 2, 2, 3])
+        <tl.RaggedTensor [[1, 2], [], [3]]>
+        """
+        return _assemble(*_checked(CHECK_SPLITS, values, row_splits, name))
+
+    @classmethod
+    @public
+    def from_row_lengths(
+        cls, values: Any, row_lengths: Any, name: str | None = None, validate: bool = True
+    ) -> "RaggedTensor":
+        """Cut ``values`` into rows of the given lengths. They are checked whatever ``validate`` is.
+
+        >>> tl.RaggedTensor.from_row_lengths([1, 2, 3], [2, 0, 1])
+        <tl.RaggedTensor [[1, 2], [], [3]]>
+        """
+        values, lengths = _checked(CHECK_LENGTHS, values, row_lengths, name)
+        return _assemble(values, _splits_of(lengths))
+
+    @property
+    def values(self) -> Tensor:
+        """Every row, end to end."""
+        return self._values
+
+    @property
+    def row_splits(self) -> Tensor:
+        """Where each row starts in ``values``, and then where the last one ends."""
+        return self._splits
+
+    @property
+    def dtype(self) -> DType:
+        return self._values._dtype
+
+    @property
+    def shape(self) -> TensorShape:
+        """The number of rows, ``None`` for the ragged axis, and then the shape of one value."""
+        count = self._splits.shape[0]
+        return TensorShape([None if count is None else count - 1, None]) + self._values.shape[1:]
+
+    @public
+    def row_lengths(self, axis: int = 1, name: str | None = None) -> Any:
+        """The length of each row. Axis 0 gives the number of rows.
+
+        >>> print(tl.ragged.constant([[1, 2], [], [3]]).row_lengths())
+        tl.Tensor([2 0 1], shape=(3,), dtype=int64)
+        """
+        rank, dtype = self.shape.rank, self._splits._dtype
+        if axis not in (0, 1):
+            if rank is None or not -rank <= axis < rank:
+                raise ValueError(f"Axis {axis} is out of range for shape {self.shape}. Use axis=1.")
+            axis %= rank
+        if axis == 0:
+            return shapes.shape(self._splits, dtype)[0] - 1
+        if axis == 1:
+            return self._splits[1:] - self._splits[:-1]
+        sizes = shapes.shape(self._values, dtype)
+        return self.with_values(constants.fill(sizes[: axis - 1], sizes[axis - 1]))
+
+    @public
+    def with_values(self, new_values: Any) -> "RaggedTensor":
+        """The same rows, holding other values.
+
+        >>> rows = tl.ragged.constant([[1, 2], [3]])
+        >>> rows.with_values(rows.values * 10)
+        <tl.RaggedTensor [[10, 20], [30]]>
+        """
+        values = constants.convert_to_tensor(new_values)
+        if not compatible(values.shape[:1]._dims, self._values.shape[:1]._dims):
+            raise ValueError(
+                f"These rows hold {self._values.shape[0]} values, and got shape {values.shape}. "
+                "Give one new value for each."
+            )
+        if values.shape[0] is None:
+            return RaggedTensor.from_row_splits(values, self._splits)
+        return _assemble(values, self._splits)
+
+    @public
+    def to_tensor(
+        self, default_value: Any = None, name: str | None = None, shape: Any = None
+    ) -> Tensor:
+        """A dense tensor, with short rows padded by ``default_value`` (zero unless given).
+
+        ``shape`` pads or crops the first two axes; ``None`` for a size means "as needed".
+
+        >>> print(tl.ragged.constant([[1, 2], [], [3]]).to_tensor(-1))
+        tl.Tensor(
+        [[ 1  2]
+         [-1 -1]
+         [ 3 -1]], shape=(3, 2), dtype=int32)
+        """
+        height, width = self._padded_sizes(shape)
+        splits = constants.cast(self._splits, dtypes.int64)
+        rows = logic.minimum(
+            sequences.range(height + 1, dtype=dtypes.int64), shapes.size(splits, dtypes.int64) - 1
+        )
+        edges = gathering.gather(splits, rows)[:, None]
+        places = edges[:-1] + sequences.range(width, dtype=dtypes.int64)
+        # The padding is one more value at the end of the buffer, which every empty cell picks.
+        table = joining.concat([self._values, self._padding(default_value)], 0)
+        return gathering.gather(
+            table, masking.where(places < edges[1:], places, splits[-1]), name=name
+        )
+
+    def _padding(self, default_value: Any) -> Tensor:
+        given = constants.zero(self.dtype) if default_value is None else default_value
+        value, inner = convert(given, self.dtype), self._values.shape[1:]
+        if None not in (value.ndim, inner.rank) and len(value.shape) > len(inner):
+            raise invalid(
+                f"to_tensor got a default_value of shape {value.shape}, and each value has shape "
+                f"{inner}. Give one value to pad with."
+            )
+        sizes = shapes.shape(self._values)[1:] if inner.num_elements() is None else inner
+        return shapes.broadcast_to(value, sizes)[None]
+
+    def _padded_sizes(self, shape: Any) -> tuple[Any, Any]:
+        wanted: Any = (None, None)
+        if isinstance(shape, Operand):
+            known = convert(shape)
+            if known._data is None:
+                sizes = constants.cast(known[:2], dtypes.int64)
+                sizes = masking.where(logic.equal(sizes, -1), self._dense_shape()[:2], sizes)
+                return sizes[0], sizes[1]
+            shape = [None if size == -1 else size for size in known._host().tolist()]
+        if shape is not None and (asked := TensorShape(shape)).rank is not None:
+            if len(asked) < 2 or not asked[2:].is_compatible_with(self.shape[2:]):
+                raise invalid(
+                    f"to_tensor got shape {asked} for a ragged tensor of shape {self.shape}. "
+                    "Give a size or None for every axis; only the first two can change."
+                )
+            wanted = asked[:2]
+        height = self.shape[0] if wanted[0] is None else wanted[0]
+        return (
+            self._dense_shape()[0] if height is None else height,
+            self._dense_shape()[1] if wanted[1] is None else wanted[1],
+        )
+
+    @public
+    def to_sparse(self, name: str | None = None) -> Any:
+        """A sparse tensor with one entry for each element, zeros included.
+
+        >>> tl.ragged.constant([[7, 8], [], [9]]).to_sparse().indices.numpy().tolist()
+        [[0, 0], [0, 1], [2, 0]]
+        """
+        from tensorlab.sparse import SparseTensor
+
+        indices = joining.stack(_positions(self._splits), 1)
+        if self._values.ndim != 1:
+            cells = masking.where(constants.ones_like(self._values, dtypes.bool))
+            indices = joining.concat([gathering.gather(indices, cells[:, 0]), cells[:, 1:]], 1)
+        return SparseTensor(indices, shapes.reshape(self._values, [-1], name), self._dense_shape())
+
+    def to_list(self) -> list[Any]:
+        """The rows as Python lists.
+
+        >>> tl.ragged.constant([[1, 2], [3]]).to_list()
+        [[1, 2], [3]]
+        """
+        return [row.tolist() for row in self._host_rows("to_list")]
+
+    def _is_symbolic(self) -> bool:
+        return self._values._data is None or self._splits._data is None
+
+    def _host_rows(self, caller: str) -> list[Array]:
+        if self._is_symbolic():
+            raise ValueError(
+                f"{caller} needs values, and this ragged tensor is part of a graph. "
+                "Run it in a session first."
+            )
+        values = self._values._host()
+        return [values[start:stop] for start, stop in pairwise(self._splits._host().tolist())]
+
+    @public
+    def __getitem__(self, key: Any) -> Any:
+        first, *rest = (key or (...,)) if isinstance(key, tuple) else (key,)
+        if first is None or first is ... or isinstance(first, slice):
+            if first is None or any(not _is_everything(each) for each in rest):
+                raise ValueError(
+                    "A ragged tensor is indexed by a row, as in x[2] or x[2, :3], or by a slice of "
+                    "rows. To index across rows, pad it first with .to_tensor()."
+                )
+            return self if first is ... else self._take_rows(first)
+        count = self.shape[0]
+        if isinstance(first, Operand) and convert(first)._data is not None:
+            first = convert(first).numpy()
+        if (
+            isinstance(first, int | np.integer)
+            and count is not None
+            and not -count <= first < count
+        ):
+            raise IndexError(f"Row {first} is out of range for a ragged tensor of {count} rows.")
+        if isinstance(first, list | np.ndarray) and np.ndim(first):
+            raise TypeError(f"A ragged tensor takes one row or a slice of rows, and got {first}.")
+        row = self._values[self._splits[:-1][first] : self._splits[1:][first]]
+        return row[tuple(rest)] if rest else row
+
+    def _take_rows(self, picked: slice) -> "RaggedTensor":
+        splits = _splits_of(self.row_lengths()[picked])
+        rows, places = _positions(splits)
+        starts = constants.cast(self._splits[:-1][picked], dtypes.int64)
+        return _assemble(
+            gathering.gather(self._values, gathering.gather(starts, rows) + places), splits
+        )
+
+    def __iter__(self) -> Iterator[Tensor]:
+        if self.shape[0] is None:
+            raise TypeError("The number of rows is unknown until the graph runs, so no loop can.")
+        return (self[i] for i in range(self.shape[0]))
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("A ragged tensor is neither true nor false. Test its .values or .shape.")
+
+    def __array__(self, dtype: Any = None, copy: bool | None = None) -> NoReturn:
+        raise TypeError("A NumPy array cannot be ragged. Use .to_tensor() or .to_list() first.")
+
+    def __repr__(self) -> str:
+        if self._is_symbolic():
+            return f"tl.RaggedTensor(values={self._values}, row_splits={self._splits})"
+        values, splits = self._values._host(), self._splits._host()
+        is_long = max(values.size, splits.size) > MOST_PRINTED
+
+        def listed(count: int, show: Any) -> str:
+            shown = (0, 1, 2, None, count - 3, count - 2, count - 1)
+            picks = shown if is_long and count > 6 else range(count)
+            return "[" + ", ".join("..." if i is None else show(i) for i in picks) + "]"
+
+        def text(part: Any) -> str:
+            if isinstance(part, np.ndarray):
+                return listed(len(part), lambda i: text(part[i]))
+            return str(part)
+
+        rows = listed(len(splits) - 1, lambda i: text(values[splits[i] : splits[i + 1]]))
+        return f"<tl.RaggedTensor {rows}>"
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return copyreg.__newobj__, (RaggedTensor,), (1, *self._components())  # type: ignore[attr-defined]
+
+    def __setstate__(self, state: tuple[int, Tensor, Tensor]) -> None:
+        _, self._values, self._splits = state
+
+    def _dense_shape(self) -> Tensor:
+        """The shape that ``to_tensor`` gives."""
+        lengths = constants.cast(self.row_lengths(), dtypes.int64)
+        longest = logic.maximum(reductions.reduce_max(lengths, keepdims=True), 0)
+        inner = shapes.shape(self._values, dtypes.int64)[1:]
+        return joining.concat([shapes.shape(lengths, dtypes.int64), longest, inner], 0)
+
+    def _size(self) -> Tensor:
+        return shapes.size(self._values, dtypes.int64)
+
+    def _components(self) -> tuple[Tensor, ...]:
+        return self._values, self._splits
+
+    def _with_components(self, *components: Tensor) -> "RaggedTensor":
+        return _assemble(*components)
+
+
+def _is_everything(entry: Any) -> bool:
+    return entry is ... or (isinstance(entry, slice) and entry == slice(None))
+
+
+def _is_nested(value: Any) -> bool:
+    return isinstance(value, list | tuple | range) or bool(getattr(value, "ndim", 0))
+
+
+def _depth(pylist: Any) -> tuple[int, bool]:
+    """How deep the lists go, and whether anything is at the bottom."""
+    level = [pylist]
+    for depth in range(MAX_RANK + 1):
+        nested = {id(item): item for item in level if _is_nested(item)}
+        if not nested:
+            return depth, bool(level)
+        if not all(map(_is_nested, level)):
+            raise ValueError(
+                f"These lists hold both lists and single values {depth} deep. "
+                "Put every value at the same depth."
+            )
+        level = list(chain.from_iterable(map(_items, nested.values())))
+    raise ValueError(f"These lists nest more than {MAX_RANK} deep, the most axes a tensor has.")
+
+
+def _items(row: Any) -> Any:
+    return np.asarray(row) if isinstance(row, Operand) else row
+
+
+@public
+def constant(
+    pylist: Any,
+    dtype: Any = None,
+    ragged_rank: int | None = None,
+    inner_shape: Any = None,
+    name: str | None = None,
+    row_splits_dtype: Any = dtypes.int64,
+) -> Any:
+    """A ragged tensor from a list of rows. A flat list, or ``ragged_rank=0``, gives a dense tensor.
+
+    Only one axis can be ragged. For rows of vectors, pass ``ragged_rank=1`` or their ``inner_shape``.
+
+    >>> tl.ragged.constant([["to", "be"], ["or"]])
+    <tl.RaggedTensor [[b'to', b'be'], [b'or']]>
+    """
+    depth, has_values = _depth(pylist)
+    if ragged_rank is None:
+        least = 0 if has_values or inner_shape is None else 1
+        ragged_rank = max(least, depth - 1 - (0 if inner_shape is None else len(inner_shape)))
+    if ragged_rank not in (0, 1):
+        raise ValueError(
+            f"A ragged tensor has one ragged axis, and this would have {ragged_rank}. "
+            "If the innermost lists are all of one length, pass ragged_rank=1."
+        )
+    if ragged_rank == 0:
+        return constants.constant(pylist, dtype, inner_shape or None, name)
+    if has_values and depth < 2:
+        raise ValueError("ragged_rank=1 needs a list of rows. Put each row in a list of its own.")
+    flat = list(chain.from_iterable(map(_items, pylist)))
+    sizes = None if inner_shape is None else [len(flat), *inner_shape]
+    values = constants.constant(flat, dtype, name=name)
+    if sizes is not None and values.shape != sizes:
+        if flat:
+            raise ValueError(
+                f"inner_shape is {tuple(inner_shape)}, and each value has shape {values.shape[1:]}. "
+                "Leave it out and pass ragged_rank=1."
+            )
+        values = shapes.reshape(values, sizes)
+    splits = np.cumsum([0, *map(len, pylist)]).astype(as_dtype(row_splits_dtype)._numpy)
+    return RaggedTensor.from_row_splits(values, constants.constant(splits))

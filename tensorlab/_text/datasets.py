@@ -1,0 +1,243 @@
+"""Datasets: examples together with the fields that turn them into tensors."""
+
+import math
+import os
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import closing
+from typing import Any
+
+from tensorlab._text.examples import Example, targets
+from tensorlab._text.lines import BadValue, fault, read_lines
+from tensorlab._text.pickling import Versioned
+from tensorlab._text.records import read_records
+from tensorlab._text.shuffling import Shuffler
+from tensorlab._text.tables import read_table
+
+
+class Dataset(Versioned):
+    """A list of examples, and a field for each of their attributes.
+
+    ``fields`` is a list of ``(name, field)``. Examples that fail ``filter_pred`` are left out.
+    ``dataset.name`` runs through one attribute of every example.
+
+    >>> from tensorlab import text
+    >>> fields = [("line", text.Field())]
+    >>> examples = [text.Example.fromlist([line], fields) for line in ("a b", "", "c")]
+    >>> list(text.Dataset(examples, fields, filter_pred=lambda example: example.line).line)
+    [['a', 'b'], ['c']]
+    """
+
+    __module__ = "tensorlab.text"
+    sort_key: Any = None
+
+    def __init__(
+        self, examples: Iterable[Any], fields: Any, filter_pred: Callable[[Any], Any] | None = None
+    ) -> None:
+        if filter_pred is not None:
+            examples = filter(filter_pred, examples)
+        self.examples = examples if isinstance(examples, list) else list(examples)
+        pairs = fields.items() if isinstance(fields, Mapping) else fields
+        self.fields = dict(target for pair in pairs for target in targets(pair))
+
+    @classmethod
+    def splits(
+        cls,
+        path: Any = None,
+        root: Any = ".data",
+        train: Any = None,
+        validation: Any = None,
+        test: Any = None,
+        **kwargs: Any,
+    ) -> tuple[Any, ...]:
+        """A dataset for each file named, in the folder ``path`` (or else ``root``).
+
+        They come in the order train, validation, test. Nothing is downloaded.
+        """
+        folder = root if path is None else path
+        files = (name for name in (train, validation, test) if name is not None)
+        load: Any = cls
+        return tuple(load(os.path.join(folder, name), **kwargs) for name in files)
+
+    def split(
+        self,
+        split_ratio: Any = 0.7,
+        stratified: bool = False,
+        strata_field: str = "label",
+        random_state: Any = None,
+    ) -> tuple["Dataset", ...]:
+        """Shuffle the examples into (train, test) or (train, validation, test); none is empty.
+
+        ``split_ratio`` is the share for training, or a list of sizes **in the order train, test,
+        validation**, as torchtext has it. ``stratified`` splits each value of ``strata_field`` by
+        itself. ``random_state`` is a seed, or a result of ``random.getstate()``.
+
+        >>> from tensorlab import text
+        >>> fields = [("n", text.RawField())]
+        >>> data = text.Dataset([text.Example.fromlist([n], fields) for n in range(5)], fields)
+        >>> [list(part.n) for part in data.split(0.6, random_state=0)]
+        [[3, 4, 0], [1, 2]]
+        """
+        train_share, test_share, validation_share = _shares(split_ratio)
+        shuffle = Shuffler(random_state)
+        train, validation, test = [], [], []
+        for group in self._strata(strata_field) if stratified else [self.examples]:
+            mixed = shuffle(group)
+            first = round(train_share * len(mixed))
+            second = first + round(test_share * len(mixed)) if validation_share else len(mixed)
+            train += mixed[:first]
+            test += mixed[first:second]
+            validation += mixed[second:]
+        parts = tuple(Dataset(part, self.fields) for part in (train, validation, test) if part)
+        if self.sort_key is not None:
+            for part in parts:
+                part.sort_key = self.sort_key
+        return parts
+
+    def _strata(self, name: str) -> list[list[Any]]:
+        if name not in self.fields:
+            raise ValueError(f"strata_field is {name!r}. Use one of {list(self.fields)}.")
+        groups: dict[Any, list[Any]] = {}
+        for example in self.examples:
+            value = getattr(example, name)
+            groups.setdefault(tuple(value) if type(value) is list else value, []).append(example)
+        return list(groups.values())
+
+    def filter_examples(self, field_names: Iterable[str]) -> None:
+        """Remove from these attributes every token that their field's vocabulary lacks."""
+        for name in field_names:
+            known = self.fields[name].vocab.stoi
+            for example in self.examples:
+                setattr(example, name, [each for each in getattr(example, name) if each in known])
+
+    def __getitem__(self, i: Any) -> Any:
+        return self.examples[i]
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self.examples)
+
+    def __getattr__(self, attr: str) -> Iterator[Any]:
+        fields = vars(self).get("fields", ())
+        if attr not in fields:
+            raise AttributeError(f"This dataset has no field {attr!r}. It has {list(fields)}.")
+        return (getattr(example, attr) for example in self.examples)
+
+
+def _shares(ratio: Any) -> list[float]:
+    if isinstance(ratio, float) and 0 < ratio < 1:
+        return [ratio, 1 - ratio, 0]
+    if isinstance(ratio, list | tuple) and len(ratio) in (2, 3):
+        total = sum(ratio)
+        if min(ratio) >= 0 and 0 < total < math.inf:
+            return [*(size / total for size in ratio), 0][:3]
+    raise ValueError(
+        f"split_ratio is {ratio!r}. Give a share between 0 and 1, or a list of two or three sizes."
+    )
+
+
+class TabularDataset(Dataset):
+    """A dataset read from a "csv", "tsv" or "json" file.
+
+    A list of ``(name, field)`` takes the columns in order. A dict from a column's name, or a JSON
+    key, to ``(name, field)`` picks columns by the header. ``csv_reader_params`` go to
+    ``csv.reader``. The file is UTF-8 unless ``encoding`` says otherwise.
+
+    >>> import pathlib, tempfile
+    >>> from tensorlab import text
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "reviews.csv")
+    ...     _ = path.write_text('Stars,Review\\n5,"Good, really"\\n')
+    ...     text.TabularDataset(path, "csv", {"review": ("words", text.Field())})[0]
+    Example(words=['Good,', 'really'])
+    """
+
+    __module__ = "tensorlab.text"
+
+    def __init__(
+        self,
+        path: Any,
+        format: str,
+        fields: Any,
+        skip_header: bool = False,
+        csv_reader_params: Mapping[str, Any] = {},
+        *,
+        encoding: str = "utf-8",
+        **kwargs: Any,
+    ) -> None:
+        format, by_name = format.lower(), isinstance(fields, Mapping)
+        _check_arguments(format, by_name, skip_header)
+        entries = list(fields.values() if by_name else fields)
+        columns = [list(targets(entry)) for entry in entries]
+        lines: Any = read_lines(path, encoding)
+        with closing(lines):
+            if format == "json":
+                examples = _from_json(path, lines, list(fields), columns, skip_header)
+            else:
+                names = list(fields) if by_name else list(map(_name_in_use, columns))
+                options = dict(csv_reader_params or {})
+                rows = read_table(path, lines, format, options, names, by_name, skip_header)
+                examples = _from_rows(path, rows, names, columns)
+            super().__init__(examples, [pair for column in columns for pair in column], **kwargs)
+
+
+def _check_arguments(format: str, by_name: bool, skip_header: bool) -> None:
+    if format not in ("csv", "tsv", "json"):
+        raise ValueError(f'format is {format!r}. Use "csv", "tsv" or "json".')
+    if format == "json" and not by_name:
+        raise ValueError('JSON has keys, so fields must be a dict: {"key": ("name", field)}.')
+    if format != "json" and by_name and skip_header:
+        raise ValueError(
+            "When fields is a dict, the header is needed to find the columns. Leave skip_header out."
+        )
+
+
+def _name_in_use(column: list[tuple[Any, Any]]) -> Any:
+    return next((name for name, field in column if field is not None), None)
+
+
+def _from_rows(
+    path: Any, rows: Iterable[Any], names: list[Any], columns: list[list[Any]]
+) -> Iterator[Example]:
+    feeds = [
+        (at, names[at], name, field, _is_one_value(field))
+        for at, column in enumerate(columns)
+        for name, field in column
+    ]
+    for line, cells in rows:
+        example = Example()
+        try:
+            for at, key, name, field, is_one_value in feeds:
+                # Otherwise "yes" and "yes " would be two classes.
+                cell = cells[at].strip() or cells[at] if is_one_value else cells[at]
+                example._prepare(key, name, field, cell)
+        except Exception as error:
+            raise _located(error, path, line) from error.__cause__
+        yield example
+
+
+def _is_one_value(field: Any) -> bool:
+    return not getattr(field, "sequential", True)
+
+
+def _from_json(
+    path: Any, lines: Iterator[str], keys: list[str], columns: list[list[Any]], skip_header: bool
+) -> Iterator[Example]:
+    feeds = [(key, *pair) for key, column in zip(keys, columns, strict=True) for pair in column]
+    if skip_header:
+        lines = ("\n" if number == 0 else line for number, line in enumerate(lines))
+    for line, record, source in read_records(path, lines):
+        try:
+            example = Example._from_record(record, source, feeds)
+        except Exception as error:
+            raise _located(error, path, line) from error.__cause__
+        yield example
+
+
+def _located(error: Exception, path: Any, line: int) -> Exception:
+    """Our own complaint with its place. An error from the user's tokeniser keeps its class."""
+    if isinstance(error, BadValue):
+        return fault(path, line, error)
+    error.add_note(f"While reading {os.fspath(path)}, line {line}.")
+    return error

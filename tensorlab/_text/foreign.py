@@ -1,0 +1,38 @@
+"""Reading PyTorch's names for devices and dtypes, without importing it."""
+
+from typing import Any
+
+from tensorlab._core import card
+from tensorlab._core.context import HOST, Device, context
+from tensorlab._core.device import parse_device
+from tensorlab._core.dtypes import DType, as_dtype
+from tensorlab._core.op import run
+from tensorlab._core.tensor import Tensor, wrap
+from tensorlab._kernels import Array
+from tensorlab._ops.constants import IDENTITY
+
+_TORCH_ALIASES = {"long": "int64", "int": "int32", "short": "int16"}
+
+
+def dtype_of(dtype: Any) -> DType:
+    if str(dtype).startswith("torch."):
+        name = str(dtype).removeprefix("torch.")
+        dtype = _TORCH_ALIASES.get(name, name)
+    return as_dtype(dtype)
+
+
+def device_of(device: Any) -> Device:
+    """``None`` is the device of the surrounding ``tl.device`` block. A number is the CPU."""
+    if device is None:
+        return context.device
+    place = HOST if isinstance(device, int) else parse_device(str(device).replace("cuda", "gpu"))
+    if place.kind == "GPU":
+        card.require(place)
+    return HOST if place == HOST else place
+
+
+def placed(array: Array, dtype: DType, place: Device) -> Tensor:
+    """A tensor that takes over a new array. It has values even while a graph is being built."""
+    if place.kind == "CPU":
+        return wrap(array, dtype, place)
+    return run(IDENTITY, (wrap(array, dtype),), {}, place)

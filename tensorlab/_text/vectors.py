@@ -1,0 +1,149 @@
+"""Word vectors from a local text file."""
+
+import os
+import sys
+from array import array
+from collections.abc import Callable, Iterator
+from contextlib import closing
+from itertools import chain, islice
+from typing import Any
+
+import numpy as np
+
+from tensorlab._core.convert import to_array
+from tensorlab._core.dtypes import float32
+from tensorlab._core.tensor import Tensor, wrap
+from tensorlab._kernels import Array
+from tensorlab._text.lines import fault, read_lines
+from tensorlab._text.pickling import Versioned
+
+Entry = tuple[int, str, list[str]]
+
+
+class Vectors(Versioned):
+    """Word vectors from a GloVe or word2vec text file, which may be gzipped.
+
+    The file is ``name``, or ``name`` in the folder ``cache``. Nothing is downloaded from ``url``
+    and nothing is written. ``unk_init(zeros)`` gives the vector of a word that the file lacks.
+    Reading stops after ``max_vectors``.
+
+    >>> import pathlib, tempfile
+    >>> from tensorlab import text
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     _ = pathlib.Path(folder, "tiny.txt").write_text("cat 1 2\\ndog 3 4\\n")
+    ...     vectors = text.Vectors("tiny.txt", folder)
+    >>> vectors.get_vecs_by_tokens(["dog", "emu"]).numpy().tolist()
+    [[3.0, 4.0], [0.0, 0.0]]
+    """
+
+    __module__ = "tensorlab.text"
+
+    def __init__(
+        self,
+        name: Any,
+        cache: Any = None,
+        url: str | None = None,
+        unk_init: Callable[[Any], Any] | None = None,
+        max_vectors: int | None = None,
+        *,
+        encoding: str = "utf-8",
+    ) -> None:
+        if max_vectors is not None and max_vectors < 0:
+            raise ValueError(f"max_vectors is {max_vectors}. Give a count, or None for them all.")
+        path = _find(name, ".vector_cache" if cache is None else cache, url)
+        lines: Any = read_lines(path, encoding)
+        with closing(lines):
+            self.itos, table = _read(path, _entries(lines), max_vectors or None)
+        self.stoi = {token: i for i, token in enumerate(self.itos)}
+        self.vectors = wrap(table)
+        self.dim = table.shape[1]
+        self.unk_init = unk_init
+
+    def __getitem__(self, token: str) -> Tensor:
+        return wrap(self._table([token])[0])
+
+    def __contains__(self, token: str) -> bool:
+        return token in self.stoi
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self.itos)
+
+    def __len__(self) -> int:
+        return len(self.itos)
+
+    def get_vecs_by_tokens(self, tokens: Any, lower_case_backup: bool = False) -> Tensor:
+        """The vector of a token, or a row for each of a list. Lower case can be the second try."""
+        many = tokens if isinstance(tokens, list) else [tokens]
+        if lower_case_backup:
+            many = [token if token in self.stoi else token.lower() for token in many]
+        table = self._table(many)
+        return wrap(table if isinstance(tokens, list) else table[0])
+
+    def _table(self, tokens: list[Any], unk_init: Any = None) -> Array:
+        return table_for(tokens, self.stoi, self.vectors, self.dim, unk_init or self.unk_init)
+
+
+def table_for(tokens: list[Any], stoi: Any, vectors: Any, dim: int, unk_init: Any) -> Array:
+    """A row for each token: ``vectors[stoi[token]]``, or else zeros passed through ``unk_init``."""
+    if isinstance(vectors, Tensor):
+        vectors = np.asarray(vectors)
+    table = np.zeros((len(tokens), dim), np.float32)
+    for row, token in zip(table, tokens, strict=True):
+        at = stoi.get(token)
+        if at is not None:
+            row[:] = np.asarray(vectors[at])
+        elif unk_init is not None:
+            row[:] = to_array(unk_init(_zeros_for(unk_init, dim)), float32)
+    return table
+
+
+def _zeros_for(unk_init: Any, dim: int) -> Any:
+    """One of PyTorch's own functions, such as torch.Tensor.normal_, needs one of its tensors."""
+    home = getattr(getattr(unk_init, "__objclass__", unk_init), "__module__", None) or ""
+    if home.partition(".")[0] == "torch":
+        return sys.modules["torch"].zeros(dim)
+    return wrap(np.zeros(dim, np.float32))
+
+
+def _find(name: Any, cache: Any, url: str | None) -> str:
+    places = [os.path.expanduser(name), os.path.expanduser(os.path.join(cache, name))]
+    for path in places:
+        if os.path.isfile(path):
+            return path
+    raise FileNotFoundError(
+        f"There are no vectors at {' or '.join(dict.fromkeys(places))}. Nothing is downloaded: "
+        f"fetch the text file{f' from {url}' if url else ''} yourself, and pass its path."
+    )
+
+
+def _entries(lines: Iterator[str]) -> Iterator[Entry]:
+    for number, line in enumerate(lines, 1):
+        if line.strip(" \t\n"):
+            # Only a plain space or a tab ends the token, which may hold a no-break space.
+            token, _, numbers = line.rstrip("\n").replace("\t", " ").partition(" ")
+            yield number, token, numbers.split()
+
+
+def _read(path: str, entries: Iterator[Entry], most: int | None) -> tuple[list[str], Array]:
+    head = list(islice(entries, 1))
+    dim = len(head[0][2]) if head else 0
+    if dim == 1 and head[0][1].isdecimal() and head[0][2][0].isdecimal():  # "count size"
+        dim, head = int(head[0][2][0]), []
+    tokens, values = [], array("f")
+    for number, token, numbers in islice(chain(head, entries), most):
+        if len(numbers) != dim or not dim:
+            expected = f", and the vectors before it have {dim}" if tokens else ""
+            raise fault(
+                path,
+                number,
+                f"{token[:40]!r} has {len(numbers)} numbers{expected}. Each line is a token with "
+                f"no space in it, and then {dim or 'its'} numbers, with spaces between.",
+            )
+        try:
+            values.extend(map(float, numbers))
+        except ValueError as error:
+            raise fault(path, number, f"{error}. Write each number as in -0.25.") from None
+        tokens.append(token)
+    if not tokens:
+        raise fault(path, 1, "there are no vectors in this file.")
+    return tokens, np.frombuffer(values, np.float32).reshape(len(tokens), dim)
