@@ -1,0 +1,265 @@
+"""Constants and sequences."""
+
+from typing import Any
+
+import numpy as np
+
+import tensorlab as tl
+from tensorlab._learn.exercises.authoring import exercise
+
+_GRIDS = [(2, 3), (3, 2), (1, 1), (4, 4), (0, 2), (5, 7)]
+
+
+@exercise(
+    "sevens-like",
+    task="Return a tensor of sevens with the shape and the dtype of `x`.",
+    cases=lambda make: [
+        make.ints(2, 3),
+        make.floats(3),
+        make.floats(1, 1, dtype=np.float64),
+        make.ints(0, 2),
+        make.ints(),
+    ],
+    expected=lambda x: np.full(x.shape, 7, x.dtype),
+    hints=(
+        "The constructors whose names end in `_like` copy both the shape and the dtype.",
+        "Start from `tl.ones_like(x)`. A plain Python number takes on the dtype of the tensor it meets.",
+    ),
+)
+def sevens_like(x: Any) -> Any:
+    """`ones_like` brings the shape and the dtype, and the plain 7 follows the tensor's dtype.
+    `tl.fill(x.shape, tl.cast(7, x.dtype))` is as good.
+    """
+    return tl.ones_like(x) * 7
+
+
+@sevens_like.mistake("`fill` takes its dtype from the value, and a plain 7 is int32.")
+def _always_int(x: Any) -> Any:
+    return tl.fill(x.shape, 7)
+
+
+@sevens_like.mistake("The result is always float32. It has to follow the dtype of `x`.")
+def _always_float(x: Any) -> Any:
+    return tl.ones(x.shape) * 7
+
+
+@exercise(
+    "countdown",
+    task="Return the int32 tensor n, n - 1, ..., 1.",
+    cases=lambda make: [3, 1, 0, 10],
+    expected=lambda n: np.array([n - i for i in range(n)], np.int32),
+    hints=(
+        "`tl.range(start, limit, delta)` counts down when `delta` is negative.",
+        "The limit itself is left out. For 1 to be the last number, what must the limit be?",
+    ),
+)
+def countdown(n: int) -> Any:
+    """`range` stops before its limit, whichever way it is going, so a limit of 0 ends on 1. When
+    `n` is 0 it starts at its limit, and the tensor is empty.
+    """
+    return tl.range(n, 0, -1)
+
+
+@countdown.mistake("It stops one short. The limit is never included, going down as well as up.")
+def _stops_at_two(n: int) -> Any:
+    return tl.range(n, 1, -1)
+
+
+@countdown.mistake("It goes one too far, down to 0.")
+def _down_to_zero(n: int) -> Any:
+    return tl.range(n, -1, -1)
+
+
+@countdown.mistake("The right numbers, counting up. Give a negative `delta`.")
+def _counts_up(n: int) -> Any:
+    return tl.range(1, n + 1)
+
+
+@exercise(
+    "fence-posts",
+    task="Return, as float32, where the posts stand in a fence of this `length` and this many `panels`.",
+    cases=lambda make: [(6.0, 3), (2.5, 1), (1.0, 10), (1.3, 13), (100.0, 7)],
+    expected=lambda length, panels: np.float32([length * i / panels for i in range(panels + 1)]),
+    hints=(
+        "You know both ends and how many you want, which is what `linspace` is for.",
+        "Draw a fence of three panels, and count its posts.",
+    ),
+)
+def fence_posts(length: float, panels: int) -> Any:
+    """`linspace` counts points, not gaps, and there is one more point than gaps. Writing 0.0 and
+    not 0 makes the result float32.
+    """
+    return tl.linspace(0.0, length, panels + 1)
+
+
+@fence_posts.mistake(
+    "The fence-post error: `linspace` counts posts, and there is one more than panels."
+)
+def _one_post_short(length: float, panels: int) -> Any:
+    return tl.linspace(0.0, length, panels)
+
+
+@fence_posts.mistake("`range` leaves its limit out, so the last post is missing.")
+def _by_range(length: float, panels: int) -> Any:
+    return tl.range(0.0, length, length / panels)
+
+
+@exercise(
+    "linspace-by-hand",
+    task="Build `tl.linspace(start, stop, num)` in float32, from `tl.range`. `num` is 1 or more.",
+    cases=lambda make: [
+        (0.0, 1.0, 3),
+        (2.0, 8.0, 4),
+        (5.0, 9.0, 1),
+        (1.0, -1.0, 5),
+        (0.5, 1.8, 14),
+    ],
+    expected=lambda start, stop, num: np.linspace(start, stop, num, dtype=np.float32),
+    forbidden=("linspace",),
+    hints=(
+        "Count 0, 1, 2, ... with `tl.range(num)`, cast that to float32, then scale it and shift it.",
+        "`num` points have `num - 1` gaps between them. One point has none: `max(num - 1, 1)` keeps "
+        "you from dividing by zero.",
+    ),
+)
+def my_linspace(start: float, stop: float, num: int) -> Any:
+    """Count in whole numbers, which are exact, and only then scale: the length cannot come out
+    wrong. The real op also puts `stop` itself in the last place, so that rounding cannot move it.
+    """
+    step = (stop - start) / max(num - 1, 1)
+    return start + tl.cast(tl.range(num), tl.float32) * step
+
+
+@my_linspace.mistake("It never reaches `stop`. Between `num` points there are only `num - 1` gaps.")
+def _num_gaps(start: float, stop: float, num: int) -> Any:
+    return start + tl.cast(tl.range(num), tl.float32) * ((stop - start) / num)
+
+
+@my_linspace.mistake(
+    "Right for two points or more. A single point has no gaps, and is just `start`."
+)
+def _divides_by_zero(start: float, stop: float, num: int) -> Any:
+    return start + tl.cast(tl.range(num), tl.float32) * ((stop - start) / (num - 1))
+
+
+@exercise(
+    "eye-by-hand",
+    task="Build `tl.eye(rows, columns)`: float32, with ones where the row equals the column.",
+    cases=lambda make: _GRIDS,
+    expected=lambda rows, columns: np.eye(rows, columns, dtype=np.float32),
+    forbidden=("eye", "one_hot", "np.diag", "np.fill_diagonal"),
+    hints=(
+        "Make a column of row numbers and a row of column numbers, as for the map.",
+        "`tl.range(rows)[:, None] == tl.range(columns)` is True on the diagonal. Cast it.",
+    ),
+)
+def my_eye(rows: int, columns: int) -> Any:
+    """Comparing a column with a row compares every pair, and the cast turns True into 1. This is
+    how `tl.eye` itself is written.
+    """
+    row = tl.range(rows)[:, None]
+    column = tl.range(columns)
+    return tl.cast(row == column, tl.float32)
+
+
+@my_eye.mistake("The pattern is right. A comparison gives True and False: cast them to float32.")
+def _left_as_booleans(rows: int, columns: int) -> Any:
+    return tl.range(rows)[:, None] == tl.range(columns)
+
+
+@my_eye.mistake(
+    "Rows and columns are swapped. It is the row numbers that stand upright, with `[:, None]`."
+)
+def _swapped(rows: int, columns: int) -> Any:
+    return tl.cast(tl.range(rows) == tl.range(columns)[:, None], tl.float32)
+
+
+@exercise(
+    "chessboard",
+    task="Return an int32 chessboard of 0 and 1, with 0 in the top left corner.",
+    cases=lambda make: _GRIDS,
+    expected=lambda rows, columns: np.array(
+        [(i ^ j) & 1 for i in range(rows) for j in range(columns)], np.int32
+    ).reshape(rows, columns),
+    hints=(
+        "Draw `row + column` for a small grid. What do the squares of one colour have in common?",
+        "`% 2` gives 0 for an even number and 1 for an odd one.",
+    ),
+)
+def chessboard(rows: int, columns: int) -> Any:
+    """A step down or across changes `row + column` by one, so it flips between even and odd."""
+    row = tl.range(rows)[:, None]
+    column = tl.range(columns)
+    return (row + column) % 2
+
+
+@chessboard.mistake("Alternating along the flat buffer gives stripes when the width is even.")
+def _along_the_buffer(rows: int, columns: int) -> Any:
+    return (tl.range(rows)[:, None] * columns + tl.range(columns)) % 2
+
+
+@chessboard.mistake("The colours are the wrong way round: the top left corner is 0.")
+def _inverted(rows: int, columns: int) -> Any:
+    return (tl.range(rows)[:, None] + tl.range(columns) + 1) % 2
+
+
+@chessboard.mistake("`%` binds more tightly than `+`. Put brackets round the sum.")
+def _no_brackets(rows: int, columns: int) -> Any:
+    return tl.range(rows)[:, None] + tl.range(columns) % 2
+
+
+def _flooded(heights: Any, row: int, column: int, radius: int) -> Any:
+    result = heights.copy()
+    for i, j in np.ndindex(heights.shape):
+        if (i - row) ** 2 + (j - column) ** 2 <= radius**2:
+            result[i, j] = 0
+    return result
+
+
+@exercise(
+    "dig-a-lake",
+    task="Set to 0 every height that is at most `radius` cells from `row`, `column`, in a straight line.",
+    cases=lambda make: [
+        (make.distinct(*shape, dtype=np.float32), *place)
+        for shape, place in [
+            ((3, 4), (1, 2, 1)),
+            ((4, 3), (3, 0, 2)),
+            ((2, 5), (0, 3, 0)),
+            ((9, 8), (4, 3, 3)),
+            ((0, 3), (0, 0, 1)),
+        ]
+    ],
+    expected=_flooded,
+    hints=(
+        "Make the row and column numbers from `heights.shape`, and subtract the centre from them.",
+        "A cell stays dry if `down**2 + across**2 > radius**2`. Cast that to float32 and multiply.",
+    ),
+)
+def dig_a_lake(heights: Any, row: int, column: int, radius: int) -> Any:
+    """The mask is 1 on dry land and 0 in the lake, so multiplying keeps the one and clears the
+    other. Comparing squares needs no square root, and in integers it is exact right at the shore.
+    """
+    down = tl.range(heights.shape[0])[:, None] - row
+    across = tl.range(heights.shape[1]) - column
+    dry = down**2 + across**2 > radius**2
+    return heights * tl.cast(dry, tl.float32)
+
+
+def _squared_distance(heights: Any, row: int, column: int) -> Any:
+    down, across = np.indices(heights.shape)
+    return (down - row) ** 2 + (across - column) ** 2
+
+
+@dig_a_lake.mistake("The shore is left dry. A cell exactly `radius` away belongs to the lake.")
+def _dry_shore(heights: Any, row: int, column: int, radius: int) -> Any:
+    return heights * (_squared_distance(heights, row, column) >= radius**2)
+
+
+@dig_a_lake.mistake("That is an island: the mask is the wrong way round.")
+def _island(heights: Any, row: int, column: int, radius: int) -> Any:
+    return heights * (_squared_distance(heights, row, column) <= radius**2)
+
+
+@dig_a_lake.mistake("You compare a squared distance with a radius that is not squared.")
+def _radius_not_squared(heights: Any, row: int, column: int, radius: int) -> Any:
+    return heights * (_squared_distance(heights, row, column) > radius)
