@@ -10,7 +10,7 @@ from tensorlab._core.op import Op, apply
 from tensorlab._core.operand import OPERATORS
 from tensorlab._core.rules import broadcast_shape
 from tensorlab._core.tensor import Composite, Tensor
-from tensorlab._ops import arithmetic, constants, joining, logic, slicing
+from tensorlab._ops import arithmetic, constants, joining, logic, masking, matmul, slicing
 
 Binary = Callable[[Any, Any], Any]
 
@@ -38,6 +38,12 @@ def _divide(x: Any, y: Any) -> Any:
     if isinstance(y, Composite):
         return NotImplemented
     return arithmetic.true_divide(x._read(), convert(y, hint=x._dtype))
+
+
+def _matmul(x: Any, y: Any) -> Any:
+    if isinstance(y, Composite):
+        return NotImplemented
+    return matmul.matmul(x, convert(y, hint=x._dtype), name="matmul")
 
 
 def _equality(op: Op, when_unlike: bool) -> Binary:
@@ -74,6 +80,7 @@ _REFLECTABLE = {
     "floordiv": _forward(arithmetic.FLOORDIV),
     "mod": _forward(arithmetic.FLOORMOD, "mod"),
     "pow": _forward(arithmetic.POW, "pow"),
+    "matmul": _matmul,
     "and": _forward(logic.BITWISE_AND),
     "or": _forward(logic.BITWISE_OR),
     "xor": _forward(logic.BITWISE_XOR),
@@ -92,5 +99,6 @@ OPERATORS.update(
     abs=arithmetic.abs,
     invert=_invert,
     getitem=slicing.getitem,
+    boolean_mask=masking.boolean_mask,
     stack=_stack,
 )
