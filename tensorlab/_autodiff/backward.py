@@ -58,7 +58,8 @@ def seeded(targets: Sequence[Tensor], given: Sequence[Any] | None) -> list[tuple
     ]
 
 
-def _ones(target: Tensor) -> Tensor:
+def _ones(target: Any) -> Tensor:
+    target = getattr(target, "_value", target)  # A variable's own gradient starts from its shape.
     if target._shape == () and target._device is HOST and target._data is not None:
         return constants.one(target._dtype)
     with placed_on(target._device):

@@ -26,10 +26,10 @@ def diagnose(recording: Recording, target: Any, source: Any) -> str:
             f"the source has dtype {source._dtype.name}, and only floats have gradients",
             "Make it from floats: write 3.0 for 3, or pass dtype=tl.float32.",
         )
-    if id(source) not in recording.tracked:
-        return _unwatched(recording, source)
     if target is source:
         return "The gradient exists: the target is the source itself."
+    if id(source) not in recording.tracked:
+        return _unwatched(recording, source)
     flowing = _trails(recording.steps, source, only_gradients=True)
     if id(target) in flowing:
         return f"The gradient exists.\n{_show(_path(flowing, target))}"

@@ -120,13 +120,14 @@ class GradientTape:
                 "one call, with a list of sources, or use tl.GradientTape(persistent=True)."
             )
         zeros = wants_zeros(unconnected_gradients)
-        targets = [_traced(each, "The target")._read() for each in nest.leaves(target)]
+        targets = [_traced(each, "The target") for each in nest.leaves(target)]
         wanted = [_traced(each, "Each source") for each in nest.leaves(sources)]
         recording = self._recording
         seeds = seeded(targets, None if output_gradients is None else nest.leaves(output_gradients))
         if self._active and not self._persistent:
             self.__exit__()
-        tracked = [source for source in wanted if id(source) in recording.tracked]
+        own = [id(each) for each in targets]  # A tensor's gradient for itself needs no watching.
+        tracked = [each for each in wanted if id(each) in recording.tracked or id(each) in own]
         grads = backward(recording.steps, seeds, tracked)
         if not self._persistent:
             self._spent = True

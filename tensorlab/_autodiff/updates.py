@@ -19,7 +19,7 @@ class Update(NamedTuple):
     compute: Callable[[Any, Tensor, Device, Settings], Tensor]
 
     def check(self, variable: str, own: Shape, given: Shape) -> None:
-        if compatible(own, given):
+        if self is REPLACE_PART or compatible(own, given):
             return
         message = (
             f"{self.name} got shape {TensorShape(given)} for variable {variable}, of shape "

@@ -102,8 +102,7 @@ class Variable(Operand):
             initial_value() if callable(initial_value) else initial_value,
             None if dtype is None else as_dtype(dtype),
         )
-        own = first._shape if validate_shape else None
-        self._shape = own if shape is None else TensorShape(shape)._dims
+        self._shape = first._shape if shape is None else TensorShape(shape)._dims
         if not compatible(self._shape, first._shape):
             raise ValueError(
                 f"Variable got shape={self.shape} and an initial value of shape {first.shape}. "
@@ -114,9 +113,10 @@ class Variable(Operand):
         self._lock, self._serial = threading.Lock(), next(_serials)
         graph: Any = context.graph if first._data is not None else first.graph  # type: ignore[attr-defined]
         if graph is None:
-            self._name = f"{name or 'Variable'}:0"
+            self._name = f"{context.scope}{name or 'Variable'}:0"
             self._value = REPLACE.compute(None, first, context.device, NO_SETTINGS)
         else:
+            self._shape = self._shape if validate_shape or shape is not None else None
             self._value, self._initializer = graph._add_variable(self, first, name)
             self._name = self._value.name
 
@@ -194,6 +194,11 @@ class Variable(Operand):
 
     def eval(self, session: Any = None) -> Any:
         """A graph's variable's values in a session."""
+        if self._value._data is not None:
+            raise RuntimeError(
+                "eval() is for graphs, and this variable has its values: call .numpy(). To run "
+                "TensorFlow 1 code, put tf.disable_v2_behavior() after the import."
+            )
         return self._value.eval(session=session)
 
     def _update(
@@ -205,11 +210,11 @@ class Variable(Operand):
         settings: Settings = NO_SETTINGS,
     ) -> Any:
         tensor = convert(value, self._dtype)
-        if update is not REPLACE_PART and tensor._shape != self._shape:
-            update.check(self._name, self._shape, tensor._shape)
         if self._value._data is None:
             result = self.graph._add_update(self, update, tensor, settings, name)
             return result if read_value else result.op
+        if tensor._shape != self._shape:
+            update.check(self._name, self._shape, tensor._shape)
         if context.graph is not None or tensor._data is None:
             raise RuntimeError(
                 f"Variable {self._name} was made in eager mode, so a graph cannot assign to it. "

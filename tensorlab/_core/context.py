@@ -24,7 +24,7 @@ class Recorder(Protocol):
 
 
 class GraphBuilder(Protocol):
-    def add_node(
+    def _add_node(
         self, op: Any, inputs: tuple[Any, ...], settings: dict[str, Any], name: str | None
     ) -> Any: ...
 
@@ -35,6 +35,7 @@ class Context(threading.local):
     device: Device = HOST
     graph: GraphBuilder | None = None
     recorders: tuple[Recorder, ...] = ()
+    scope: str = ""  # The prefix of new names, such as "layer/".
 
 
 context = Context()

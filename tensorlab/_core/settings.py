@@ -52,7 +52,10 @@ def _read(value: Any, what: str, rank: int, or_scalar: bool) -> Any:
             return ()
         raise invalid(f"{what} must be {_FORMS[rank]}; got {_show(value)}.")
     if tensor._data is None:
-        return Late(tensor, rank, lambda computed: _read(computed, what, rank, or_scalar))
+        constant = tensor._constant()  # type: ignore[attr-defined]
+        if constant is None:
+            return Late(tensor, rank, lambda computed: _read(computed, what, rank, or_scalar))
+        tensor = constant
     plain = _frozen(tensor._host().tolist())
     return (plain,) if rank and not tensor._shape else plain
 
@@ -88,9 +91,18 @@ def integers(value: Any, what: str, or_scalar: bool = False) -> Any:
         return tuple(value)
     if or_scalar and _is_plain(value):
         return (value,)
-    if type(value) is TensorShape and is_known(value._dims):
+    if isinstance(value, TensorShape) and is_known(value._dims):
         return integers(value._dims, what)
     return _read(value, what, 1, or_scalar)
+
+
+def resolved(setting: Any, resolve: Callable[[Late], Any]) -> Any:
+    """A setting with ``resolve(late)`` in place of each ``Late`` in it."""
+    if type(setting) is Late:
+        return resolve(setting)
+    if type(setting) is tuple:
+        return tuple(resolved(each, resolve) for each in setting)
+    return setting
 
 
 def integer_rows(value: Any, what: str) -> Any:

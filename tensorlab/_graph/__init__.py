@@ -1,0 +1,1 @@
+"""TensorFlow 1: graphs, sessions, and its spellings."""

@@ -1,0 +1,34 @@
+"""The session that ``.eval()`` uses, and the modes that hold for the whole process."""
+
+import threading
+from typing import Any
+
+from tensorlab._core.operand import OPERATORS
+
+
+class _Process:
+    old_shapes = False
+    graph: Any = None  # The graph that ops go to outside any `as_default`, once eager mode is off.
+
+
+class _Thread(threading.local):
+    def __init__(self) -> None:
+        self.sessions: list[Any] = []
+        self.graphs: list[Any] = []
+
+
+process, thread = _Process(), _Thread()
+
+
+def evaluate(fetch: Any, feed_dict: Any, session: Any) -> Any:
+    if session is None:
+        if not thread.sessions:
+            raise ValueError(
+                "There is no default session to run this in. Put the call inside "
+                "`with tf.Session():`, or pass session=."
+            )
+        session = thread.sessions[-1]
+    return session.run(fetch, feed_dict)
+
+
+OPERATORS["eval"] = evaluate

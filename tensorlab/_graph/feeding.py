@@ -1,0 +1,151 @@
+"""What goes into a session's run and what comes out: feeds and fetches."""
+
+import reprlib
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tensorlab._autodiff.variable import Variable
+from tensorlab._core import dtypes
+from tensorlab._core.convert import convert
+from tensorlab._core.shape import compatible
+from tensorlab._core.tensor import Composite, Tensor, wrap
+from tensorlab._graph.graph import Graph
+from tensorlab._graph.modes import HOW_TO_LEAVE_EAGER_MODE
+from tensorlab._graph.nodes import Operation, SymbolicTensor
+from tensorlab._kernels import Array
+
+
+class SparseTensorValue(NamedTuple):
+    indices: Array
+    values: Array
+    dense_shape: Array
+
+
+class RaggedTensorValue(NamedTuple):
+    values: Array
+    row_splits: Array
+
+    def to_list(self) -> list[Any]:
+        edges = self.row_splits
+        return [self.values[edges[i] : edges[i + 1]].tolist() for i in range(len(edges) - 1)]
+
+
+def value_type(composite: Composite) -> Any:
+    """The tuple of arrays that stands for a sparse or ragged tensor outside a graph."""
+    return SparseTensorValue if hasattr(composite, "dense_shape") else RaggedTensorValue
+
+
+def parts_of(composite: Any) -> list[Any]:
+    return [getattr(composite, field) for field in value_type(composite)._fields]
+
+
+def element(graph: Graph, item: Any, role: str) -> Any:
+    """The tensor or operation of ``graph`` that a fetch, or a feed's key, means."""
+    if isinstance(item, str):
+        try:
+            return (
+                graph.get_tensor_by_name(item) if ":" in item else graph.get_operation_by_name(item)
+            )
+        except KeyError as error:
+            raise (ValueError if role == "fetch" else TypeError)(error.args[0]) from None
+    if isinstance(item, Variable):
+        item = item._value
+    if isinstance(item, SymbolicTensor | Operation):
+        if item.graph is not graph:
+            raise (ValueError if role == "fetch" else TypeError)(
+                f"Cannot {role} {item.name}: it is not an element of this session's graph. Make the "
+                "session after the graph, or with tf.Session(graph=tensor.graph)."
+            )
+        return item
+    if isinstance(item, Tensor):
+        raise TypeError(
+            f"Cannot {role} an eager tensor, which is in no graph. {HOW_TO_LEAVE_EAGER_MODE}"
+        )
+    hint = "Check that an earlier `x = session.run(x)` did not replace the tensor with its values."
+    if item is None:
+        hint = "tf.gradients gives None for an unconnected source, and so does op.run()."
+    raise TypeError(
+        f"Cannot {role} {reprlib.repr(item)}: give a graph's tensor, operation or variable, or its "
+        f"name.\n{hint}"
+    )
+
+
+def fed_values(graph: Graph, feed_dict: Any) -> dict[Operation, Tensor]:
+    """The checked value of each node that is fed."""
+    fed: dict[Operation, Tensor] = {}
+    pairs = list(feed_dict.items())[::-1]
+    while pairs:
+        key, value = pairs.pop()
+        if isinstance(key, Composite):
+            pairs += _composite_pairs(key, value)
+        elif isinstance(key, tuple):
+            if len(key) != len(value):
+                raise ValueError(
+                    f"A feed has {len(key)} tensors in its key, and {len(value)} values."
+                )
+            pairs += zip(key, value, strict=True)
+        else:
+            tensor = element(graph, key, "feed")
+            if isinstance(tensor, Operation):
+                raise TypeError(
+                    f"Cannot feed operation {tensor.name}. Feed a tensor: '{tensor.name}:0'."
+                )
+            fed[tensor._node] = _checked(tensor, value)
+    return fed
+
+
+def _composite_pairs(key: Any, value: Any) -> list[tuple[Any, Any]]:
+    fields = value_type(key)._fields
+    given = parts_of(value) if isinstance(value, Composite) else value
+    if not isinstance(given, tuple | list) or len(given) != len(fields):
+        raise TypeError(
+            f"Feed a {type(key).__name__} with a tuple ({', '.join(fields)}); "
+            f"got {reprlib.repr(value)}."
+        )
+    pairs = list(zip(parts_of(key), given, strict=True))
+    if "dense_shape" in fields:
+        sizes = tuple(np.ravel(given[2]).tolist())
+        if not compatible(key._shape, sizes):
+            raise ValueError(
+                f"Cannot feed dense_shape {sizes} to a sparse tensor of shape {key.shape}."
+            )
+        if not np.size(given[0]):
+            pairs[0] = (key.indices, np.zeros((0, len(sizes)), np.int64))
+        if key.dense_shape._data is not None or key.dense_shape._constant() is not None:
+            del pairs[2]  # It is what was just checked.
+    return pairs
+
+
+def _checked(tensor: SymbolicTensor, value: Any) -> Tensor:
+    if tensor._known is not ... and tensor._known is not None:
+        raise ValueError(
+            f"Tensor {tensor.name} may not be fed: the graph has worked out shapes from its values. "
+            "Make it a placeholder, or a placeholder_with_default."
+        )
+    if isinstance(value, SymbolicTensor) or value is None:
+        raise TypeError(
+            f"The value of a feed cannot be {value!r}. Feed {tensor.name} with numbers, strings, "
+            "lists or a NumPy array; get a tensor's with session.run first."
+        )
+    try:
+        if tensor._dtype is dtypes.string:
+            fed = convert(value, dtypes.string)
+        else:  # A feed is cast without question, as in TensorFlow.
+            fed = wrap(np.array(value, tensor._dtype._numpy, order="C"), tensor._dtype)
+    except (OverflowError, TypeError, ValueError) as error:
+        raise (ValueError if isinstance(error, ValueError) else TypeError)(
+            f"Cannot feed {reprlib.repr(value)} to {tensor.name}, of dtype {tensor._dtype.name}: {error}"
+        ) from None
+    if not compatible(tensor._shape, fed._shape):
+        batch = tensor._shape and compatible(tensor._shape[1:], fed._shape)
+        raise ValueError(
+            f"Cannot feed value of shape {fed._shape} for Tensor {tensor.name}, which has shape "
+            f"{tensor.shape}.\n"
+            + (
+                "To feed one example as a batch, wrap it in a list."
+                if batch
+                else "Reshape the value, or write None for the placeholder's sizes that vary."
+            )
+        )
+    return fed

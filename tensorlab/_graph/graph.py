@@ -1,0 +1,287 @@
+"""Graph: where ops go, instead of running, while it is the default."""
+
+import re
+import threading
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from tensorlab._autodiff.updates import REPLACE, Update
+from tensorlab._core.context import context
+from tensorlab._core.errors import InvalidArgumentError, OpError
+from tensorlab._core.op import NO_SETTINGS, Op, Settings, Spec
+from tensorlab._core.settings import resolved
+from tensorlab._core.shape import is_known
+from tensorlab._core.tensor import Tensor
+from tensorlab._graph import actions, defaults, static
+from tensorlab._graph.nodes import Operation, SymbolicTensor
+from tensorlab._kernels import Refusal
+from tensorlab._kernels.sequences import range_length
+from tensorlab._ops import constants, sequences, shapes
+
+_TOP_NAME, _INNER_NAME = (
+    re.compile(r"[A-Za-z0-9.][\w.\\/>-]*", re.A),
+    re.compile(r"[\w.\\/>-]*", re.A),
+)
+# TensorFlow's type of node, where that is not its default name.
+_TYPES = {
+    "Add": "AddV2",
+    "concat": "ConcatV2",
+    "floordiv": "FloorDiv",
+    "range": "Range",
+    "stack": "Pack",
+    "strided_slice": "StridedSlice",
+    "transpose": "Transpose",
+    "truediv": "RealDiv",
+}
+
+
+@contextmanager
+def building() -> Iterator[None]:
+    """A fault that shows while a graph is built is a TypeError or a ValueError, as in TensorFlow."""
+    try:
+        yield
+    except InvalidArgumentError as error:
+        raise as_build_error(error) from None
+
+
+def as_build_error(error: OpError) -> Exception:
+    return (TypeError if error._about_dtype else ValueError)(error.message)
+
+
+class Graph:
+    """A list of operations that are yet to run. Within ``as_default()``, ops add to it.
+
+    >>> with tl.Graph().as_default() as graph:
+    ...     total = tl.constant([1, 2]) + 10
+    >>> total
+    <tl.Tensor 'add:0' shape=(2,) dtype=int32>
+    >>> [node.name for node in graph.get_operations()]
+    ['Const', 'add/y', 'add']
+    """
+
+    __module__ = "tensorlab"
+
+    def __init__(self) -> None:
+        self.seed: int | None = None
+        self._nodes: list[Operation] = []
+        self._by_name: dict[str, Operation] = {}
+        self._uses: dict[str, int] = {}  # Of each name, in lower case.
+        self._variables: list[Any] = []
+        self._finalized = False
+        self._lock = threading.RLock()
+
+    @contextmanager
+    def as_default(self) -> Iterator["Graph"]:
+        """Send this thread's ops here, for a ``with`` block."""
+        outer_scope = context.scope
+        if context.graph is not self:
+            context.scope = ""
+        enter(self)
+        try:
+            yield self
+        finally:
+            leave(self)
+            context.scope = outer_scope
+
+    def get_operations(self) -> list[Operation]:
+        """The nodes, in the order that they were added."""
+        return list(self._nodes)
+
+    def get_operation_by_name(self, name: str) -> Operation:
+        """The node with a name such as "add"."""
+        if ":" in name:
+            raise ValueError(f"{name!r} names a tensor. Its operation is {name.split(':')[0]!r}.")
+        if name not in self._by_name:
+            raise KeyError(f"The graph has no operation {name!r}. get_operations() lists them.")
+        return self._by_name[name]
+
+    def get_tensor_by_name(self, name: str) -> SymbolicTensor:
+        """The tensor with a name such as "add:0"."""
+        node, colon, number = name.partition(":")
+        if not colon:
+            raise ValueError(f"{name!r} names an operation. Its tensor is {name + ':0'!r}.")
+        outputs = self.get_operation_by_name(node).outputs
+        if number != "0" or not outputs:
+            raise KeyError(
+                f"The graph has no tensor {name!r}: {node!r} has {len(outputs)} outputs."
+            )
+        return outputs[0]
+
+    def finalize(self) -> None:
+        """Refuse any more nodes. This catches a training loop that adds some on each step."""
+        self._finalized = True
+
+    def _unique(self, name: str) -> str:
+        """``name`` in the current scope, with a number after it if it is taken."""
+        if not isinstance(name, str):
+            raise TypeError(
+                f"A name is a string, and got {name!r}. Check the order of the arguments."
+            )
+        if not (_INNER_NAME if context.scope else _TOP_NAME).fullmatch(name):
+            raise ValueError(
+                f"{name!r} is not a valid name in a graph. Use letters, digits and _ . - / alone, "
+                "and start with a letter or a digit."
+            )
+        unique = base = context.scope + name
+        with self._lock:
+            while (key := unique.lower()) in self._uses:
+                unique = f"{base}_{self._uses[base.lower()]}"
+                self._uses[base.lower()] += 1
+            self._uses[key] = 1
+        return unique
+
+    def _part_name(self, owner: str, part: str) -> str:
+        """A name for a node that serves another, such as "add/y"."""
+        outer, context.scope = context.scope, owner + "/"
+        try:
+            return self._unique(part)
+        finally:
+            context.scope = outer
+
+    def _add(
+        self,
+        name: str,
+        kind: str,
+        spec: Spec | None,
+        inputs: tuple[Any, ...] = (),
+        settings: Settings = NO_SETTINGS,
+        **fields: Any,
+    ) -> Operation:
+        if self._finalized:
+            raise RuntimeError(
+                f"The graph is finalized, and cannot take {name!r}. Build every op before "
+                "finalize(), and only run them afterwards."
+            )
+        node = Operation()
+        node._graph, node._name, node._type, node._device = self, name, kind, context.device
+        node._inputs, node._settings = inputs, settings
+        if settings:
+            late: list[Any] = []
+            resolved(tuple(settings.values()), lambda each: late.append(each.tensor))
+            node._late = tuple(late)
+        for field, value in fields.items():
+            setattr(node, f"_{field}", value)
+        for needed in node._needs():
+            if needed._graph is not self:
+                raise ValueError(
+                    f"{name} mixes two graphs: {needed.name} belongs to another. Build it again in "
+                    "this one; tensors made before reset_default_graph() belong to the old graph."
+                )
+        if spec is not None:
+            node._output = SymbolicTensor(node, *spec)
+        with self._lock:
+            node._index = len(self._nodes)
+            self._nodes.append(node)
+            self._by_name[name] = node
+        return node
+
+    def _add_constant(self, name: str, values: Any, dtype: Any) -> SymbolicTensor:
+        spec, settings = (values.shape, dtype), {"value": values}
+        return self._add(name, "Const", spec, (), settings, op=constants.CONSTANT)._output
+
+    def _captured(self, tensor: Tensor, owner: str, role: str) -> Any:
+        if tensor._data is None:
+            return tensor
+        return self._add_constant(self._part_name(owner, role), tensor._host(), tensor._dtype)
+
+    def _add_node(
+        self, op: Op, inputs: tuple[Any, ...], settings: Settings, name: str | None
+    ) -> SymbolicTensor:
+        known = {key: resolved(value, static.setting) for key, value in settings.items()}
+        try:
+            shape, dtype = op.rule(*inputs, **known)
+        except InvalidArgumentError as error:
+            raise as_build_error(error) from None
+        name = self._unique(name or op.node)
+        if (answer := _answered_by_shape(op, inputs)) is not None:
+            return self._add_constant(name, np.array(answer, dtype._numpy), dtype)
+        inputs = tuple(
+            each if each._data is None else self._captured(each, name, _role(op, i))
+            for i, each in enumerate(inputs)
+        )
+        if op is sequences.RANGE:
+            shape = (_range_length(inputs),)
+        kind = _TYPES.get(op.node, op.node)
+        return self._add(name, kind, (shape, dtype), inputs, settings, op=op)._output
+
+    add_node = _add_node
+
+    def _add_variable(
+        self, variable: Any, first: Tensor, name: str | None
+    ) -> tuple[SymbolicTensor, Operation]:
+        name = self._unique(name or "Variable")
+        spec = (variable._shape, variable._dtype)
+        # The initialiser comes first, so that one run can initialise a variable and then read it.
+        initializer = self._add(
+            self._part_name(name, "Assign"),
+            REPLACE.node,
+            spec,
+            (self._captured(first, name, "initial_value"),),
+            action=actions.updating(REPLACE),
+            variable=variable,
+        )
+        node = self._add(name, "VariableV2", spec, action=actions.read, variable=variable)
+        self._variables.append(variable)
+        return node._output, initializer
+
+    def _add_update(
+        self, variable: Any, update: Update, value: Tensor, settings: Settings, name: str | None
+    ) -> SymbolicTensor:
+        with building():
+            update.check(variable.name, variable._shape, value._shape)
+        name = self._unique(name or update.node)
+        return self._add(
+            name,
+            update.node,
+            (variable._shape, variable._dtype),
+            (self._captured(value, name, "value"),),
+            settings,
+            action=actions.updating(update),
+            variable=variable,
+        )._output
+
+    def _add_group(self, name: str, nodes: list[Operation]) -> Operation:
+        return self._add(self._unique(name), "NoOp", None, after=tuple(nodes))
+
+
+def _role(op: Op, index: int) -> str:
+    """What the op's rule calls an input."""
+    code = op.rule.__code__
+    return code.co_varnames[index] if index < code.co_argcount else f"values_{index}"
+
+
+def _answered_by_shape(op: Op, inputs: tuple[Tensor, ...]) -> Any:
+    """The result of ``shape``, ``size`` or ``rank``, where the graph knows it already."""
+    if op is shapes.RANK:
+        return inputs[0].ndim
+    if op in (shapes.SHAPE, shapes.SIZE) and is_known(inputs[0]._shape):
+        return inputs[0]._shape if op is shapes.SHAPE else inputs[0].shape.num_elements()
+    return None
+
+
+def _range_length(ends: tuple[Any, ...]) -> int | None:
+    values = [static.constant(end) for end in ends]
+    if any(value is None for value in values):
+        return None
+    try:
+        return range_length(*(value._data[()] for value in values if value is not None))
+    except Refusal as refusal:
+        raise ValueError(f"range {refusal}") from None
+
+
+def enter(graph: Graph) -> None:
+    defaults.thread.graphs.append(graph)
+    context.graph = graph
+
+
+def leave(graph: Graph) -> None:
+    stack = defaults.thread.graphs
+    # An InteractiveSession may close out of turn, so this is not always the last.
+    del stack[len(stack) - 1 - stack[::-1].index(graph)]
+    if stack:
+        context.graph = stack[-1]
+    else:
+        del context.graph  # Back to what every thread starts with.

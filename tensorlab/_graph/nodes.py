@@ -1,0 +1,179 @@
+"""A graph's parts: operations, and the symbolic tensors that stand for their results."""
+
+from collections.abc import Callable, Iterator
+from typing import TYPE_CHECKING, Any, NoReturn
+
+from tensorlab._core.context import HOST, Device
+from tensorlab._core.dtypes import DType
+from tensorlab._core.op import Op, Settings
+from tensorlab._core.shape import Shape, TensorShape, compatible, merged
+from tensorlab._core.tensor import Tensor
+from tensorlab._graph import defaults, static
+from tensorlab._graph.dimensions import OldShape, plain_shape
+
+if TYPE_CHECKING:
+    from tensorlab._graph.graph import Graph
+
+
+def _device_name(device: Device) -> str:
+    return "" if device is HOST else f"/device:{device.kind}:{device.number}"
+
+
+class Operation:
+    """A node of a graph. Running it does something; most also give a tensor."""
+
+    _graph: "Graph"
+    _index: int  # A session runs nodes in this order, which is that of their making.
+    _name: str
+    _type: str
+    _device: Device
+    _inputs: tuple["SymbolicTensor", ...]
+    _settings: Settings
+    _late: tuple["SymbolicTensor", ...] = ()  # The tensors that settings are computed from.
+    _after: tuple["Operation", ...] = ()  # Nodes that must run too, whose results go unused.
+    _output: Any = None
+    # A node computes an op, or else does action(session, node, inputs, settings), or nothing.
+    _op: Op | None = None
+    _action: Callable[..., Any] | None = None
+    _variable: Any = None  # The variable that the action reads or changes.
+
+    @property
+    def name(self) -> str:
+        return self._name
+
+    @property
+    def type(self) -> str:
+        return self._type
+
+    @property
+    def graph(self) -> "Graph":
+        return self._graph
+
+    @property
+    def device(self) -> str:
+        return _device_name(self._device)
+
+    @property
+    def inputs(self) -> tuple["SymbolicTensor", ...]:
+        changes = self._variable is not None and self._variable._value is not self._output
+        return ((self._variable._value,) if changes else ()) + self._inputs + self._late
+
+    @property
+    def control_inputs(self) -> list["Operation"]:
+        return list(self._after)
+
+    @property
+    def outputs(self) -> list["SymbolicTensor"]:
+        return [] if self._output is None else [self._output]
+
+    def run(self, feed_dict: Any = None, session: Any = None) -> None:
+        """Run this node in ``session``, or in the default session."""
+        defaults.evaluate(self, feed_dict, session)
+
+    def _needs(self) -> list["Operation"]:
+        return [*(tensor._node for tensor in self._inputs + self._late), *self._after]
+
+    def __repr__(self) -> str:
+        return f"<tl.Operation '{self._name}' type={self._type}>"
+
+
+class SymbolicTensor(Tensor):
+    """A tensor with a name, a dtype and perhaps a shape, whose values a session computes."""
+
+    __slots__ = ("_declared", "_known", "_node", "assign")
+
+    def __init__(self, node: Operation, shape: Shape, dtype: DType) -> None:
+        self._data, self._shape, self._dtype, self._device = None, shape, dtype, node._device
+        self._node = node
+        self._known: Any = ...  # What static.known has found out, once it has been asked.
+        self._declared = False  # Whether the shape is a user's word, which a session must check.
+
+    @property
+    def name(self) -> str:
+        return f"{self._node._name}:0"
+
+    @property
+    def op(self) -> Operation:
+        return self._node
+
+    @property
+    def graph(self) -> "Graph":
+        return self._node._graph
+
+    @property
+    def device(self) -> str:
+        return _device_name(self._device)
+
+    @property
+    def shape(self) -> TensorShape:
+        return (OldShape if defaults.process.old_shapes else TensorShape)(self._shape)
+
+    def set_shape(self, shape: Any) -> None:
+        """Tell the graph sizes that it could not work out. A session checks them."""
+        sizes = plain_shape(shape)
+        if not compatible(self._shape, sizes):
+            raise ValueError(
+                f"set_shape got {TensorShape(sizes)} for {self.name}, of shape {self.shape}. "
+                "It only fills in unknown sizes; to change the shape, use tl.reshape."
+            )
+        self._shape, self._declared = merged(self._shape, sizes), True
+
+    def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
+        return defaults.evaluate(self, feed_dict, session)
+
+    def _constant(self) -> Tensor | None:
+        return static.constant(self)
+
+    def _no_values(self, use: str) -> str:
+        return (
+            f"{self.name} is a symbolic tensor: it has no values until a session runs it, so it "
+            f"cannot {use}. Get them with session.run(tensor) or tensor.eval()."
+        )
+
+    def _host(self) -> NoReturn:
+        raise NotImplementedError(self._no_values("become a NumPy array"))
+
+    @property
+    def numpy(self) -> NoReturn:
+        raise AttributeError(self._no_values("give .numpy()"))
+
+    def _scalar(self, wanted: str) -> Any:
+        constant = static.constant(self)
+        if constant is None:
+            raise TypeError(self._no_values(f"convert to {wanted}"))
+        return constant._scalar(wanted)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError(
+            self._no_values("steer a Python `if`") + " To choose within the graph, use tl.where."
+        )
+
+    def __len__(self) -> NoReturn:
+        raise TypeError(
+            f"{self.name} is a symbolic tensor, which has no len(). Use x.shape[0] for what the "
+            "graph knows, or tl.shape(x)[0] for the size when it runs."
+        )
+
+    def __iter__(self) -> Iterator[Tensor]:
+        if not self._shape or self._shape[0] is None:
+            raise TypeError(self._no_values("be looped over unless its first size is known"))
+        return (self[i] for i in range(self._shape[0]))
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    def __format__(self, format_spec: str) -> str:
+        if format_spec:
+            raise TypeError(self._no_values("be formatted as a number"))
+        return str(self)
+
+    def __str__(self) -> str:
+        shape = "" if self._shape is None else f", shape={self.shape}"
+        device = f", device={self.device}" if self.device else ""
+        return f'Tensor("{self.name}"{shape}, dtype={self._dtype.name}{device})'
+
+    def __repr__(self) -> str:
+        return f"<tl.Tensor '{self.name}' shape={self.shape} dtype={self._dtype.name}>"
+
+    def __reduce__(self) -> NoReturn:
+        raise TypeError(self._no_values("be pickled or copied"))

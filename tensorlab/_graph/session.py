@@ -1,0 +1,208 @@
+"""Session: runs the part of a graph that a fetch needs, and keeps the variables' values."""
+
+import threading
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import lru_cache
+from typing import Any
+
+from tensorlab._autodiff import nest
+from tensorlab._core.errors import OpError, invalid, public
+from tensorlab._core.op import Settings, run
+from tensorlab._core.settings import resolved
+from tensorlab._core.shape import compatible
+from tensorlab._core.tensor import Composite, Tensor
+from tensorlab._graph import actions, defaults
+from tensorlab._graph.feeding import element, fed_values, parts_of, value_type
+from tensorlab._graph.graph import Graph
+from tensorlab._graph.modes import HOW_TO_LEAVE_EAGER_MODE, get_default_graph
+from tensorlab._graph.nodes import Operation
+from tensorlab._kernels.streams import Stream
+
+# Each node to run, with the nodes whose results nothing needs after it.
+Plan = list[tuple[Operation, list[Operation]]]
+
+
+def needed_by(nodes: Iterable[Operation], given: Collection[Operation] = ()) -> list[Operation]:
+    """These nodes and all that they depend on, short of the ``given`` ones, in running order."""
+    found: set[Operation] = set()
+    pending = list(nodes)
+    while pending:
+        node = pending.pop()
+        if node not in found and node not in given:
+            found.add(node)
+            pending += node._needs()
+    return sorted(found, key=lambda node: node._index)
+
+
+def _plan(fetched: frozenset[Operation], fed: frozenset[Operation]) -> Plan:
+    plan: Plan = []
+    needed_later = set(fetched)
+    for node in reversed(needed_by(fetched, fed)):
+        if node._type == "Placeholder":  # Found before anything runs, so that no variable changes.
+            raise actions.unfed(node)
+        last_used = set(node._needs()) - needed_later
+        needed_later |= last_used
+        plan.append((node, list(last_used)))
+    return plan[::-1]
+
+
+class Session:
+    """Runs a graph. Variables' values live here, so each new session must initialise them.
+
+    >>> import tensorlab.compat.v1 as tf
+    >>> with tf.Graph().as_default(), tf.Session() as session:
+    ...     x = tf.placeholder(tf.int32, [None])
+    ...     session.run({"doubled": x * 2}, feed_dict={x: [1, 2]})
+    {'doubled': array([2, 4], dtype=int32)}
+    """
+
+    __module__ = "tensorlab.compat.v1"
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: None = None) -> None:
+        if isinstance(target, Graph):
+            raise TypeError("Session's first argument is a server. Write tf.Session(graph=graph).")
+        if target or config is not None:
+            raise ValueError(
+                "Session's target= and config= belong to TensorFlow's distributed runtime, which "
+                "tensorlab lacks. Leave them out."
+            )
+        if graph is not None and not isinstance(graph, Graph):
+            raise TypeError(f"Session's graph must be a tf.Graph; got {graph!r}.")
+        self._graph = get_default_graph() if graph is None else graph
+        self._state: dict[Any, Tensor] = {}  # Of each variable that has been initialised.
+        self._streams: dict[Stream, Stream] = {}  # Each session draws its own random numbers.
+        self._plan = lru_cache(maxsize=64)(_plan)
+        self._lock = threading.Lock()
+        self._closed = False
+        self._entered = ExitStack()
+
+    @property
+    def graph(self) -> Graph:
+        return self._graph
+
+    @contextmanager
+    def as_default(self) -> Iterator["Session"]:
+        """Make this the session of ``.eval()`` and ``.run()`` for a block, and leave it open."""
+        stack = defaults.thread.sessions
+        stack.append(self)
+        try:
+            yield self
+        finally:
+            del stack[len(stack) - 1 - stack[::-1].index(self)]
+
+    def __enter__(self) -> "Session":
+        self._entered.enter_context(self._graph.as_default())
+        return self._entered.enter_context(self.as_default())
+
+    def __exit__(self, *error: object) -> None:
+        self.close()
+        self._entered.close()
+
+    def close(self) -> None:
+        """Free the variables' values. The session cannot run after this."""
+        self._closed, self._state = True, {}
+        self._plan.cache_clear()
+
+    @public
+    def run(
+        self, fetches: Any, feed_dict: Any = None, options: None = None, run_metadata: None = None
+    ) -> Any:
+        """The NumPy values of ``fetches``, nested as they are, with None for an operation.
+
+        Only the nodes that they need run, once each. ``feed_dict`` gives the values of
+        placeholders, or of any other tensors. Ops read a variable as it was when the run began.
+        """
+        if self._closed:
+            raise RuntimeError(
+                "Attempted to use a closed Session. Keep the call inside its `with` block."
+            )
+        if options is not None or run_metadata is not None:
+            raise ValueError(
+                "run's options= and run_metadata= belong to TensorFlow's profiler, which tensorlab "
+                "lacks. Leave them out."
+            )
+        if not self._graph._nodes:
+            raise RuntimeError(
+                f"The Session graph is empty, so there is nothing to run. {HOW_TO_LEAVE_EAGER_MODE}"
+            )
+        fetched: list[Operation] = []
+
+        def note(item: Any) -> Any:
+            if isinstance(item, Composite):
+                parts = parts_of(item)
+                if any(part._data is None for part in parts):
+                    return value_type(item)(*(note(p) if p._data is None else p for p in parts))
+                item = parts[0]
+            found = element(self._graph, item, "fetch")
+            fetched.append(found if isinstance(found, Operation) else found._node)
+            return found
+
+        def answer(found: Any) -> Any:
+            if isinstance(found, Operation):
+                return None
+            return (values[found._node] if found._data is None else found).numpy()
+
+        wanted = nest.mapped(note, fetches)
+        values: dict[Operation, Any] = fed_values(self._graph, feed_dict) if feed_dict else {}
+        for node, finished in self._plan(frozenset(fetched), frozenset(values)):
+            try:
+                values[node] = self._run_node(node, values)
+            except OpError as error:
+                if error.op is None:
+                    error.op, error.args = node, (f"{error.message}\nIn node '{node.name}'.",)
+                raise
+            for each in finished:
+                del values[each]
+        return nest.mapped(answer, wanted)
+
+    def _run_node(self, node: Operation, values: dict[Operation, Any]) -> Tensor | None:
+        inputs = [values[tensor._node] for tensor in node._inputs]
+        settings = self._settings(node, values) if node._settings else node._settings
+        if node._op is not None:
+            result = run(node._op, inputs, settings, node._device)
+        elif node._action is not None:
+            result = node._action(self, node, inputs, settings)
+        else:
+            return None
+        if node._output._declared and not compatible(node._output._shape, result._shape):
+            raise invalid(
+                f"A tensor was declared to have shape {node._output.shape}, and came out as "
+                f"{result._shape}. Declare None for the sizes that vary."
+            )
+        return result
+
+    def _settings(self, node: Operation, values: dict[Operation, Any]) -> Settings:
+        settings = {}
+        for key, value in node._settings.items():
+            if type(value) is Stream:
+                value = self._streams.get(value) or self._streams.setdefault(
+                    value, value.restarted()
+                )
+            elif node._late:
+                value = resolved(value, lambda late: late.read(values[late.tensor._node]))
+            settings[key] = value
+        return settings
+
+
+class InteractiveSession(Session):
+    """A session that is the default from the start until it is closed, with no ``with`` block.
+
+    >>> import tensorlab.compat.v1 as tf
+    >>> session = tf.InteractiveSession(graph=tf.Graph())
+    >>> tf.range(3).eval()
+    array([0, 1, 2], dtype=int32)
+    >>> session.close()
+    """
+
+    __module__ = "tensorlab.compat.v1"
+
+    def __init__(self, target: str = "", graph: Graph | None = None, config: None = None) -> None:
+        super().__init__(target, graph, config)
+        if graph is not None:
+            self._entered.enter_context(graph.as_default())
+        self._entered.enter_context(self.as_default())
+
+    def close(self) -> None:
+        super().close()
+        self._entered.close()

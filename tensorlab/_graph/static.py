@@ -1,0 +1,144 @@
+"""What a graph can tell of a tensor's values before it runs.
+
+In ``reshape(x, [shape(x)[0], 3])`` the 3 is known although the list is computed. Small tensors are
+worked out here by running the ops themselves, with a mask of which elements to trust.
+"""
+
+import math
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tensorlab._core.context import HOST
+from tensorlab._core.errors import OpError
+from tensorlab._core.op import Op, run
+from tensorlab._core.settings import Late
+from tensorlab._core.shape import is_known
+from tensorlab._core.tensor import Tensor, wrap
+from tensorlab._kernels import Array
+from tensorlab._ops import arithmetic, constants, logic, reductions, sequences, shapes
+
+LARGEST = 128  # Elements: enough for a pair of paddings on each of 64 axes.
+_ELEMENTWISE = {
+    constants.CAST,
+    arithmetic.ADD,
+    arithmetic.SUBTRACT,
+    arithmetic.MULTIPLY,
+    arithmetic.FLOORDIV,
+    arithmetic.FLOORMOD,
+    arithmetic.NEGATIVE,
+    logic.MAXIMUM,
+    logic.MINIMUM,
+}
+_NEED_EVERY_ELEMENT = {sequences.RANGE, reductions.PROD, reductions.SUM, reductions.MAX}
+
+
+class Known(NamedTuple):
+    values: Array  # With 1 where the mask is false.
+    mask: Array
+
+
+def _whole(values: Array) -> Known:
+    return Known(values, np.ones(values.shape, bool))
+
+
+def _can_fold(tensor: Any) -> bool:
+    node = tensor._node
+    op = node._op
+    return (
+        op is not None
+        and bool(op.moves or op in _ELEMENTWISE or op in _NEED_EVERY_ELEMENT)
+        and not node._late
+        and all(_is_small(each) for each in (tensor, *node._inputs))
+    )
+
+
+def _is_small(tensor: Tensor) -> bool:
+    shape = tensor._shape
+    return is_known(shape) and math.prod(shape) <= LARGEST and tensor._dtype._kind in "iuf"
+
+
+def known(tensor: Any) -> Known | None:
+    """What is known of the values. The graph may come to rely on it, so it cannot be fed after."""
+    pending = [tensor]
+    while pending:
+        top = pending[-1]
+        if top._known is not ...:
+            pending.pop()
+        elif not _can_fold(top):
+            top._known = _given(top)
+        elif waiting := [each for each in top._node._inputs if each._known is ...]:
+            pending.extend(waiting)
+        else:
+            top._known = _folded(top._node)
+    return tensor._known
+
+
+def _given(tensor: Any) -> Known | None:
+    node = tensor._node
+    if node._op is constants.CONSTANT and _is_small(tensor):
+        return _whole(node._settings["value"])
+    if node._op is shapes.SHAPE and (sizes := node._inputs[0]._shape) is not None:
+        values = np.array([1 if size is None else size for size in sizes], tensor._dtype._numpy)
+        mask = np.array([size is not None for size in sizes], bool)
+        return Known(values, mask) if mask.any() else None
+    return None
+
+
+def _folded(node: Any) -> Known | None:
+    if all(each._known is None for each in node._inputs):
+        return None
+    parts = [
+        each._known or Known(np.ones(each._shape, each._dtype._numpy), np.zeros(each._shape, bool))
+        for each in node._inputs
+    ]
+    try:
+        values = _run(node, [part.values for part in parts])
+        mask = np.broadcast_to(_mask(node, parts), values.shape)
+    except OpError:  # The session will report it, if it ever runs this node.
+        return None
+    return Known(np.where(mask, values, values.dtype.type(1)), mask) if mask.any() else None
+
+
+def _mask(node: Any, parts: list[Known]) -> Any:
+    op: Op = node._op
+    if all(part.mask.all() for part in parts):
+        return True
+    if op in _ELEMENTWISE:
+        return parts[0].mask & parts[-1].mask
+    moved = range(len(parts)) if op.moves is ... else op.moves
+    if not moved or any(not part.mask.all() for i, part in enumerate(parts) if i not in moved):
+        return False
+    # The op moves the flags just as it moves the elements. Zeros that it adds are known.
+    doubts = [
+        np.asarray(~part.mask, part.values.dtype) if i in moved else part.values
+        for i, part in enumerate(parts)
+    ]
+    return _run(node, doubts) == 0
+
+
+def _run(node: Any, arrays: list[Array]) -> Array:
+    return run(
+        node._op, [wrap(np.array(each, order="C")) for each in arrays], node._settings, HOST
+    )._data
+
+
+def constant(tensor: Any) -> Tensor | None:
+    """The values, if all of them are known."""
+    found = known(tensor)
+    return wrap(found.values) if found is not None and found.mask.all() else None
+
+
+def setting(late: Late) -> Any:
+    """A computed setting as a rule may see it now: with None for what is not known."""
+    tensor = late.tensor
+    if not is_known(tensor._shape) or math.prod(tensor._shape) > LARGEST:
+        return None
+    found = known(tensor)
+    values = np.full(tensor._shape, None)
+    if found is not None:
+        values[found.mask] = found.values[found.mask].tolist()
+    if late.rank == 0:
+        return values.item()
+    rows = np.atleast_1d(values).tolist()
+    return tuple(map(tuple, rows)) if late.rank == 2 else tuple(rows)
