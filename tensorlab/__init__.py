@@ -26,6 +26,7 @@ from tensorlab._core.dtypes import (
 )
 from tensorlab._core.shape import TensorShape
 from tensorlab._core.tensor import Tensor, is_tensor
+from tensorlab._graph.graph import Graph
 from tensorlab._ops import operators as _operators  # noqa: F401
 from tensorlab._ops.arithmetic import (
     abs,
@@ -111,6 +112,7 @@ newaxis = None
 __all__ = [
     "DType",
     "GradientTape",
+    "Graph",
     "RaggedTensor",
     "Tensor",
     "TensorShape",
