@@ -27,6 +27,7 @@ from tensorlab._core.dtypes import (
 from tensorlab._core.shape import TensorShape
 from tensorlab._core.tensor import Tensor, is_tensor
 from tensorlab._graph.graph import Graph
+from tensorlab._graph.modes import name_scope
 from tensorlab._ops import operators as _operators  # noqa: F401
 from tensorlab._ops.arithmetic import (
     abs,
@@ -169,6 +170,7 @@ __all__ = [
     "maximum",
     "minimum",
     "multiply",
+    "name_scope",
     "negative",
     "newaxis",
     "not_equal",
