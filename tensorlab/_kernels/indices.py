@@ -35,14 +35,23 @@ def valid_range(limit: int) -> str:
     return f"Use values from 0 to {limit - 1}" if limit else "There is nothing to pick"
 
 
-def check_picks(indices: Array, shape: Sizes, axis: int, name: str = "indices") -> None:
+def check_picks(indices: Array, shape: Sizes, axis: int) -> None:
     """Every index must lie on ``axis`` of ``shape``."""
     limit = shape[axis]
     if indices.size and (indices.min() < 0 or indices.max() >= limit):
         raise Refusal(
-            f"got {first_fault(name, indices, (indices < 0) | (indices >= limit))}, which is not "
+            f"got {first_fault('indices', indices, (indices < 0) | (indices >= limit))}, which is not "
             f"in [0, {limit}), the range of axis {axis % len(shape)} of shape {shape}.\n"
             f"{valid_range(limit)}; a negative one does not count from the end."
+        )
+
+
+def check_labels(labels: Array, classes: int) -> None:
+    if labels.size and (labels.min() < 0 or labels.max() >= classes):
+        raise Refusal(
+            f"got {first_fault('labels', labels, (labels < 0) | (labels >= classes))}, outside the "
+            f"valid range [0, {classes}).\nNumber the classes from 0, and give logits one column "
+            "for each."
         )
 
 

@@ -12,7 +12,6 @@ from tensorlab._core.settings import fixed_integer
 from tensorlab._core.shape import Shape, compatible, is_known
 from tensorlab._core.tensor import Tensor
 from tensorlab._kernels.cpu import masking as kernels
-from tensorlab._kernels.cpu import moving
 from tensorlab._ops import constants, gathering, logic, reductions, sequences, shapes
 
 
@@ -72,7 +71,12 @@ def _merge_gradient(grad: Tensor, out: Tensor, x: Tensor, mask: Tensor, axis: in
 
 # A view in which the axes that a mask covers are one. A graph checks their sizes here, as it runs.
 MERGE_MASKED = Op(
-    "boolean_mask", "Reshape", _merge_rule, moving.view, (_merge_gradient, None), moves=(0,)
+    "boolean_mask",
+    "Reshape",
+    _merge_rule,
+    kernels.merge_masked,
+    (_merge_gradient, None),
+    moves=(0,),
 )
 
 

@@ -48,3 +48,8 @@ def nonzero(shape: Sizes, dtype: np.dtype, x: Array) -> Array:
     out = empty((count, x.ndim), dtype)
     split(unravel, count, 4 * out.size, offsets, np.array(x.shape), out)
     return out
+
+
+def merge_masked(shape: Sizes, dtype: np.dtype, x: Array, mask: Array, axis: int) -> Array:
+    """No loop runs: the axes that the mask covers are read as one."""
+    return x.reshape(shape)

@@ -1,0 +1,187 @@
+"""Inverses, determinants and linear systems, by Gaussian elimination with pivoting.
+
+A row of a small matrix is too short for the processor's vector instructions. So many matrices are
+laid side by side, in *lanes*, and each step of the elimination is done to all of them at once.
+``work[i, j, lane]`` is row ``i`` and column ``j`` of one matrix, with its right-hand sides beside it.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+from numba import njit
+from numba.extending import register_jitable
+
+from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels.cache import cached
+from tensorlab._kernels.cpu.matmul import swapped
+from tensorlab._kernels.cpu.memory import empty
+from tensorlab._kernels.cpu.storage import widens_half
+from tensorlab._kernels.cpu.threads import split
+from tensorlab._kernels.folding import wide
+from tensorlab._kernels.matrices import EPSILON, LARGEST_ELIMINATED, not_invertible
+
+# Not a power of two, with which the cells of one matrix would compete for the same cache slots.
+LANES = 80
+MOST_RIGHT_HAND_SIDES = 64
+
+
+@register_jitable(error_model="numpy")
+def raise_pivot(work: Array, c: int, swap: Array, det: Array) -> None:
+    """Swap rows until the largest entry left in column ``c`` is on the diagonal."""
+    size, width, lanes = work.shape
+    for r in range(c + 1, size):
+        for lane in range(lanes):
+            swap[lane] = abs(work[r, c, lane]) > abs(work[c, c, lane])
+            det[lane] = -det[lane] if swap[lane] else det[lane]
+        for j in range(width):
+            top, low = work[c, j], work[r, j]
+            for lane in range(lanes):
+                x, y = top[lane], low[lane]
+                top[lane], low[lane] = (y, x) if swap[lane] else (x, y)
+
+
+@register_jitable(error_model="numpy")
+def judge_pivot(work: Array, c: int, noise: Array, det: Array, singular: Array) -> None:
+    """A pivot counts as zero if it is within the rounding error of the subtractions that made it."""
+    size, _, lanes = work.shape
+    noise[:] = 0
+    for k in range(c):
+        factor, above = work[c, k], work[k, c]
+        for lane in range(lanes):
+            noise[lane] += abs(factor[lane] * above[lane])
+    pivot = work[c, c]
+    for lane in range(lanes):
+        is_zero = (abs(pivot[lane]) <= size * EPSILON * noise[lane]) & (noise[lane] < np.inf)
+        singular[lane] |= is_zero
+        det[lane] *= 0 if is_zero else pivot[lane]
+        pivot[lane] = 1 if is_zero else pivot[lane]  # The lane goes on, without dividing by zero.
+
+
+@register_jitable(error_model="numpy")
+def subtract_row(work: Array, r: int, c: int, first: int) -> None:
+    """From row ``r``, take ``work[r, c]`` times row ``c``, from column ``first`` on."""
+    factor = work[r, c]
+    for j in range(first, work.shape[1]):
+        target, source = work[r, j], work[c, j]
+        for lane in range(factor.size):
+            target[lane] -= factor[lane] * source[lane]
+
+
+@register_jitable(error_model="numpy")
+def divide_by(cells: Array, pivot: Array) -> None:
+    for lane in range(pivot.size):
+        cells[lane] /= pivot[lane]
+
+
+@cached
+@njit(nogil=True, error_model="numpy")
+def eliminate(work: Array, det: Array, singular: Array) -> None:
+    """Clear each column below the diagonal, then solve upwards. The answers replace the right sides."""
+    size, width, lanes = work.shape
+    swap, noise = np.empty(lanes, np.bool_), np.empty(lanes)
+    det[:], singular[:] = 1, False
+    for c in range(size):
+        raise_pivot(work, c, swap, det)
+        judge_pivot(work, c, noise, det, singular)
+        for r in range(c + 1, size):
+            divide_by(work[r, c], work[c, c])
+            subtract_row(work, r, c, c + 1)
+    for c in range(size - 1, -1, -1):
+        for j in range(size, width):
+            divide_by(work[c, j], work[c, c])
+        for r in range(c):
+            subtract_row(work, r, c, size)
+
+
+@cached
+@njit(nogil=True)
+def solve_lanes(start: int, stop: int, a: Array, b: Array, one: Any, x: Array, dets: Array) -> int:
+    """Solve ``a[n] @ x[n] = b[n]``, in the dtype of ``one``. Return the first singular ``n``, or -1."""
+    size, sides, lanes = a.shape[1], b.shape[2], min(LANES, stop - start)
+    work = np.full((size, size + sides, lanes), one)
+    det, singular, fault = np.full(lanes, one), np.empty(lanes, np.bool_), -1
+    for next_first in range(start, stop, lanes):
+        first = min(next_first, stop - lanes)  # The last group overlaps, so that it is full.
+        lefts, rights, answers = a[first:], b[first if len(b) > 1 else 0 :], x[first:]
+        for i in range(size):
+            for j in range(size):
+                for lane in range(lanes):
+                    work[i, j, lane] = lefts[lane, i, j]
+            for j in range(sides):
+                cells = work[i, size + j]
+                for lane in range(lanes):
+                    cells[lane] = rights[lane if len(b) > 1 else 0, i, j]
+        eliminate(work, det, singular)
+        for i in range(size):
+            for j in range(sides):
+                cells = work[i, size + j]
+                for lane in range(lanes):
+                    answers[lane, i, j] = cells[lane]
+        for lane in range(lanes):
+            if len(dets):
+                dets[first + lane] = det[lane] + 0  # Adding 0 turns -0.0 into 0.0.
+            if singular[lane] and fault < 0:
+                fault = first + lane
+    return fault
+
+
+def _stacked(x: Array) -> Array:
+    return x.reshape(math.prod(x.shape[:-2]), *x.shape[-2:])
+
+
+def _eliminated(a: Array, b: Array, x: Array, dets: Array) -> list[int]:
+    """The numbers of some singular matrices, the first among them."""
+    stack, one = _stacked(a), wide(a.dtype).type(1)
+    work = (a.size + x.size) * a.shape[-1]
+    faults = split(solve_lanes, len(stack), work, stack, _stacked(b), one, _stacked(x), dets)
+    return [fault for fault in faults if fault >= 0]
+
+
+def _by_lapack(a: Array, b: Array) -> Array:
+    """NumPy computes in double precision, as the kernel does."""
+    with np.errstate(all="ignore"):
+        try:
+            return np.ascontiguousarray(np.linalg.solve(a, b))
+        except np.linalg.LinAlgError:
+            signs = np.linalg.slogdet(a).sign
+    raise not_invertible(int(np.argmax(signs == 0)), a.shape[:-2])
+
+
+def _solved(shape: Sizes, a: Array, b: Array, adjoint: bool) -> Array:
+    if 0 in shape:
+        return empty(shape, a.dtype)
+    if adjoint:
+        a = swapped(a).conj()
+    if shape[-2] > LARGEST_ELIMINATED or shape[-1] > MOST_RIGHT_HAND_SIDES:
+        return _by_lapack(a, b)
+    out = empty(shape, a.dtype)
+    if faults := _eliminated(a, b, out, np.empty(0, a.dtype)):
+        raise not_invertible(faults[0], shape[:-2])
+    return out
+
+
+@widens_half
+def solve(shape: Sizes, dtype: np.dtype, a: Array, b: Array, adjoint: bool) -> Array:
+    return _solved(shape, a, b, adjoint)
+
+
+@widens_half
+def inv(shape: Sizes, dtype: np.dtype, a: Array, adjoint: bool) -> Array:
+    """The inverse is what solves ``a @ x = identity``."""
+    return _solved(shape, a, np.eye(shape[-1] if a.size else 0, dtype=dtype), adjoint)
+
+
+@widens_half
+def det(shape: Sizes, dtype: np.dtype, a: Array) -> Array:
+    """The determinant is the product of the pivots, with a change of sign for each swap."""
+    out = empty(shape, dtype)
+    if not a.size:
+        out[...] = 1
+    elif a.shape[-1] > LARGEST_ELIMINATED:
+        with np.errstate(all="ignore"):
+            out[...] = np.linalg.det(a)
+    else:
+        no_sides = np.empty((*a.shape[:-1], 0), dtype)
+        _eliminated(a, no_sides, no_sides, out.ravel())
+    return out

@@ -1,0 +1,151 @@
+"""Activations, softmax and cross-entropy.
+
+``exp`` overflows float32 beyond 88, so each row's largest value is taken off first, which changes no
+probability. NumPy's ``exp`` runs between our two loops: it is vectorised, and a call to libm is not.
+"""
+
+from collections.abc import Callable, Iterator
+
+import numpy as np
+from numba import njit
+
+from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels.cache import cached
+from tensorlab._kernels.cpu import elementwise
+from tensorlab._kernels.cpu.matmul import swapped
+from tensorlab._kernels.cpu.memory import empty
+from tensorlab._kernels.cpu.storage import widens_half
+from tensorlab._kernels.cpu.threads import split
+from tensorlab._kernels.folding import around
+from tensorlab._kernels.indices import check_labels
+
+PIECE = 1 << 16  # Elements: few enough to stay in the cache from one pass to the next.
+EXP_COST = 4  # In elements moved.
+
+
+@cached
+@njit(nogil=True)
+def subtract_peaks(x: Array, peaks: Array, out: Array) -> None:
+    """Take each row's largest value off the row, so that nothing is above 0."""
+    for i in range(len(x)):
+        row, peak, j = x[i], x[i, 0], 0
+        # Four comparisons that do not wait for one another run side by side.
+        while j + 4 <= row.size:
+            peak = max(peak, max(max(row[j], row[j + 1]), max(row[j + 2], row[j + 3])))
+            j += 4
+        for rest in range(j, row.size):
+            peak = max(peak, row[rest])
+        peaks[i] = peak
+        for j in range(row.size):
+            out[i, j] = row[j] - peak
+
+
+@cached
+# "reassoc" lets the compiler keep several running totals at once.
+@njit(nogil=True, fastmath={"reassoc"})
+def sum_rows(x: Array, totals: Array) -> None:
+    for i in range(len(x)):
+        total = 0.0
+        for j in range(x.shape[1]):
+            total += x[i, j]
+        totals[i] = total
+
+
+@cached
+@njit(nogil=True, error_model="numpy")
+def divide_rows(x: Array, totals: Array) -> None:
+    for i in range(len(x)):
+        total = totals[i]
+        for j in range(x.shape[1]):
+            x[i, j] /= total
+
+
+@cached
+@njit(nogil=True)
+def shift_rows(x: Array, peaks: Array, log_totals: Array, out: Array) -> None:
+    for i in range(len(x)):
+        peak, log_total = peaks[i], log_totals[i]
+        for j in range(x.shape[1]):
+            out[i, j] = x[i, j] - peak - log_total
+
+
+def _pieces(start: int, stop: int, width: int) -> Iterator[slice]:
+    step = max(PIECE // width, 1)
+    return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
+
+
+def _exponentiate(x: Array, out: Array) -> tuple[Array, Array]:
+    """Fill ``out`` with ``exp(x - peak)``, and return each row's peak and total."""
+    peaks, totals = np.empty(len(x), x.dtype), np.empty(len(x), x.dtype)
+    subtract_peaks(x, peaks, out)
+    sum_rows(np.exp(out, out=out), totals)
+    return peaks, totals
+
+
+@np.errstate(all="ignore")
+def _softmax_rows(start: int, stop: int, x: Array, out: Array) -> None:
+    for rows in _pieces(start, stop, x.shape[1]):
+        _, totals = _exponentiate(x[rows], out[rows])
+        divide_rows(out[rows], totals)
+
+
+@np.errstate(all="ignore")
+def _log_softmax_rows(start: int, stop: int, x: Array, out: Array) -> None:
+    for rows in _pieces(start, stop, x.shape[1]):
+        peaks, totals = _exponentiate(x[rows], out[rows])
+        shift_rows(x[rows], peaks, np.log(totals), out[rows])
+
+
+@np.errstate(all="ignore")
+def _loss_rows(start: int, stop: int, x: Array, labels: Array, out: Array) -> None:
+    for rows in _pieces(start, stop, x.shape[1]):
+        logits = x[rows]
+        peaks, totals = _exponentiate(logits, np.empty_like(logits))
+        out[rows] = np.log(totals) - (logits[np.arange(len(logits)), labels[rows]] - peaks)
+
+
+def _along(axis: int, each_row: Callable[..., None], x: Array) -> Array:
+    if not x.size:
+        return x
+    outer, count, inner = around(x.shape, axis)
+    rows = (swapped(x.reshape(outer, count, inner)) if inner > 1 else x).reshape(-1, count)
+    out = empty(rows.shape, x.dtype)
+    split(each_row, len(rows), EXP_COST * x.size, rows, out)
+    return (swapped(out.reshape(outer, inner, count)) if inner > 1 else out).reshape(x.shape)
+
+
+@widens_half
+def softmax(shape: Sizes, dtype: np.dtype, x: Array, axis: int) -> Array:
+    return _along(axis, _softmax_rows, x)
+
+
+@widens_half
+def log_softmax(shape: Sizes, dtype: np.dtype, x: Array, axis: int) -> Array:
+    return _along(axis, _log_softmax_rows, x)
+
+
+@widens_half
+def cross_entropy(shape: Sizes, dtype: np.dtype, logits: Array, labels: Array) -> Array:
+    classes, out = logits.shape[-1], empty(shape, dtype)
+    check_labels(labels, classes)
+    rows = logits.reshape(-1, classes)
+    split(_loss_rows, len(rows), EXP_COST * rows.size, rows, labels.ravel(), out.ravel())
+    return out
+
+
+def relu(shape: Sizes, dtype: np.dtype, x: Array) -> Array:
+    return elementwise.maximum(shape, dtype, x, np.zeros((), dtype))
+
+
+@np.errstate(all="ignore")
+def _softplus_each(start: int, stop: int, x: Array, out: Array) -> None:
+    for part in _pieces(start, stop, 1):
+        out[part] = np.maximum(x[part], 0) + np.log1p(np.exp(-abs(x[part])))
+
+
+@widens_half
+def softplus(shape: Sizes, dtype: np.dtype, x: Array) -> Array:
+    """NumPy's loops run here, on threads, in a form whose ``exp`` cannot overflow."""
+    out = empty(shape, dtype)
+    split(_softplus_each, x.size, 2 * EXP_COST * x.size, x.ravel(), out.ravel())
+    return out
