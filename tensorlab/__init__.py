@@ -1,6 +1,6 @@
 """Tensors with TensorFlow's API, on Numba kernels that you can read."""
 
-from tensorlab import config, errors, math, ragged, random, text
+from tensorlab import config, errors, linalg, math, nn, ragged, random, text
 from tensorlab._autodiff.backward import UnconnectedGradients
 from tensorlab._autodiff.tape import GradientTape
 from tensorlab._autodiff.variable import Variable
@@ -161,6 +161,7 @@ __all__ = [
     "is_tensor",
     "less",
     "less_equal",
+    "linalg",
     "linspace",
     "logical_and",
     "logical_not",
@@ -173,6 +174,7 @@ __all__ = [
     "name_scope",
     "negative",
     "newaxis",
+    "nn",
     "not_equal",
     "one_hot",
     "ones",
