@@ -27,6 +27,7 @@ from tensorlab._ops.logic import (
     minimum,
     not_equal,
 )
+from tensorlab._ops.networks import log_softmax, softmax, softplus
 from tensorlab._ops.reductions import (
     reduce_all,
     reduce_any,
@@ -57,6 +58,7 @@ __all__ = [
     "less",
     "less_equal",
     "log",
+    "log_softmax",
     "logical_and",
     "logical_not",
     "logical_or",
@@ -75,6 +77,8 @@ __all__ = [
     "reduce_sum",
     "sigmoid",
     "sin",
+    "softmax",
+    "softplus",
     "sqrt",
     "square",
     "subtract",
