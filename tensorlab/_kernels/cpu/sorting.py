@@ -1,0 +1,185 @@
+"""Sorting a sparse tensor's entries, as the packed keys of ``_kernels/sort_keys.py``.
+
+One pass deals the keys into buckets by their top bits, and each bucket is then sorted within the
+cache. Counting sorts over the whole array lost: every pass of theirs goes out to main memory.
+"""
+
+import numpy as np
+from numba import njit
+from numba.extending import register_jitable
+
+from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels.cache import cached
+from tensorlab._kernels.cpu.memory import empty
+from tensorlab._kernels.cpu.sparse import first_misplaced
+from tensorlab._kernels.cpu.storage import moves_strings, words
+from tensorlab._kernels.cpu.threads import split, thread_count
+from tensorlab._kernels.shared.tiles import unsigned
+from tensorlab._kernels.sort_keys import KEY_BITS, axis_bits, coordinates_fit, position_bits
+
+BUCKET_BITS = 13  # A bucket should hold about 2**13 keys.
+DIGIT_BITS = 11  # At most: the counts for a longer digit would crowd the fastest cache.
+KEY = np.dtype(np.int64)
+
+
+@register_jitable(forceinline=True)
+def packed(indices: Array, i: int, widths: Array) -> int:
+    """Entry ``i``'s coordinates, side by side in one integer."""
+    if widths.size == 2:  # A matrix, with no loop to set up.
+        return indices[i, 0] << widths[1] | indices[i, 1]
+    key = 0
+    for axis in range(widths.size):
+        key = key << widths[axis] | indices[i, axis]
+    return key
+
+
+@cached
+@njit(nogil=True)
+def count_buckets(
+    start: int, stop: int, indices: Array, widths: Array, shift: int, cuts: Array, counts: Array
+) -> None:
+    """Count how many of each part's entries belong in each bucket."""
+    last = counts.shape[1] - 1
+    for part in range(start, stop):
+        for i in range(unsigned(cuts[part]), unsigned(cuts[part + 1])):
+            counts[part, unsigned(packed(indices, i, widths) >> shift & last)] += 1
+
+
+@cached
+@njit(nogil=True)
+def deal_keys(
+    start: int,
+    stop: int,
+    indices: Array,
+    widths: Array,
+    shift: int,
+    cuts: Array,
+    places: Array,
+    low: int,
+    keys: Array,
+) -> None:
+    """Write each entry's key at the next free place in its bucket."""
+    last = places.shape[1] - 1
+    for part in range(start, stop):
+        for i in range(unsigned(cuts[part]), unsigned(cuts[part + 1])):
+            key = packed(indices, i, widths)
+            bucket = unsigned(key >> shift & last)
+            place = places[part, bucket]
+            keys[unsigned(place)], places[part, bucket] = key << low | np.int64(i), place + 1
+
+
+@register_jitable
+def sort_by_digit(source: Array, target: Array, shift: int, places: Array) -> None:
+    """A counting sort by the digit at ``shift``. Keys with equal digits keep their order."""
+    last, total = places.size - 1, 0
+    for digit in range(places.size):
+        places[digit] = 0
+    for i in range(source.size):
+        places[unsigned(source[i] >> shift & last)] += 1
+    for digit in range(places.size):
+        places[digit], total = total, total + places[digit]
+    for i in range(source.size):
+        key = source[i]
+        digit = unsigned(key >> shift & last)
+        place = places[digit]
+        target[unsigned(place)], places[digit] = key, place + 1
+
+
+@cached
+@njit(nogil=True)
+def sort_buckets(
+    start: int, stop: int, keys: Array, edges: Array, shifts: Array, base: int
+) -> None:
+    """Radix-sort each bucket that begins in ``start:stop``, from the lowest digit to the highest."""
+    spare, places = np.empty(0, np.int64), np.empty(base, np.int64)
+    for bucket in range(edges.size - 1):
+        own = keys[edges[bucket] : edges[bucket + 1]]
+        if own.size > 1 and start <= edges[bucket] < stop:
+            if spare.size < own.size:
+                spare = np.empty(own.size, np.int64)
+            source, target = own, spare[: own.size]
+            for shift in shifts:
+                sort_by_digit(source, target, shift, places)
+                source, target = target, source
+            for i in range(own.size if shifts.size % 2 else 0):
+                own[i] = source[i]
+
+
+def _sorted_keys(indices: Array, widths: Array) -> Array:
+    count, bits = len(indices), int(widths.sum())
+    low = position_bits(count)
+    top = min(max(low - BUCKET_BITS, 0), DIGIT_BITS, bits)
+    shift, parts = bits - top, thread_count(indices.size)
+    cuts, counts = np.arange(parts + 1) * count // parts, np.zeros((parts, 1 << top), np.int64)
+    split(count_buckets, parts, indices.size, indices, widths, shift, cuts, counts)
+    # Within a bucket the parts follow each other, which keeps repeats in order.
+    edges = np.concatenate([[0], np.cumsum(counts.sum(0))])
+    places, keys = edges[:-1] + np.cumsum(counts, 0) - counts, empty((count,), KEY)
+    split(deal_keys, parts, indices.size, indices, widths, shift, cuts, places, low, keys)
+    if shift:
+        digit_bits = -(-shift // -(-shift // DIGIT_BITS))
+        shifts = np.arange(low, low + shift, digit_bits)
+        split(sort_buckets, count, count * shifts.size, keys, edges, shifts, 1 << digit_bits)
+    return keys
+
+
+def sort_keys(shape: Sizes, dtype: np.dtype, indices: Array, sizes: Sizes) -> Array:
+    count, widths = len(indices), axis_bits(sizes)
+    if first_misplaced(indices, False) is None:
+        return empty((0,), dtype)
+    if coordinates_fit(sizes, count):
+        return _sorted_keys(indices, widths)
+    # Sort by as many bits as do fit, starting with the lowest of the last axis.
+    low = position_bits(count)
+    order, room = np.arange(count, dtype=dtype), KEY_BITS - low
+    for axis in reversed(range(len(sizes))):
+        for shift in range(0, widths[axis], room):
+            piece = indices[order, axis] >> shift & (1 << room) - 1
+            keys = _sorted_keys(piece.reshape(-1, 1), np.array([min(room, widths[axis] - shift)]))
+            order = order[keys & (1 << low) - 1]
+    return order
+
+
+@cached
+@njit(nogil=True)
+def unpack_keys(start: int, stop: int, keys: Array, widths: Array, low: int, out: Array) -> None:
+    """Read the coordinates back out of each key."""
+    if widths.size == 2:  # A matrix: this loop vectorises.
+        width, flat = widths[1], out.reshape(-1)[2 * start : 2 * stop]
+        for i in range(stop - start):
+            key = unsigned(keys[unsigned(start + i)]) >> low
+            flat[2 * i], flat[2 * i + 1] = key >> width, key & (1 << width) - 1
+        return
+    for i in range(unsigned(start), unsigned(stop)):
+        rest = keys[i] >> low
+        for axis in range(widths.size - 1, -1, -1):
+            out[i, axis], rest = rest & (1 << widths[axis]) - 1, rest >> widths[axis]
+
+
+def sorted_indices(
+    shape: Sizes, dtype: np.dtype, indices: Array, keys: Array, sizes: Sizes
+) -> Array:
+    if not keys.size:
+        return indices
+    if not coordinates_fit(sizes, keys.size):
+        return indices[keys]
+    out = empty(shape, dtype)
+    split(unpack_keys, keys.size, out.size, keys, axis_bits(sizes), position_bits(keys.size), out)
+    return out
+
+
+@cached
+@njit(nogil=True)
+def follow_keys(start: int, stop: int, values: Array, keys: Array, mask: int, out: Array) -> None:
+    """Fetch each value from the old position that its key remembers."""
+    for i in range(unsigned(start), unsigned(stop)):
+        out[i] = values[unsigned(keys[i] & mask)]
+
+
+@moves_strings
+def sorted_values(shape: Sizes, dtype: np.dtype, values: Array, keys: Array) -> Array:
+    if not keys.size:
+        return values
+    out, mask = empty(shape, dtype), (1 << position_bits(keys.size)) - 1
+    split(follow_keys, keys.size, 2 * keys.size, words(values), keys, mask, words(out))
+    return out

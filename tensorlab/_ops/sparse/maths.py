@@ -1,0 +1,262 @@
+"""Arithmetic and reductions that visit only the stored values."""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+from tensorlab._core import dtypes
+from tensorlab._core.convert import convert
+from tensorlab._core.errors import invalid, public
+from tensorlab._core.op import Op, Spec, apply
+from tensorlab._core.operand import OPERATORS
+from tensorlab._core.rules import BOOLEANS, NUMBERS, REALS, check_kind, checked_axis, common_dtype
+from tensorlab._core.settings import Late, integers
+from tensorlab._core.tensor import Tensor, is_tensor
+from tensorlab._kernels import Sizes
+from tensorlab._kernels.cpu import sparse as kernels
+from tensorlab._ops import arithmetic, constants, gathering, joining, logic, scattering, shapes
+from tensorlab._ops.sparse import entries, moving
+from tensorlab._ops.sparse.entries import as_tensor, checked_indices, planned, sizes_of
+from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, is_sparse
+
+
+@public
+def coalesce(sp: Any) -> SparseTensor:
+    """The entries in order, with the values of each repeated index summed (for booleans, or-ed).
+
+    >>> s = tl.sparse.coalesce(tl.SparseTensor([[2], [0], [2]], [4, 1, 5], [3]))
+    >>> print(tl.sparse.to_dense(s))
+    tl.Tensor([1 0 9], shape=(3,), dtype=int32)
+    """
+    op = "sparse.coalesce"
+    sparse = as_sparse(op, sp)
+    check_kind(op, sparse.dtype, BOOLEANS + NUMBERS)
+    if sparse.dtype.is_bool:
+        return constants.cast(coalesce(constants.cast(sparse, dtypes.int64)), dtypes.bool)
+    return entries.merged(entries.in_order(op, sparse), entries.SUM_RUNS)[0]
+
+
+def _dense_sizes(x: Tensor) -> Any:
+    return integers(shapes.sizes_of(x), "The shape")
+
+
+def _lined_up(sizes: Sizes, dense: Sizes) -> Any:
+    """The dense operand's shape, with as many axes as the sparse one's."""
+    padded = (1,) * (len(sizes) - len(dense)) + dense
+    if len(padded) > len(sizes) or any(
+        n not in (1, size) for n, size in zip(padded, sizes, strict=True)
+    ):
+        raise invalid(
+            f"A sparse tensor of shape {sizes} cannot be scaled by shape {dense}. Only the dense "
+            "side broadcasts: from the right, each of its sizes must match or be 1."
+        )
+    return padded
+
+
+DIVISOR = Op(
+    "divide",
+    "CheckDivisor",
+    constants.unchanged,
+    kernels.check_divisor,
+    (lambda grad, *_: grad,),
+    (0,),
+)
+
+
+def _scale(op: str, sparse: SparseTensor, other: Any) -> SparseTensor:
+    if is_sparse(other):
+        raise ValueError(
+            f"{op} got two sparse tensors, and one must be dense. If they have the same indices, "
+            f"use tl.sparse.map_values(tl.{op}, a, b)."
+        )
+    factor = convert(other, sparse.dtype)
+    check_kind(op, sparse.dtype, NUMBERS)
+    indices = checked_indices(op, sparse)
+    if factor._shape != ():
+        sizes = planned(_lined_up, sizes_of(sparse), _dense_sizes(factor), length=sparse.shape.rank)
+        places = logic.minimum(indices, as_tensor(sizes) - 1)  # 0 along an axis that stretches.
+        factor = gathering.picked(shapes.reshape(factor, sizes), places)
+    if op == "multiply":
+        return sparse.with_values(sparse._values * factor)
+    return sparse.with_values(arithmetic.true_divide(sparse._values, apply(DIVISOR, (factor,))))
+
+
+OPERATORS.update(sparse_mul=partial(_scale, "multiply"), sparse_truediv=partial(_scale, "divide"))
+
+
+def _common_sizes(a: Sizes, b: Sizes) -> Sizes:
+    if a != b:
+        raise invalid(
+            f"sparse.add got shapes {a} and {b}. It does not broadcast, so give both one shape."
+        )
+    return a
+
+
+def _scalar_sizes(sizes: Sizes) -> Sizes:
+    if sizes:
+        raise invalid(f"sparse.add got a threshold of shape {sizes}. Give one number.")
+    return sizes
+
+
+def _plus_dense(sparse: SparseTensor, other: Any) -> Tensor:
+    dense = convert(other, hint=sparse.dtype)
+    check_kind("sparse.add", common_dtype("sparse.add", sparse._values, dense), NUMBERS)
+    sizes = planned(_common_sizes, sizes_of(sparse), _dense_sizes(dense), length=sparse.shape.rank)
+    indices = checked_indices("sparse.add", sparse)
+    if sparse._shape == ():
+        return dense + scattering.spread(indices, sparse._values, ())
+    inputs = shapes.reshape(dense, sizes), indices, sparse._values
+    return apply(scattering.ADD, inputs, None, {"skip_bad": False})
+
+
+@public
+def add(a: Any, b: Any, threshold: Any = 0) -> Any:
+    """The sum of two tensors of one shape: sparse if both are, and dense if one is.
+
+    Where two stored values meet and the size of their sum is below ``threshold``, the entry is
+    dropped. By default even a sum of zero stays. A sparse result is in order, without repeats.
+
+    >>> a, b = tl.sparse.from_dense([1, 0, 2]), tl.sparse.from_dense([0, 0, -2])
+    >>> tl.sparse.add(a, b).values.numpy().tolist(), tl.sparse.add(a, b, 1).values.numpy().tolist()
+    ([1, 0], [1])
+    """
+    op = "sparse.add"
+    if not is_sparse(a) and not is_sparse(b):
+        raise TypeError(f"{op} needs at least one SparseTensor. For two dense tensors, use tl.add.")
+    if not is_sparse(a) or not is_sparse(b):
+        sparse, dense = (a, b) if is_sparse(a) else (b, a)
+        return _plus_dense(as_sparse(op, sparse), dense)
+    a, b = as_sparse(op, a), as_sparse(op, b)
+    limit = convert(threshold, a.dtype.real_dtype)
+    check_kind(op, common_dtype(op, a._values, b._values), NUMBERS)
+    sizes = planned(_common_sizes, sizes_of(a), sizes_of(b), length=a.shape.rank)
+    indices = joining.concat([checked_indices(op, a), checked_indices(op, b)], 0)
+    values = joining.concat([a._values, b._values], 0)
+    both = entries.in_order(op, entries.from_entries(indices, values, sizes))
+    total, starts = entries.merged(both, entries.SUM_RUNS)
+    if not is_tensor(threshold) and limit._shape == () and limit._data == 0:
+        return total
+    limit = shapes.reshape(limit, planned(_scalar_sizes, _dense_sizes(limit), length=0))
+    terms = apply(entries.SUM_RUNS, (constants.ones_like(values, dtypes.int64), starts))
+    size = total._values if total.dtype.is_unsigned else arithmetic.abs(total._values)
+    stays = ~((terms > 1) & (size < limit))
+    return entries.with_entries(total, *moving.kept(total._indices, total._values, stays))
+
+
+def _survives(op: str, sizes: Sizes, axes: Any) -> list[bool]:
+    gone = range(len(sizes)) if axes is ... else {checked_axis(op, axis, sizes) for axis in axes}
+    return [axis not in gone for axis in range(len(sizes))]
+
+
+def _surviving_axes(op: str, sizes: Sizes, axes: Any) -> Any:
+    return [axis for axis, stays in enumerate(_survives(op, sizes, axes)) if stays]
+
+
+def _reduced_sizes(op: str, sizes: Sizes, axes: Any, keepdims: bool) -> Any:
+    pairs = zip(sizes, _survives(op, sizes, axes), strict=True)
+    return [size if stays else 1 for size, stays in pairs if stays or keepdims]
+
+
+def _reduce(
+    op: str, merge: Op, sp_input: Any, axis: Any, keepdims: Any, as_entries: bool, name: str | None
+) -> Any:
+    """Forget the reduced coordinates. Entries that then share an index are merged."""
+    sparse = as_sparse(op, sp_input)
+    check_kind(op, sparse.dtype, NUMBERS if merge is entries.SUM_RUNS else REALS)
+    axes = ... if axis is None else integers(axis, f"{op}'s axis", or_scalar=True)
+    given, rank = (op, sizes_of(sparse), axes), sparse.shape.rank
+    if not keepdims:
+        countable = sparse._shape is not None and type(axes) is not Late
+        rank = len(_surviving_axes(op, sparse._shape, axes)) if countable else None
+    sizes = planned(_reduced_sizes, *given, bool(keepdims), length=rank)
+    indices = checked_indices(op, sparse)
+    if keepdims:
+        indices = logic.minimum(indices, as_tensor(sizes) - 1)
+    else:
+        columns = as_tensor(planned(_surviving_axes, *given, length=rank))
+        indices = gathering.gather(indices, columns, axis=1)
+    flattened = entries.in_order(op, entries.from_entries(indices, sparse._values, sizes))
+    result, _ = entries.merged(flattened, merge, name if as_entries else None)
+    if as_entries:
+        return result
+    inputs = result._indices, result._values, constants.zero(sparse.dtype)
+    return apply(entries.TO_DENSE, inputs, name, {"sizes": sizes_of(result)})
+
+
+@public
+def reduce_sum(
+    sp_input: Any,
+    axis: Any = None,
+    keepdims: bool | None = None,
+    output_is_sparse: bool = False,
+    name: str | None = None,
+) -> Any:
+    """The sum over ``axis``, as ``tl.reduce_sum`` gives it. It is dense unless ``output_is_sparse``.
+
+    >>> print(tl.sparse.reduce_sum(tl.sparse.from_dense([[1, 0, 2], [0, 0, 0]]), axis=1))
+    tl.Tensor([3 0], shape=(2,), dtype=int32)
+    """
+    op = "sparse.reduce_sum"
+    return _reduce(op, entries.SUM_RUNS, sp_input, axis, keepdims, output_is_sparse, name)
+
+
+@public
+def reduce_max(
+    sp_input: Any,
+    axis: Any = None,
+    keepdims: bool | None = None,
+    output_is_sparse: bool = False,
+    name: str | None = None,
+) -> Any:
+    """The largest stored value over ``axis``, or zero where there is none.
+
+    The zeros that are left out do not compete, so this can differ from ``tl.reduce_max``.
+
+    >>> print(tl.sparse.reduce_max(tl.sparse.from_dense([[-7, 0, -2], [0, 0, 0]]), axis=1))
+    tl.Tensor([-2  0], shape=(2,), dtype=int32)
+    """
+    op = "sparse.reduce_max"
+    return _reduce(op, entries.MAX_RUNS, sp_input, axis, keepdims, output_is_sparse, name)
+
+
+def _same_rule(first: Tensor, second: Tensor, what: str) -> Spec:
+    return first._shape, first._dtype
+
+
+SAME = Op("sparse.map_values", "CheckSame", _same_rule, kernels.check_same)
+
+
+def _values_in_place(value: Any, found: list[SparseTensor]) -> Any:
+    if isinstance(value, SparseTensor):
+        found.append(value)
+        return value._values
+    if type(value) is dict:
+        return {key: _values_in_place(each, found) for key, each in value.items()}
+    if isinstance(value, list | tuple):
+        items = [_values_in_place(each, found) for each in value]
+        return getattr(value, "_make", type(value))(items)  # A named tuple has _make.
+    return value
+
+
+@public
+def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTensor:
+    """``op(*args, **kwargs)`` on the stored values of the sparse arguments; the rest stays zero.
+
+    If several arguments are sparse, they must have the same shape and indices.
+
+    >>> print(tl.sparse.to_dense(tl.sparse.map_values(tl.add, tl.sparse.from_dense([5, 0, 7]), 1)))
+    tl.Tensor([6 0 8], shape=(3,), dtype=int32)
+    """
+    found: list[SparseTensor] = []
+    args, kwargs = _values_in_place((args, kwargs), found)
+    if not found:
+        raise ValueError(
+            "sparse.map_values got no SparseTensor. Write tl.sparse.map_values(function, s)."
+        )
+    result, indices = found[0], checked_indices(SAME.name, found[0])
+    for other in found[1:]:
+        if other._known is not found[0]._known:
+            sizes = apply(SAME, (result._sizes, other._sizes), None, {"what": "shapes"})
+            indices = apply(SAME, (indices, other._indices), None, {"what": "indices"})
+            result = result._with_components(indices, result._values, sizes)
+    return result.with_values(op(*args, **kwargs))
