@@ -1,6 +1,6 @@
 """Tensors with TensorFlow's API, on Numba kernels that you can read."""
 
-from tensorlab import config, errors, linalg, math, nn, ragged, random, text
+from tensorlab import config, errors, linalg, math, nn, ragged, random, sparse, text
 from tensorlab._autodiff.backward import UnconnectedGradients
 from tensorlab._autodiff.tape import GradientTape
 from tensorlab._autodiff.variable import Variable
@@ -203,6 +203,7 @@ __all__ = [
     "sin",
     "size",
     "slice",
+    "sparse",
     "split",
     "sqrt",
     "square",
