@@ -105,6 +105,7 @@ from tensorlab._ops.shapes import (
     transpose,
 )
 from tensorlab._ops.slicing import slice, split, unstack
+from tensorlab._ops.sparse.tensor import SparseTensor
 
 __version__ = "0.1.0"
 
@@ -115,6 +116,7 @@ __all__ = [
     "GradientTape",
     "Graph",
     "RaggedTensor",
+    "SparseTensor",
     "Tensor",
     "TensorShape",
     "UnconnectedGradients",
