@@ -1,0 +1,272 @@
+"""Files as people save them: each reads like the clean one, or fails with its name and line."""
+
+import csv
+import gzip
+import io
+import json
+import sys
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tensorlab import text
+from tensorlab._text import lines, records
+
+CLEAN = [(["good", "film"], "pos"), (["café,", "no"], "neg")]
+BY_NAME, IN_ORDER = "by name", "in order"
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(content, format="csv", fields=IN_ORDER, name="data.txt", **options):
+        path = tmp_path / name
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        pairs = [("text", text.Field()), ("label", text.LabelField())]
+        if fields in (BY_NAME, IN_ORDER):
+            fields = {pair[0]: pair for pair in pairs} if fields is BY_NAME else pairs
+        data = text.TabularDataset(path, format, fields, **options)
+        return [tuple(vars(example).values()) for example in data]
+
+    return read
+
+
+def refused(line, *phrases):
+    return pytest.raises(ValueError, match=rf"data\.txt, line {line}: .*" + ".*".join(phrases))
+
+
+SAVED_FORMS = {
+    "clean": 'text,label\ngood film,pos\n"café, no",neg\n',
+    "byte-order mark": '\ufefftext,label\ngood film,pos\n"café, no",neg\n',
+    "CRLF": 'text,label\r\ngood film,pos\r\n"café, no",neg\r\n',
+    "no last newline": 'text,label\ngood film,pos\n"café, no",neg',
+    "blank rows": '\ntext,label\n\ngood film,pos\n,\n  \n"café, no",neg\n,,,\n\n',
+    "header's case and spaces": 'Text , LABEL\ngood film,pos\n"café, no",neg\n',
+    "title": 'Film reviews\n\ntext,label\ngood film,pos\n"café, no",neg\n',
+    "padded title": 'Reviews,\nSaved,today\n,\ntext,label\ngood film,pos\n"café, no",neg\n',
+    "semicolons": "text;label\ngood film;pos\n;\ncafé, no;neg\n",
+    "tabs": "text\tlabel\ngood film\tpos\ncafé, no\tneg\n",
+    "separator line": "sep=;\ntext;label\ngood film;pos\ncafé, no;neg\n",
+    "all quoted": '"text","label"\n"good film","pos"\n"café, no","neg"\n',
+    "empty last column": 'text,label,\ngood film,pos,\n"café, no",neg,\n',
+    "spaces round labels": 'text,label\ngood film, pos\n"café, no",neg \n',
+}
+
+
+@pytest.mark.parametrize("form", SAVED_FORMS)
+def test_a_saved_form_reads_like_the_clean_file(read, form):
+    assert read(SAVED_FORMS[form], fields=BY_NAME) == CLEAN
+    assert read(SAVED_FORMS[form], skip_header=True) == CLEAN
+
+
+def test_a_title_above_a_header_of_other_names_is_skipped_with_a_warning(read):
+    with pytest.warns(UserWarning, match=r"line 2: taking \['Review', 'Mood'\] as the header"):
+        assert read('Films,\nReview,Mood\ngood film,pos\n"café, no",neg', skip_header=True) == CLEAN
+
+
+def test_a_header_that_is_read_as_data_gets_a_warning(read):
+    with pytest.warns(UserWarning, match="skip_header=True"):
+        assert len(read(SAVED_FORMS["clean"])) == 3
+
+
+def test_semicolons_without_a_header_are_named(read):
+    content = "good film;pos\ncafé, no;neg\n"
+    with refused(1, "semicolons", "'delimiter': ';'"):
+        read(content)
+    assert read(content, csv_reader_params={"delimiter": ";"}) == CLEAN
+
+
+def test_a_missing_or_repeated_column_is_named(read):
+    with refused(2, "no column is named 'label'", "'text', 'mood'"):
+        read("Title\ntext,mood\na,b\n", fields=BY_NAME)
+    with refused(1, "2 columns are named 'label'"):
+        read("text,label,label\na,b,c\n", fields=BY_NAME)
+    assert read("Label,text,label\na,b,c\n", fields=BY_NAME) == [(["b"], "c")]
+
+
+def test_in_tsv_a_line_is_a_row_and_a_stray_quote_is_kept(read):
+    assert read('"hi\t1\nyo\t0\n', "tsv") == [(['"hi'], "1"), (["yo"], "0")]
+
+
+@pytest.mark.parametrize(
+    ("cell", "value"),
+    [('"a"', "a"), ('"a""b"', 'a"b'), ('"a","b"', '"a","b"'), ('"a"b', '"a"b'), ('"', '"')],
+)
+def test_a_tsv_cell_is_unquoted_only_when_all_of_it_is_quoted(read, cell, value):
+    assert read(f"{cell}\t1\n", "TSV") == [([value], "1")]
+
+
+def test_csv_reader_params_override_the_tsv_rule(read):
+    minimal, none = ({"quoting": each} for each in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE))
+    assert read('"a\nb"\t1\n', "tsv", csv_reader_params=minimal) == [(["a", "b"], "1")]
+    assert read('"a"\t1\n', "tsv", csv_reader_params=none) == [(['"a"'], "1")]
+
+
+def test_a_quoted_line_break_stays_in_one_csv_row(read):
+    raw = [("text", text.RawField()), ("label", text.RawField())]
+    assert read('"a\nb",1', fields=raw) == read('"a\r\nb",1\r\n', fields=raw) == [("a\nb", "1")]
+
+
+@pytest.mark.parametrize("rest", ["c,3\nd,4\n", 'c,3\n"d",4\n', ""])
+def test_a_quote_that_never_closes_swallows_no_rows(read, rest):
+    with refused(2, "quote"):
+        read('a,1\n"b,2\n' + rest)
+
+
+@pytest.mark.parametrize(
+    ("content", "line", "count"),
+    [
+        ("a,1\nb\nc,3\n", 2, "1 cell"),
+        ("a,1\n\nb,c,2\n", 3, "3 cells"),
+        ("a,1\nb,c,\n", 2, "3 cells"),
+    ],
+)
+@pytest.mark.parametrize("format", ["csv", "tsv"])
+def test_a_short_or_long_row_gives_its_line_and_both_counts(read, format, content, line, count):
+    separator = "," if format == "csv" else "\t"
+    content = content.replace(",", separator)
+    with refused(line, count, "2"):
+        read(content, format)
+    with refused(line + 1, count, "the header has 2"):
+        read(f"text{separator}label\n{content}", format, BY_NAME)
+
+
+def _one_long_field(format, length):
+    word = "x" * length
+    if format == "json":
+        return json.dumps({"text": word, "label": "1"})
+    return f"text,label\n{word},1\n".replace(",", "," if format == "csv" else "\t")
+
+
+@pytest.mark.parametrize("format", ["csv", "tsv", "json"])
+def test_a_long_field_loads_whole_up_to_the_limit(read, format):
+    before = csv.field_size_limit()
+    assert read(_one_long_field(format, 200_000), format, BY_NAME) == [(["x" * 200_000], "1")]
+    with refused(1 if format == "json" else 2, "longer than 16,777,216"):
+        read(_one_long_field(format, lines.LONGEST_FIELD + 1), format, BY_NAME)
+    assert csv.field_size_limit() == before
+
+
+@pytest.mark.parametrize(("encoding", "line"), [("cp1252", 3), ("utf-16", 1), ("utf-16-le", 1)])
+def test_another_encoding_needs_naming(read, encoding, line):
+    content = SAVED_FORMS["clean"].encode(encoding)
+    with refused(line, "encoding="):
+        read(content, fields=BY_NAME)
+    assert read(content, fields=BY_NAME, encoding=encoding) == CLEAN
+
+
+def test_a_gzipped_file_reads_and_a_cut_one_is_named(read):
+    packed = gzip.compress(SAVED_FORMS["clean"].encode())
+    assert read(packed, fields=BY_NAME, name="data.gz") == CLEAN
+    with pytest.raises(ValueError, match=r"data\.gz, line \d: .*gzip"):
+        read(packed[:-12], fields=BY_NAME, name="data.gz")
+
+
+def test_an_empty_file_has_no_examples_and_no_header(read):
+    assert read("") == read("\n", skip_header=True) == read("[ ]", "json", BY_NAME) == []
+    with refused(1, "no header"):
+        read("", fields=BY_NAME)
+
+
+@given(st.lists(st.tuples(*[st.text('a"\n,; 好', min_size=1).filter(str.strip)] * 2), max_size=5))
+def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows):
+    written = io.StringIO()
+    csv.writer(written).writerows([("x", "y"), *rows])
+    path = tmp_path_factory.getbasetemp() / "written.csv"
+    path.write_bytes(written.getvalue().encode())
+    data = text.TabularDataset(path, "csv", {name: (name, text.RawField()) for name in "xy"})
+    assert [(example.x, example.y) for example in data] == rows
+
+
+RECORDS = [{"text": "good film", "label": "pos"}, {"text": "café, no", "label": "neg", "id": 2}]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "\n".join(map(json.dumps, RECORDS)),
+        "\ufeff" + "\r\n\r\n".join(map(json.dumps, RECORDS)) + "\r\n",
+        json.dumps(RECORDS),
+        "\n" + json.dumps(RECORDS, indent=2, ensure_ascii=False) + "\n",
+        json.dumps(RECORDS).replace("text", "Text "),
+    ],
+)
+def test_json_lines_and_one_array_give_the_same_rows(read, content):
+    assert read(content, "json", BY_NAME) == CLEAN
+
+
+def test_a_json_number_is_read_as_its_text_and_a_list_as_tokens(read):
+    content = '{"text": 42, "label": 1}\n{"text": 1.50, "label": 0}\n{"text": ["a b"], "label": 0}'
+    assert read(content, "json", BY_NAME) == [(["42"], 1), (["1.50"], 0), (["a b"], 0)]
+
+
+@pytest.mark.parametrize(
+    ("record", "complaint"),
+    [
+        ({"text": None, "label": "a"}, "'text' has no value"),
+        ({"text": "a", "label": None}, "'label' has no value"),
+        ({"label": "a"}, "'text' is missing"),
+        ({"text": {"en": "a"}, "label": "a"}, "'text' is .*where text"),
+        ("a", "must be an object"),
+    ],
+)
+def test_a_bad_json_value_gives_its_line_and_key(read, record, complaint):
+    with refused(3, complaint):
+        read(f"{json.dumps(RECORDS[0])}\n\n{json.dumps(record)}\n", "json", BY_NAME)
+    with refused(6, complaint):
+        read(json.dumps([RECORDS[0], record], indent=1), "json", BY_NAME)
+
+
+@pytest.mark.parametrize(
+    ("content", "line"),
+    [
+        ('{"text": "a", "label": 1}\n{"text": \n', 2),
+        ('{"text": "a", "label": 1} 3', 1),
+        ('\n[\n{"text": "a",\n"label": oops}]', 4),
+        ('[\n{"text": "a", "label": 1}\n{"text": "a", "label": 1}]', 3),
+        ('[{"text": "a", "label": 1},', 1),
+        ('[{"text": "a", "label": 1}]\n[]', 2),
+    ],
+)
+def test_broken_json_gives_its_line(read, content, line):
+    with refused(line):
+        read(content, "json", BY_NAME)
+
+
+def test_json_nests_up_to_the_limit(read):
+    def nested(depth):
+        return f'{{"text": "a", "label": "b", "more": {"[" * (depth - 1)}{"]" * (depth - 1)}}}'
+
+    assert read(nested(records.DEEPEST), "json", BY_NAME) == [(["a"], "b")]
+    for depth in (records.DEEPEST + 1, 100_000):
+        with refused(1, "nests more than 200"):
+            read(nested(depth), "json", BY_NAME)
+
+
+def test_a_dotted_key_reaches_inside_and_may_feed_several_fields(read):
+    fields = {"a.b": [("tokens", text.Field()), ("raw", text.RawField())], "skipped": None}
+    content = '{"a": {"b": "x y"}}\n{"a": [{"b": "p"}, {"b": "q"}]}\n{"a.b": "z"}'
+    expected = [(["x", "y"], "x y"), (["p", "q"], ["p", "q"]), (["z"], "z")]
+    assert read(content, "json", fields) == expected
+
+
+def test_a_word_in_a_column_of_numbers_gives_its_line(read):
+    with refused(2, "'score' has 'n/a'"):
+        read("1\nn/a\n", fields=[("score", text.Field(sequential=False, use_vocab=False))])
+
+
+def test_an_error_in_the_users_tokeniser_keeps_its_class_and_gains_the_line(read):
+    with pytest.raises(ZeroDivisionError) as caught:
+        read("ab\na\n", fields=[("text", text.Field(tokenize=lambda x: [1 / (len(x) - 1)]))])
+    assert "data.txt, line 2" in caught.value.__notes__[0]
+
+
+@pytest.mark.parametrize("has_tqdm", [True, False])
+def test_only_a_long_load_shows_progress_and_tqdm_is_optional(read, monkeypatch, capsys, has_tqdm):
+    monkeypatch.setattr(lines, "LINES_BEFORE_PROGRESS", 3)
+    if not has_tqdm:
+        monkeypatch.setitem(sys.modules, "tqdm", None)
+    assert len(read("a,1\n" * 3)) == 3
+    assert capsys.readouterr().err == ""
+    assert len(read("a,1\n" * 500)) == 500
+    assert ("data.txt" in capsys.readouterr().err) == has_tqdm
