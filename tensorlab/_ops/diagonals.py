@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from tensorlab._core import dtypes
 from tensorlab._core.convert import convert
 from tensorlab._core.errors import invalid, public
 from tensorlab._core.op import Op, Spec, apply
@@ -187,8 +186,6 @@ def tensor_diag(diagonal: Any, name: str | None = None) -> Tensor:
     check_kind("tensor_diag", x._dtype, NUMBERS)
     if x.ndim == 0:
         raise invalid("tensor_diag got a scalar, and needs at least one axis. Use x[None].")
-    if is_known(x._shape):
-        twice = 2 * x._shape
-    else:
-        twice = joining.concat(2 * [shapes.shape(x, dtypes.int64)], 0)
+    sizes = shapes.sizes_of(x)
+    twice = 2 * sizes if is_known(x._shape) else joining.concat([sizes, sizes], 0)
     return shapes.reshape(diag(shapes.reshape(x, [-1])), twice, name or "Diag")
