@@ -7,7 +7,7 @@ import numpy as np
 import tensorlab as tl
 from tensorlab._learn.exercises.authoring import exercise
 
-_MATRICES = [(2, 3), (3, 2), (1, 1), (1, 4), (5, 4)]
+_MATRICES = [(2, 3), (3, 2), (1, 1), (1, 7), (5, 4)]
 _SHAPES = [(2, 3), (4,), (), (1, 1), (2, 0), (3, 2, 4)]
 
 
@@ -97,8 +97,8 @@ def _first_axis(x: Any) -> int:
     ),
 )
 def to_unit_range(pixels: Any) -> Any:
-    """Cast first, so that the arithmetic happens in floats. Dividing by the constant 255, and not
-    by the image's own brightest pixel, keeps a dark image dark.
+    """The cast says which floats you want; `/` alone would give float32 for uint8, but float64
+    for int32. Dividing by 255, and not by the image's own brightest pixel, keeps a dark image dark.
     """
     return tl.cast(pixels, tl.float32) / 255
 

@@ -79,7 +79,7 @@ def _counts_up(n: int) -> Any:
     "fence-posts",
     task="Return, as float32, where the posts stand in a fence of this `length` and this many `panels`.",
     cases=lambda make: [(6.0, 3), (2.5, 1), (1.0, 10), (1.3, 13), (100.0, 7)],
-    expected=lambda length, panels: np.float32([length * i / panels for i in range(panels + 1)]),
+    expected=lambda length, panels: (np.arange(panels + 1) * length / panels).astype(np.float32),
     hints=(
         "You know both ends and how many you want, which is what `linspace` is for.",
         "Draw a fence of three panels, and count its posts.",

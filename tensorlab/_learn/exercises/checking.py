@@ -95,17 +95,13 @@ def run(spec: Spec, answer: Function, case: Case) -> Outcome:
 def _size(value: Any) -> int:
     if isinstance(value, list | tuple):
         return sum(map(_size, value))
-    return math.prod(getattr(value, "shape", ()) or ()) if _has_sizes(value) else 1
-
-
-def _has_sizes(value: Any) -> bool:
-    return all(isinstance(size, int) for size in getattr(value, "shape", [None]))
+    return math.prod(1 if size is None else size for size in getattr(value, "shape", ()))
 
 
 def _simplest(failure: Failure) -> tuple[bool, int]:
-    """An empty case shows nothing, so it is picked only when no other fails."""
+    """An empty case, or one of single elements, shows little: it is picked when no other fails."""
     sizes = [_size(value) for value in (*failure.case, failure.expected)]
-    return 0 in sizes, sum(sizes)
+    return 0 in sizes or max(sizes) == 1, sum(sizes)
 
 
 def _alike(spec: Spec, yours: Outcome, known: Outcome) -> bool:
@@ -208,7 +204,7 @@ def check(spec: Spec, answer: Any) -> Result:
             return Result._not_started(spec)
         return Result._failed(
             spec,
-            f"{len(failures)} of {len(cases)} cases failed. Here is the smallest.",
+            f"{len(failures)} of {len(cases)} cases failed. In the simplest of them:",
             _diagnosis(spec, cases, outcomes),
             _evidence(spec, answer, min(failures, key=_simplest)),
         )

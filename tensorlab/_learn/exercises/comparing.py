@@ -33,6 +33,13 @@ def describe(value: Any) -> str:
 
 def difference(got: Any, expected: Any, tolerance: float, tensors: bool) -> Difference | None:
     """Nothing is broadcast. With ``tensors``, an expected array has to be met by a tensor."""
+    try:
+        return _by_kind(got, expected, tolerance, tensors)
+    except Exception as error:  # An answer can return anything, and must still get a verdict.
+        return Difference(f"The result cannot be compared: {error}", got, expected)
+
+
+def _by_kind(got: Any, expected: Any, tolerance: float, tensors: bool) -> Difference | None:
     if got is None and expected is not None:
         return Difference("Your function gave None. Is a `return` missing?", got, expected)
     if isinstance(got, Operand) and got._read()._data is None:
@@ -119,7 +126,7 @@ def _collection(got: Any, expected: Any, tolerance: float, tensors: bool) -> Dif
         keys = expected
     else:
         plain = not any(isinstance(item, Operand | np.ndarray) for item in expected)
-        if isinstance(got, TensorShape) or (plain and getattr(got, "ndim", 0)):
+        if isinstance(got, TensorShape) or (plain and bool(getattr(got, "ndim", None))):
             got = list(got) if isinstance(got, TensorShape) else np.asarray(got).tolist()
         if not isinstance(got, list | tuple):
             return _wrong_kind(got, expected, f"{describe(expected)} of {len(expected)}")
@@ -138,11 +145,13 @@ def _collection(got: Any, expected: Any, tolerance: float, tensors: bool) -> Dif
 
 def _plain(got: Any, expected: Any, tolerance: float) -> Difference | None:
     value = got
-    if isinstance(got, Operand | _NUMPY) and got.shape == ():
-        value = np.asarray(got).item()
+    if isinstance(got, Operand):
+        value = np.asarray(got._read())
+    if isinstance(value, _NUMPY) and value.ndim == 0:
+        value = value.item()
     kind = type(expected)
     if kind in _KINDS and type(value) is not kind and (kind, type(value)) != (float, int):
-        return _wrong_kind(value, expected, _KINDS[kind])
+        return _wrong_kind(got if isinstance(value, np.ndarray) else value, expected, _KINDS[kind])
     if kind is float:
         same = np.isclose(float(value), expected, tolerance, tolerance, equal_nan=True)
     else:

@@ -3,6 +3,8 @@
 import html
 import re
 
+from tensorlab._learn.pictures.code import highlighted
+
 _CODE = re.compile(r"`([^`\n]+)`")
 # From Okabe and Ito's palette. The heading says the same in words.
 CALM, RIGHT, WRONG, HELP = "#8a8a8a", "#009e73", "#d55e00", "#0072b2"
@@ -35,5 +37,5 @@ class Note:
         return "\n\n".join(filter(None, [self._heading, self._code, self._text]))
 
     def _repr_html_(self) -> str:
-        code = listing(self._code) if self._code else ""
+        code = highlighted(self._code) if self._code else ""
         return box(HELP, self._heading, code + paragraph(self._text))

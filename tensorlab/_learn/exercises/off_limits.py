@@ -14,7 +14,7 @@ import dis
 import inspect
 import sys
 from collections.abc import Iterator
-from functools import reduce
+from operator import attrgetter
 from types import CodeType, FrameType
 from typing import Any
 
@@ -75,7 +75,7 @@ _OPERATORS = {
     "logical_not": "invert",
 }
 _LIBRARIES = {"tensorlab", "numpy", "scipy", "numba", "IPython", "ipykernel", "matplotlib"}
-_NO_PROFILE_EVENT = {"T", "mT"}  # Reading an attribute is not a call.
+_NO_PROFILE_EVENT = {"T", "mT", "size"}  # Reading an attribute is not a call.
 
 
 def _module(frame: FrameType) -> str:
@@ -116,7 +116,7 @@ class OffLimits:
     def _forbid_op(self, name: str, last: str) -> None:
         if name.startswith("text."):
             __import__("tensorlab.text")
-        function = inspect.unwrap(reduce(getattr, name.split("."), tensorlab))
+        function = inspect.unwrap(attrgetter(name)(tensorlab))
         self._ops[(function.__init__ if inspect.isclass(function) else function).__code__] = name
         self._numpy.update([last, *_NUMPY_EQUIVALENTS.get(last, "").split()])
         if last in _OPERATORS:
@@ -142,7 +142,7 @@ class OffLimits:
             return
         cells = inspect.getclosurevars(function).nonlocals
         for code in _nested(function.__code__):
-            self._read_code(code, function.__globals__ | cells, compiled=True)
+            self._read_code(code, {**function.__globals__, **cells}, compiled=True)
 
     def _note(self, what: str) -> None:
         self.used = self.used or what
@@ -157,7 +157,7 @@ class OffLimits:
             elif _is_library(module) and frame.f_back and not _is_library(_module(frame.f_back)):
                 self._entering(module, frame)
             elif self._is_learners(frame):
-                self._read_code(frame.f_code, frame.f_globals | frame.f_locals, compiled=False)
+                self._read_code(frame.f_code, {**frame.f_globals, **frame.f_locals}, compiled=False)
 
     def _is_learners(self, frame: FrameType) -> bool:
         module = _module(frame)
@@ -210,7 +210,7 @@ class OffLimits:
                         compiled or step.argval in _NO_PROFILE_EVENT
                     ):
                         self._note(f"NumPy's {step.argval}")
-            elif step.opname in ("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME", "LOAD_FAST"):
+            elif step.opname.startswith(("LOAD_GLOBAL", "LOAD_DEREF", "LOAD_NAME", "LOAD_FAST")):
                 thing = names.get(step.argval, vars(builtins).get(step.argval))
             else:
                 thing = None

@@ -5,7 +5,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from tensorlab._core.tensor import Composite, Tensor
 from tensorlab._kernels import Array
+from tensorlab._learn.draw import draw
 from tensorlab._learn.exercises import notes
 from tensorlab._learn.exercises.authoring import Spec
 
@@ -32,8 +34,23 @@ def _line(name: str, value: Any) -> str:
     return f"{name} = {values}  ({value.dtype}, shape {value.shape})"
 
 
+def _can_be_drawn(value: Any) -> bool:
+    if isinstance(value, np.ndarray):
+        return value.dtype.kind in "biufcOSU"
+    return isinstance(value, Composite) or (type(value) is Tensor and value._data is not None)
+
+
 def _picture(values: dict[str, Any], wrong: Array | None) -> str:
-    return notes.listing("\n".join(_line(*item) for item in values.items()))
+    """Tensors and arrays are drawn, with the wrong cells marked. The rest is written out."""
+    drawn = {name: value for name, value in values.items() if _can_be_drawn(value)}
+    lines = [_line(name, value) for name, value in values.items() if name not in drawn]
+    page = notes.listing("\n".join(lines)) if lines else ""
+    if drawn:
+        # Not an identifier, so that no argument's name is taken for one of draw's own.
+        titles = {f"{name} ": value for name, value in drawn.items()}
+        marks = {} if wrong is None else {"yours ": wrong}
+        page += draw(mark=marks, digits=6, **titles)._repr_html_()
+    return page
 
 
 class Result:
@@ -78,14 +95,14 @@ class Result:
     def __repr__(self) -> str:
         lines = [f"{self._heading}. " + "\n".join(self._paragraphs)]
         if found := self._evidence:
-            lines += [_line(*item) for item in (found.inputs | found.results).items()]
-            lines += [found.message, self._printed()]
+            values = [_line(*item) for item in (found.inputs | found.results).items()]
+            lines += [found.message, *values, self._printed()]
         return "\n".join(filter(None, lines))
 
     def _repr_html_(self) -> str:
         body = "".join(map(notes.paragraph, self._paragraphs))
         if found := self._evidence:
-            body += _picture(found.inputs | found.results, found.wrong)
             body += notes.paragraph(found.message)
+            body += _picture(found.inputs | found.results, found.wrong)
             body += self._printed() and notes.listing(self._printed())
         return notes.box(self._colour, self._heading, body)
