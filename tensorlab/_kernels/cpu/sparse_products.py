@@ -10,7 +10,7 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels import Array, Sizes, sparse_faults
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.memory import CACHE_LINE, empty, zeros
 from tensorlab._kernels.cpu.storage import widens_half
@@ -45,6 +45,8 @@ def narrow_columns(shape: Sizes, dtype: np.dtype, indices: Array, sizes: Sizes) 
     """Four bytes an entry, where an index takes sixteen: the product is bound by memory."""
     out = empty(shape, dtype)
     np.copyto(out, indices[:, 1], casting="unsafe")
+    if out.size and out.max() >= sizes[1]:  # Only a graph's feed can get past the first check.
+        raise sparse_faults.outside(indices, int(out.argmax()), sizes)
     return out
 
 

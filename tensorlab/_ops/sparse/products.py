@@ -127,6 +127,9 @@ SAMPLED = Op(
     (None, None, _left_gradient, _right_gradient),
 )
 
+# Kernels index memory by what these give, so a session must not let a feed replace it.
+UNFEEDABLE = (ROW_POINTERS, COLUMNS, entries.SORT_KEYS, entries.RUN_STARTS)
+
 
 def _compressed_rows(sparse: SparseTensor, sizes: Any) -> tuple[Tensor, Tensor, Tensor]:
     """Row pointers, columns and values. The first two are worked out once for each device."""
