@@ -14,6 +14,7 @@ from tensorlab._graph.graph import Graph
 from tensorlab._graph.modes import HOW_TO_LEAVE_EAGER_MODE
 from tensorlab._graph.nodes import Operation, SymbolicTensor
 from tensorlab._kernels import Array
+from tensorlab._ops.sparse.products import UNFEEDABLE
 
 
 class SparseTensorValue(NamedTuple):
@@ -122,6 +123,10 @@ def _checked(tensor: SymbolicTensor, value: Any) -> Tensor:
         raise ValueError(
             f"Tensor {tensor.name} may not be fed: the graph has worked out shapes from its values. "
             "Make it a placeholder, or a placeholder_with_default."
+        )
+    if tensor._node._op in UNFEEDABLE:
+        raise ValueError(
+            f"Tensor {tensor.name} may not be fed: it is an op's own working. Feed that op's inputs."
         )
     if isinstance(value, SymbolicTensor) or value is None:
         raise TypeError(

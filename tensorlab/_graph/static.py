@@ -12,6 +12,7 @@ import numpy as np
 from tensorlab._core.context import HOST
 from tensorlab._core.errors import OpError
 from tensorlab._core.op import Op, run
+from tensorlab._core.operand import OPERATORS
 from tensorlab._core.settings import Late
 from tensorlab._core.shape import is_known
 from tensorlab._core.tensor import Tensor, wrap
@@ -142,3 +143,6 @@ def setting(late: Late) -> Any:
         return values.item()
     rows = np.atleast_1d(values).tolist()
     return tuple(map(tuple, rows)) if late.rank == 2 else tuple(rows)
+
+
+OPERATORS["static"] = setting

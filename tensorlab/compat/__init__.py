@@ -1,0 +1,5 @@
+"""Earlier versions of TensorFlow's interface, as in ``tf.compat``."""
+
+from tensorlab.compat import v1
+
+__all__ = ["v1"]

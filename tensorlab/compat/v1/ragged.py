@@ -1,0 +1,5 @@
+"""TensorFlow 1's ``tf.ragged``."""
+
+from tensorlab.ragged import constant
+
+__all__ = ["constant"]

@@ -1,0 +1,48 @@
+"""TensorFlow 1's ``tf.sparse``."""
+
+from tensorlab._graph.inputs import sparse_placeholder as placeholder
+from tensorlab._graph.signatures import sparse_add as add
+from tensorlab._graph.signatures import sparse_concat as concat
+from tensorlab._graph.signatures import sparse_reduce_max as reduce_max
+from tensorlab._graph.signatures import sparse_reduce_sum as reduce_sum
+from tensorlab.sparse import (
+    SparseTensor,
+    coalesce,
+    eye,
+    from_dense,
+    from_scipy,
+    map_values,
+    reorder,
+    reshape,
+    retain,
+    slice,
+    sparse_dense_matmul,
+    to_dense,
+    to_scipy,
+    transpose,
+)
+
+matmul = sparse_dense_matmul
+
+__all__ = [
+    "SparseTensor",
+    "add",
+    "coalesce",
+    "concat",
+    "eye",
+    "from_dense",
+    "from_scipy",
+    "map_values",
+    "matmul",
+    "placeholder",
+    "reduce_max",
+    "reduce_sum",
+    "reorder",
+    "reshape",
+    "retain",
+    "slice",
+    "sparse_dense_matmul",
+    "to_dense",
+    "to_scipy",
+    "transpose",
+]
