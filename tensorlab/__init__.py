@@ -28,6 +28,7 @@ from tensorlab._core.shape import TensorShape
 from tensorlab._core.tensor import Tensor, is_tensor
 from tensorlab._graph.graph import Graph
 from tensorlab._graph.modes import name_scope
+from tensorlab._graph.removed import not_today as __getattr__  # noqa: F401
 from tensorlab._ops import operators as _operators  # noqa: F401
 from tensorlab._ops.arithmetic import (
     abs,

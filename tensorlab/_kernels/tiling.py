@@ -73,9 +73,8 @@ def plan_walk(sizes: Sizes, *steps: Sizes) -> Walk:
         jump = width if axis == along else height if axis == down else 1
         corner = (width * (axis == along), height * (axis == down))
         plan.append((-(-size // jump), *corner, *(step * jump for step in axis_steps)))
-    transposes = (
-        axes[down].steps[0] == axes[along].steps[-1] == 1 and min(rows, columns) >= TILE_SIDE
-    )
+    crossing = axes[down].steps[0] == axes[along].steps[-1] == 1
+    transposes = crossing and height == width == TILE_SIDE
     tiles = math.prod(line[0] for line in plan[2:])
     return Walk(np.array(plan, np.int64), tiles, math.prod(sizes), transposes)
 
