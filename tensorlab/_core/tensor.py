@@ -26,7 +26,7 @@ class Tensor(Operand):
     __module__ = "tensorlab"
     __slots__ = ("__weakref__", "_data", "_device", "_dtype", "_shape")
     # C-contiguous and never written to, though left writable: a read-only flag would make every
-    # kernel compile twice. A symbolic tensor has None.
+    # kernel compile twice. On a GPU it is a CardArray, and a symbolic tensor has None.
     _data: Any
     _shape: Shape
     _dtype: DType
@@ -71,12 +71,21 @@ class Tensor(Operand):
 
     def _host(self) -> Array:
         """The values in host memory, not copied if they are there already. Never write to them."""
-        return self._data if self._device.kind == "CPU" else card.download(self)
+        return self._data if self._device.kind == "CPU" else self._data.to_host()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         values = self._host().view()
         values.flags.writeable = False
         return np.array(values, dtype, copy=copy)
+
+    @property
+    def __cuda_array_interface__(self) -> dict[str, Any]:
+        """Where a GPU tensor's elements lie, for CuPy, PyTorch or Numba to read. Never write there."""
+        if self._data is None or self._device.kind != "GPU":
+            raise AttributeError("Only a tensor with values on a GPU has __cuda_array_interface__.")
+        if self._dtype._kind == "O" or card.is_simulated():
+            raise AttributeError("Strings and simulated GPU tensors are not in a card's memory.")
+        return self._data.interface()
 
     def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
         # PyTorch would write through a shared buffer, so sharing has to be asked for.

@@ -1,0 +1,190 @@
+"""Arrays on a card.
+
+Asking the driver for memory is slow, and giving it back waits for every kernel. So blocks are kept
+and reused. That needs no waiting: the kernel that next writes a block queues behind all that read it.
+"""
+
+import math
+import weakref
+from collections import defaultdict
+from typing import Any
+
+import numpy as np
+from numba import cuda
+
+from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels.cpu.memory import beyond_limits
+from tensorlab._kernels.cpu.storage import WORDS
+from tensorlab._kernels.cuda import runtime
+
+BYTE = np.dtype(np.uint8)
+# Sizes are rounded up to this, so four elements can be read or written at an array's very end.
+GRAIN = 512
+SMALL = 64  # So many bytes travel as a kernel's argument, which, unlike a copy, never waits.
+VIEWS_KEPT = 8
+
+
+class _Block:
+    def __init__(self, size: int) -> None:
+        self.raw = runtime.allocate(size)
+        self._views: dict[tuple[Sizes, np.dtype], Any] = {}
+
+    def typed(self, shape: Sizes, dtype: np.dtype) -> Any:
+        """Numba takes longer to describe an array than to launch on it, so descriptions are kept."""
+        view = self._views.get((shape, dtype))
+        if view is None:
+            if len(self._views) >= VIEWS_KEPT:
+                self._views.clear()
+            view = self._views[shape, dtype] = runtime.typed(self.raw, shape, dtype)
+        return view
+
+
+class _Receipt(weakref.ref):
+    __slots__ = ("block",)
+    block: _Block
+
+
+_spare: defaultdict[tuple[int, int], list[_Receipt]] = defaultdict(list)  # By card and size.
+
+
+def release_spare_blocks() -> None:
+    for receipts in list(_spare.values()):
+        receipts.clear()
+
+
+def _rounded(size: int) -> int:
+    """One of sixteen sizes between each power of two and the next, so that near misses match."""
+    grain = max(GRAIN, 1 << max(size.bit_length() - 5, 0))
+    return max(-(-size // grain), 1) * grain
+
+
+@cuda.jit
+def put_words(values: Any, out: Array) -> None:
+    """Write a tuple that came as an argument."""
+    for i in range(cuda.grid(1), len(values), cuda.gridsize(1)):
+        out[i] = values[i]
+
+
+class _Store:
+    """The bytes that an array and its views share. Values from the host move when first needed."""
+
+    def __init__(self, size: int, known: Array | None = None) -> None:
+        self.card, self.size, self.known = runtime.current.card, size, known
+        self._receipt: _Receipt | None = None
+
+    def block(self) -> _Block:
+        if self._receipt is None:
+            known, receipt = self.known, self._borrow()
+            if known is not None and self.size:
+                self._send(known.reshape(-1).view(BYTE), receipt.block)
+            self._receipt = receipt
+            if self.size > SMALL:
+                self.known = None
+        return self._receipt.block
+
+    def _borrow(self) -> _Receipt:
+        size = _rounded(self.size)
+        spare = _spare[self.card, size]
+        try:
+            block = spare.pop().block
+        except IndexError:
+            try:
+                block = _Block(size)
+            except MemoryError:
+                release_spare_blocks()
+                block = _Block(size)
+        receipt = _Receipt(self, spare.append)
+        receipt.block = block
+        return receipt
+
+    def _send(self, values: Array, block: _Block) -> None:
+        if self.size > SMALL:
+            runtime.send(values, block.typed(values.shape, BYTE))
+            return
+        words = np.frombuffer(values.tobytes().ljust(SMALL, b"\0"), np.uint64)
+        runtime.launch(put_words, 1, tuple(words), block.typed(words.shape, words.dtype))
+
+
+class CardArray:
+    """A C-contiguous array on a card, with the few parts of NumPy's interface that launchers use."""
+
+    __slots__ = ("_store", "dtype", "shape", "size")
+
+    def __init__(self, store: _Store, shape: Sizes, dtype: np.dtype) -> None:
+        self._store, self.shape, self.dtype, self.size = store, shape, dtype, math.prod(shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+    def reshape(self, *shape: int) -> "CardArray":
+        return CardArray(self._store, shape, self.dtype)
+
+    def ravel(self) -> "CardArray":
+        return self.reshape(self.size)
+
+    def view(self, dtype: Any) -> "CardArray":
+        """The same bytes, as a flat array of another dtype."""
+        dtype = np.dtype(dtype)
+        return CardArray(self._store, (self._store.size // dtype.itemsize,), dtype)
+
+    def known(self) -> Array | None:
+        """The values, if the host has them without waiting for the card."""
+        values = self._store.known
+        if values is None:
+            return None
+        flat = values.reshape(-1)
+        return (flat if flat.dtype == self.dtype else flat.view(self.dtype)).reshape(self.shape)
+
+    def to_host(self) -> Array:
+        values = self.known()
+        if values is not None:
+            return values
+        if not self.size:
+            return np.empty(self.shape, self.dtype)
+        with runtime.using(self._store.card):
+            values = runtime.fetch(self.view(BYTE).for_kernel())
+        return values.view(self.dtype).reshape(self.shape)
+
+    def for_kernel(self) -> Any:
+        return self._store.block().typed(self.shape, self.dtype)
+
+    def settled(self) -> "CardArray":
+        """As a tensor keeps it: on the card, unless it is a few bytes that may never be wanted there."""
+        if self._store.size > SMALL and not self.dtype.hasobject:
+            self._store.block()
+        return self
+
+    def interface(self) -> dict[str, Any]:
+        """Version 3 of the CUDA array interface. Stream 1 is the default one, on which all runs."""
+        with runtime.using(self._store.card):
+            address = runtime.address(self._store.block().raw) if self.size else 0
+        # PyTorch refuses an array that is marked read-only.
+        described = {"shape": self.shape, "typestr": self.dtype.str, "data": (address, False)}
+        return described | {"strides": None, "stream": 1, "version": 3}
+
+
+def check_shape(shape: Sizes, dtype: np.dtype) -> None:
+    """Refuse what could never be read back into NumPy."""
+    if len(shape) > 64 or math.prod(filter(None, shape)) * dtype.itemsize >= 2**63:
+        raise beyond_limits(shape)
+
+
+def empty(shape: Sizes, dtype: Any) -> CardArray:
+    """An array that the caller must fill completely."""
+    dtype = np.dtype(dtype)
+    size = math.prod(shape) * dtype.itemsize
+    if size >= 2**62:
+        raise MemoryError(f"shape {shape} of {dtype} takes {size:,} bytes")
+    check_shape(shape, dtype)
+    return CardArray(_Store(size), shape, dtype).settled()
+
+
+def from_host(values: Array) -> CardArray:
+    """An array for the current card. ``values`` is C-contiguous, and nobody may change it."""
+    return CardArray(_Store(values.nbytes, values), values.shape, values.dtype)
+
+
+def words(array: CardArray) -> CardArray:
+    """A flat view by item width alone: one compiled mover then serves float32, int32 and uint32."""
+    return array.view(WORDS[array.dtype.itemsize])
