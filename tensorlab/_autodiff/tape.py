@@ -136,11 +136,11 @@ class GradientTape:
                 recording.release()
 
         def answer(source: Any) -> Any:
-            if isinstance(source, Composite):
-                grad = answer(source.values)
-                return None if grad is None else source.with_values(grad)
-            grad = grads.get(id(source))
-            return zeros_for(source) if grad is None and zeros else grad
+            traced = source.values if isinstance(source, Composite) else source
+            grad = grads.get(id(traced))
+            if grad is None and zeros:
+                grad = zeros_for(traced)
+            return grad if grad is None or traced is source else source.with_values(grad)
 
         return nest.mapped(answer, sources)
 

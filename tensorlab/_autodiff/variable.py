@@ -105,7 +105,7 @@ class Variable(Operand):
         self._shape = first._shape if shape is None else TensorShape(shape)._dims
         if not compatible(self._shape, first._shape):
             raise ValueError(
-                f"Variable got shape={self.shape} and an initial value of shape {first.shape}. "
+                f"Variable got shape={TensorShape(shape)} and an initial value of shape {first.shape}. "
                 "Make them agree, or leave shape out."
             )
         self._dtype, self._constraint = first._dtype, constraint

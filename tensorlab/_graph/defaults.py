@@ -1,8 +1,11 @@
 """The session that ``.eval()`` uses, and the modes that hold for the whole process."""
 
 import threading
+from collections.abc import Callable
+from functools import wraps
 from typing import Any
 
+from tensorlab._core.errors import USER_ERRORS, Arguments, Result, for_the_user
 from tensorlab._core.operand import OPERATORS
 
 
@@ -18,6 +21,20 @@ class _Thread(threading.local):
 
 
 process, thread = _Process(), _Thread()
+
+
+def entry_point(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """``public`` for the ways to run a graph, whose errors name a node rather than the call."""
+
+    @wraps(method)
+    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        try:
+            return method(*args, **kwargs)
+        except (*USER_ERRORS, RuntimeError) as error:
+            for_the_user(error, "")
+            raise
+
+    return call
 
 
 def evaluate(fetch: Any, feed_dict: Any, session: Any) -> Any:

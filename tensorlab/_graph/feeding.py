@@ -1,6 +1,7 @@
 """What goes into a session's run and what comes out: feeds and fetches."""
 
 import reprlib
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,7 +24,8 @@ class SparseTensorValue(NamedTuple):
     dense_shape: Array
 
 
-class RaggedTensorValue(NamedTuple):
+@dataclass
+class RaggedTensorValue:
     values: Array
     row_splits: Array
 
@@ -33,12 +35,12 @@ class RaggedTensorValue(NamedTuple):
 
 
 def value_type(composite: Composite) -> Any:
-    """The tuple of arrays that stands for a sparse or ragged tensor outside a graph."""
+    """The record of arrays that stands for a sparse or ragged tensor outside a graph."""
     return SparseTensorValue if hasattr(composite, "dense_shape") else RaggedTensorValue
 
 
 def parts_of(composite: Any) -> list[Any]:
-    return [getattr(composite, field) for field in value_type(composite)._fields]
+    return [getattr(composite, field) for field in value_type(composite).__match_args__]
 
 
 def element(graph: Graph, item: Any, role: str) -> Any:
@@ -72,6 +74,30 @@ def element(graph: Graph, item: Any, role: str) -> Any:
     )
 
 
+class Fetch:
+    """One leaf of a run's fetches: the nodes that it needs, and how to answer it."""
+
+    def __init__(self, graph: Graph, item: Any) -> None:
+        self.record = value_type(item) if isinstance(item, Composite) else None
+        parts = parts_of(item) if self.record else [item]
+        # A sparse or ragged tensor of a graph may have parts that are plain constants.
+        is_mixed = self.record and any(part._data is None for part in parts)
+        self.parts = [
+            part if is_mixed and part._data is not None else element(graph, part, "fetch")
+            for part in parts
+        ]
+
+    def nodes(self) -> list[Operation]:
+        symbolic = (part for part in self.parts if isinstance(part, SymbolicTensor | Operation))
+        return [part if isinstance(part, Operation) else part._node for part in symbolic]
+
+    def answer(self, values: dict[Operation, Any]) -> Any:
+        if isinstance(self.parts[0], Operation):
+            return None
+        arrays = [(values[p._node] if p._data is None else p).numpy() for p in self.parts]
+        return self.record(*arrays) if self.record else arrays[0]
+
+
 def fed_values(graph: Graph, feed_dict: Any) -> dict[Operation, Tensor]:
     """The checked value of each node that is fed."""
     fed: dict[Operation, Tensor] = {}
@@ -97,8 +123,8 @@ def fed_values(graph: Graph, feed_dict: Any) -> dict[Operation, Tensor]:
 
 
 def _composite_pairs(key: Any, value: Any) -> list[tuple[Any, Any]]:
-    fields = value_type(key)._fields
-    given = parts_of(value) if isinstance(value, Composite) else value
+    fields = value_type(key).__match_args__
+    given = parts_of(value) if isinstance(value, Composite | RaggedTensorValue) else value
     if not isinstance(given, tuple | list) or len(given) != len(fields):
         raise TypeError(
             f"Feed a {type(key).__name__} with a tuple ({', '.join(fields)}); "

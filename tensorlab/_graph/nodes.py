@@ -66,6 +66,7 @@ class Operation:
     def outputs(self) -> list["SymbolicTensor"]:
         return [] if self._output is None else [self._output]
 
+    @defaults.entry_point
     def run(self, feed_dict: Any = None, session: Any = None) -> None:
         """Run this node in ``session``, or in the default session."""
         defaults.evaluate(self, feed_dict, session)
@@ -118,6 +119,7 @@ class SymbolicTensor(Tensor):
             )
         self._shape, self._declared = merged(self._shape, sizes), True
 
+    @defaults.entry_point
     def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
         return defaults.evaluate(self, feed_dict, session)
 

@@ -3,17 +3,17 @@
 import threading
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any
 
 from tensorlab._autodiff import nest
-from tensorlab._core.errors import OpError, invalid, public
+from tensorlab._core.errors import OpError, invalid
 from tensorlab._core.op import Settings, run
 from tensorlab._core.settings import resolved
 from tensorlab._core.shape import compatible
-from tensorlab._core.tensor import Composite, Tensor
+from tensorlab._core.tensor import Tensor
 from tensorlab._graph import actions, defaults
-from tensorlab._graph.feeding import element, fed_values, parts_of, value_type
+from tensorlab._graph.feeding import Fetch, fed_values
 from tensorlab._graph.graph import Graph
 from tensorlab._graph.modes import HOW_TO_LEAVE_EAGER_MODE, get_default_graph
 from tensorlab._graph.nodes import Operation
@@ -104,7 +104,7 @@ class Session:
         self._closed, self._state = True, {}
         self._plan.cache_clear()
 
-    @public
+    @defaults.entry_point
     def run(
         self, fetches: Any, feed_dict: Any = None, options: None = None, run_metadata: None = None
     ) -> Any:
@@ -126,24 +126,8 @@ class Session:
             raise RuntimeError(
                 f"The Session graph is empty, so there is nothing to run. {HOW_TO_LEAVE_EAGER_MODE}"
             )
-        fetched: list[Operation] = []
-
-        def note(item: Any) -> Any:
-            if isinstance(item, Composite):
-                parts = parts_of(item)
-                if any(part._data is None for part in parts):
-                    return value_type(item)(*(note(p) if p._data is None else p for p in parts))
-                item = parts[0]
-            found = element(self._graph, item, "fetch")
-            fetched.append(found if isinstance(found, Operation) else found._node)
-            return found
-
-        def answer(found: Any) -> Any:
-            if isinstance(found, Operation):
-                return None
-            return (values[found._node] if found._data is None else found).numpy()
-
-        wanted = nest.mapped(note, fetches)
+        wanted = nest.mapped(partial(Fetch, self._graph), fetches)
+        fetched = [node for fetch in nest.leaves(wanted) for node in fetch.nodes()]
         values: dict[Operation, Any] = fed_values(self._graph, feed_dict) if feed_dict else {}
         for node, finished in self._plan(frozenset(fetched), frozenset(values)):
             try:
@@ -154,7 +138,7 @@ class Session:
                 raise
             for each in finished:
                 del values[each]
-        return nest.mapped(answer, wanted)
+        return nest.mapped(lambda fetch: fetch.answer(values), wanted)
 
     def _run_node(self, node: Operation, values: dict[Operation, Any]) -> Tensor | None:
         inputs = [values[tensor._node] for tensor in node._inputs]

@@ -1,0 +1,135 @@
+import subprocess
+import sys
+from operator import attrgetter
+
+import numpy as np
+import pytest
+
+import tensorlab as tl
+import tensorlab.compat.v1 as tf
+
+M = [[1, 2], [3, 4]]
+
+
+@pytest.mark.parametrize(
+    ("build", "expected"),
+    [
+        (lambda: tf.mul([1, 4], [2, 5]), [2, 20]),
+        (lambda: tf.neg(tf.sub([1, 4], [2, 2])), [1, -2]),
+        (lambda: tf.pack(M, axis=1), [[1, 3], [2, 4]]),
+        (lambda: tf.unpack(M)[1], [3, 4]),
+        (lambda: tf.concat(0, M), [1, 2, 3, 4]),
+        (lambda: tf.concat(1, values=[M, M]), [[1, 2, 1, 2], [3, 4, 3, 4]]),
+        (lambda: tf.concat(concat_dim=0, values=M), [1, 2, 3, 4]),
+        (lambda: tf.concat(tf.constant(0), M), [1, 2, 3, 4]),
+        (lambda: tf.concat(M, 0), [1, 2, 3, 4]),
+        (lambda: tf.split(1, 2, M)[0], [[1], [3]]),
+        (lambda: tf.split(split_dim=0, num_split=2, value=M)[0], [[1, 2]]),
+        (lambda: tf.split(M, 2, 1)[0], [[1], [3]]),
+        (lambda: tf.reverse(M, [False, True]), [[2, 1], [4, 3]]),
+        (lambda: tf.reverse(M, dims=tf.constant([True, False])), [[3, 4], [1, 2]]),
+        (lambda: tf.reverse(M, [1]), [[2, 1], [4, 3]]),
+        (lambda: tf.reduce_sum(M, reduction_indices=1, keep_dims=True), [[3], [7]]),
+        (lambda: tf.argmax(M, dimension=1), [1, 1]),
+        (lambda: tf.squeeze(tf.expand_dims([1], dim=0), squeeze_dims=[1]), [1]),
+        (lambda: tf.constant([1, 2], shape=[2, 2]), [[1, 2], [2, 2]]),
+        (lambda: tf.where([True, False], M, tf.zeros_like(M)), [[1, 2], [0, 0]]),
+        (lambda: tf.matrix_inverse(tf.diag([2.0, 4.0])), [[0.5, 0], [0, 0.25]]),
+        (lambda: tf.matrix_determinant(tf.diag([2.0, 4.0])), 8),
+        (lambda: tf.log(tf.to_double([1])), [0]),
+    ],
+)
+def test_an_old_spelling_works_eagerly_and_in_a_graph(build, expected):
+    assert build().numpy().tolist() == expected
+    with tf.Graph().as_default(), tf.Session():
+        assert build().eval().tolist() == expected
+
+
+def test_old_random_names_give_tensorflows_numbers(session):
+    tf.set_random_seed(1234)
+    drawn = tf.random_uniform([3], seed=1).eval()
+    np.testing.assert_allclose(drawn, [0.1689806, 0.9725481, 0.90036285], 1e-6)
+    for draw in (tf.random_normal([2]), tf.truncated_normal([2]), tf.random_shuffle([1, 2])):
+        assert draw.eval().shape == (2,)
+
+
+@pytest.mark.parametrize(
+    ("mistake", "error", "words"),
+    [
+        (lambda: tf.reduce_sum(M, 0, reduction_indices=1), ValueError, "Give one"),
+        (lambda: tf.reverse(M, [True]), ValueError, "one for each axis"),
+        (lambda: tf.where([True, False], 1, 2), tf.errors.InvalidArgumentError, "not broadcast"),
+        (lambda: tf.constant([1], shape=[2], verify_shape=True), TypeError, "shape"),
+        (lambda: tf.get_variable, AttributeError, "tf.Variable"),
+        (lambda: tl.pack, AttributeError, r"(?s)tl\.stack.*compat\.v1"),
+        (lambda: tl.concat(0, M), TypeError, r"(?s)concat\(values, axis=0\).*compat\.v1"),
+    ],
+)
+def test_a_mistake_is_named(mistake, error, words):
+    with pytest.raises(error, match=words):
+        mistake()
+
+
+@pytest.mark.parametrize("name", sorted(set(tf.__all__) - set(tl.__all__)))
+def test_each_old_name_fails_at_the_top_level_with_directions(name):
+    with pytest.raises(AttributeError, match=r"tensorlab\.compat\.v1") as caught:
+        getattr(tl, name)
+    for word in str(caught.value).split():
+        if word.startswith("tl.") and "(" not in word and word.rstrip(".,") != f"tl.{name}":
+            attrgetter(word[3:].rstrip(".,"))(tl)
+
+
+@pytest.mark.parametrize("part", ["", "math", "linalg", "nn", "random", "sparse", "ragged"])
+def test_every_name_of_today_is_there(part):
+    today, old = (getattr(module, part) if part else module for module in (tl, tf))
+    assert set(today.__all__) - set(old.__all__) <= {"compat", "learn", "text"}
+
+
+OLD_SCRIPT = """
+import threading
+import numpy as np
+import tensorlab.compat.v1 as tf
+
+print(tf.constant(1))
+tf.disable_v2_behavior()
+
+x = tf.placeholder("float", [None, 1], name="x")
+y = tf.placeholder(tf.float32, [x.get_shape()[0], 1])
+width = x.get_shape()[1].value
+print(x, x.shape[0].value, int(x.shape[1]))
+W = tf.Variable(tf.random_uniform([width, 1], -1.0, 1.0))
+b = tf.Variable(tf.zeros([x.shape[1]]))
+loss = tf.reduce_mean(tf.square(tf.sub(tf.matmul(x, W) + b, y)))
+train = tf.train.GradientDescentOptimizer(0.5).minimize(loss)
+
+sess = tf.InteractiveSession()
+tf.initialize_all_variables().run()
+data = np.linspace(0, 1, 20)[:, None]
+for step in range(300):
+    sess.run(train, feed_dict={x: data, y: data * 0.1 + 0.3})
+print("%.3f %.3f" % (W.eval()[0, 0], b.eval()[0]))
+sess.close()
+
+tf.reset_default_graph()
+thread = threading.Thread(target=lambda: tf.constant(1, name="from_a_thread"))
+thread.start()
+thread.join()
+with tf.Graph().as_default():
+    tf.constant(2)
+print([op.name for op in tf.constant(3).graph.get_operations()], tf.global_variables())
+"""
+
+
+def test_an_old_tutorial_runs_as_a_plain_script(tmp_path):
+    script = tmp_path / "tutorial.py"
+    script.write_text(OLD_SCRIPT)
+    done = subprocess.run([sys.executable, script], capture_output=True, text=True, timeout=300)
+    assert (done.stderr, done.stdout.splitlines()) == (
+        "",
+        [
+            "tl.Tensor(1, shape=(), dtype=int32)",
+            'Tensor("x:0", shape=(?, 1), dtype=float32) None 1',
+            "0.100 0.300",
+            "['from_a_thread', 'Const'] []",
+        ],
+    )
