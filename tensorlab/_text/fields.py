@@ -163,7 +163,7 @@ class Field(RawField):
             tokens = chain.from_iterable(column) if self.sequential else column
             counter.update(chain.from_iterable(tokens))
 
-    def process(self, batch: Any, device: Any = None) -> Any:  # type: ignore[override]
+    def process(self, batch: Any, device: Any = None) -> Any:
         """Pad a list of examples' values, and turn them into a tensor."""
         return self.numericalize(self.pad(batch), device=device)
 
@@ -239,7 +239,8 @@ class Field(RawField):
             return value
         dtype = dtype_of(self.dtype)
         try:
-            return float(value) if dtype.is_floating else int(value)
+            # A spreadsheet may write the whole number 3 as 3.0.
+            return float(value) if dtype.is_floating else int(value.removesuffix(".0"))
         except ValueError:
             raise BadValue(
                 f"has {reprlib.repr(value)}, which is not a number of dtype {dtype.name}. For a "
@@ -285,4 +286,5 @@ class LabelField(Field):
     __module__ = "tensorlab.text"
 
     def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**{**kwargs, "sequential": False, "unk_token": None, "is_target": True})
+        kwargs.update(sequential=False, unk_token=None, is_target=True)
+        super().__init__(**kwargs)

@@ -30,7 +30,7 @@ def too_long() -> str:
 
 def read_lines(path: Any, encoding: str) -> Iterator[str]:
     """Each line, ending in a plain newline if it has one. A name ending in .gz is unpacked."""
-    opener: Any = gzip.open if os.fspath(path).endswith(".gz") else open
+    opener: Any = gzip.open if os.fspath(path).lower().endswith(".gz") else open
     codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
     number = 0
     # Bad bytes are let through as surrogates, which cannot be encoded again: that gives their line.
@@ -70,5 +70,5 @@ def _with_progress(lines: Iterable[str], title: str) -> Iterator[str]:
 
 
 def plain_name(name: Any) -> str:
-    """A column's name without what people vary freely: letter case and surrounding space."""
-    return str(name).strip().casefold()
+    """A column's name without what people vary freely: letter case, and how words are spaced."""
+    return " ".join(str(name).replace("_", " ").casefold().split())

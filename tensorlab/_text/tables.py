@@ -5,7 +5,7 @@ import re
 import threading
 import warnings
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
@@ -128,6 +128,8 @@ def read_table(
                 raise _wrong_width(layout, row, f"the header has {len(header.cells)}")
             yield Row(row.line, [row.cells[column] for column in columns])
     else:
+        if header is not None:
+            _check_order(layout, header, names)
         yield from _in_order(layout, rows, header, len(names))
 
 
@@ -143,12 +145,28 @@ def _named_header(
     for separator in (layout.separator, *others):
         for row in layout.preview(head, separator, first):
             if _holds(row, names):
-                if separator != layout.separator:
-                    layout = replace(layout, separator=separator, options=layout.options or {})
-                    if separator == "\t" and not layout.options:
-                        layout = replace(layout, options=None)
-                return layout, row
+                return _like_its_header(layout, separator, row), row
     return layout, None
+
+
+def _like_its_header(layout: Layout, separator: str, header: Row) -> Layout:
+    if separator == "\t" and not layout.options:
+        return Layout(layout.path, separator, None)
+    is_spaced = len(header.cells) > 1 and all(cell.startswith(" ") for cell in header.cells[1:])
+    spacing = {"skipinitialspace": True} if is_spaced else {}
+    return Layout(layout.path, separator, spacing | (layout.options or {}))
+
+
+def _warn(layout: Layout, row: Row, message: str) -> None:
+    # The level of the line that made the TabularDataset.
+    warnings.warn(str(fault(layout.path, row.line, message)), stacklevel=7)
+
+
+def _check_order(layout: Layout, header: Row, names: Sequence[Any]) -> None:
+    pairs = zip(names, header.cells, strict=False)
+    if _holds(header, names) and any(n and plain_name(n) != plain_name(cell) for n, cell in pairs):
+        message = f"the columns are {header.cells}, and a list of fields takes them in that order."
+        _warn(layout, header, f"{message} To match them by name, give fields as a dict.")
 
 
 def _unnamed_header(
@@ -169,7 +187,7 @@ def _unnamed_header(
     if not has_header:
         if len(names) > 1 and _holds(rows[0], names):
             message = "this row holds the fields' names. If it is a header, pass skip_header=True."
-            warnings.warn(str(fault(layout.path, rows[0].line, message)), stacklevel=5)
+            _warn(layout, rows[0], message)
         return None
     # A title fills only its first cell, or has fewer cells than the table.
     tabular = (
@@ -178,7 +196,7 @@ def _unnamed_header(
     header = next(tabular, rows[0]) if len(names) > 1 else rows[0]
     if header is not rows[0]:
         message = f"taking {header.cells} as the header, and what is above it as a title."
-        warnings.warn(str(fault(layout.path, header.line, message)), stacklevel=5)
+        _warn(layout, header, message)
     return header
 
 

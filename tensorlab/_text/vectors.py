@@ -129,7 +129,8 @@ def _read(path: str, entries: Iterator[Entry], most: int | None) -> tuple[list[s
     dim = len(head[0][2]) if head else 0
     if dim == 1 and head[0][1].isdecimal() and head[0][2][0].isdecimal():  # "count size"
         dim, head = int(head[0][2][0]), []
-    tokens, values = [], array("f")
+    tokens: list[str] = []
+    values = array("f")
     for number, token, numbers in islice(chain(head, entries), most):
         if len(numbers) != dim or not dim:
             expected = f", and the vectors before it have {dim}" if tokens else ""

@@ -48,6 +48,7 @@ SAVED_FORMS = {
     "tabs": "text\tlabel\ngood film\tpos\ncafé, no\tneg\n",
     "separator line": "sep=;\ntext;label\ngood film;pos\ncafé, no;neg\n",
     "all quoted": '"text","label"\n"good film","pos"\n"café, no","neg"\n',
+    "space after commas": 'text, label\ngood film, pos\n"café, no", "neg"\n',
     "empty last column": 'text,label,\ngood film,pos,\n"café, no",neg,\n',
     "spaces round labels": 'text,label\ngood film, pos\n"café, no",neg \n',
 }
@@ -67,6 +68,18 @@ def test_a_title_above_a_header_of_other_names_is_skipped_with_a_warning(read):
 def test_a_header_that_is_read_as_data_gets_a_warning(read):
     with pytest.warns(UserWarning, match="skip_header=True"):
         assert len(read(SAVED_FORMS["clean"])) == 3
+
+
+def test_a_header_in_another_order_than_a_list_of_fields_gets_a_warning(read):
+    with pytest.warns(UserWarning, match="give fields as a dict") as caught:
+        assert read("label,text\na,b\n", skip_header=True) == [(["a"], "b")]
+    assert caught[0].filename == __file__
+
+
+def test_a_spreadsheets_way_with_names_and_whole_numbers_is_understood(read):
+    fields = {"row_id": ("id", text.Field(sequential=False, use_vocab=False))}
+    assert read("Row Id\n3.0\n", fields=fields) == [("3.0",)]
+    assert fields["row_id"][1].process(["3.0"]).numpy().tolist() == [3]
 
 
 def test_semicolons_without_a_header_are_named(read):
