@@ -108,6 +108,8 @@ DIAG_PART = Op(
 
 def _with_padding(value: Any, padding_value: Any) -> tuple[Tensor, Tensor]:
     x = convert(value)
+    if x._dtype.is_bool and type(padding_value) is int:
+        padding_value = bool(padding_value)
     return x, convert(padding_value, None if isinstance(padding_value, Operand) else x._dtype)
 
 
@@ -135,7 +137,7 @@ def diag(
     """
     x, padding = _with_padding(diagonal, padding_value)
     band = integers(k, "diag's k", or_scalar=True)
-    if x.ndim == 1 and type(band) is tuple and len(band) == 2 and band[0] < band[1]:
+    if x.ndim == 1 and type(band) is tuple and len(band) == 2 and band[0] != band[1]:
         raise ValueError(
             f"diag got one vector for the band k={band}. Give a row for each diagonal."
         )

@@ -7,9 +7,9 @@ from tensorlab._core.convert import convert
 from tensorlab._core.errors import invalid, public
 from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.operand import Operand
-from tensorlab._core.rules import BOOLEANS, NUMBERS, REALS, check_kind
+from tensorlab._core.rules import BOOLEANS, NUMBERS, check_kind
 from tensorlab._core.settings import fixed_integer
-from tensorlab._core.shape import Shape, compatible, is_known
+from tensorlab._core.shape import Shape, TensorShape, compatible, is_known
 from tensorlab._core.tensor import Tensor
 from tensorlab._kernels.cpu import masking as kernels
 from tensorlab._ops import constants, gathering, logic, reductions, sequences, shapes
@@ -47,7 +47,9 @@ def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None)
 
 
 def _mask_misfit(shape: Shape, mask: Shape, axis: int) -> str | None:
-    if axis >= 0 and compatible(shape[axis : axis + len(mask)], mask):
+    if shape is None or mask is None:
+        return None
+    if mask and axis >= 0 and compatible(shape[axis : axis + len(mask)], mask):
         return None
     return (
         f"boolean_mask got a mask of shape {mask} for shape {shape}. From the given axis on, "
@@ -56,12 +58,12 @@ def _mask_misfit(shape: Shape, mask: Shape, axis: int) -> str | None:
 
 
 def _merge_rule(x: Tensor, mask: Tensor, axis: int) -> Spec:
-    if x._shape is None:
+    if x._shape is None or mask._shape is None:
         return None, x._dtype
     if misfit := _mask_misfit(x._shape, mask._shape, axis):
         raise invalid(misfit)
     after = axis + len(mask._shape)
-    covered = x.shape[axis:after].num_elements()
+    covered = TensorShape(x._shape[axis:after]).num_elements()
     return (*x._shape[:axis], covered, *x._shape[after:]), x._dtype
 
 
@@ -93,16 +95,13 @@ def boolean_mask(
     """
     x, flags = convert(tensor), convert(mask)
     axis = 0 if axis is None else fixed_integer(axis, "boolean_mask's axis")
-    if not flags.ndim:
-        raise ValueError(
-            f"boolean_mask needs a mask with a known number of axes, at least one, and got shape "
-            f"{flags.shape}. Give one truth value for each row."
-        )
-    if x._shape is not None:
-        axis += len(x._shape) * (axis < 0)
-        if misfit := _mask_misfit(x._shape, flags._shape, axis):
-            raise ValueError(misfit)
-    if flags.ndim > 1 or not is_known(x._shape) or not is_known(flags._shape):
+    if flags.ndim == 0:
+        raise ValueError("boolean_mask's mask cannot be scalar. Give one truth value for each row.")
+    if axis < 0 and x.ndim is not None:
+        axis += x.ndim
+    if misfit := _mask_misfit(x._shape, flags._shape, axis):
+        raise ValueError(misfit)
+    if flags.ndim != 1 or not is_known(x._shape) or not is_known(flags._shape):
         x = apply(MERGE_MASKED, (x, flags), None, {"axis": axis})
     picks = shapes.squeeze(where(shapes.reshape(flags, [-1])), 1)
     return gathering.gather(x, picks, axis=axis, name=name)
@@ -120,7 +119,6 @@ def sequence_mask(
      [1 1 1]], shape=(2, 3), dtype=int32)
     """
     counts = convert(lengths)
-    check_kind("sequence_mask", counts._dtype, REALS, "lengths")
     width = logic.maximum(reductions.reduce_max(counts), 0) if maxlen is None else convert(maxlen)
     if width.ndim:
         raise ValueError(f"sequence_mask got maxlen of shape {width.shape}. Pass one integer.")

@@ -178,6 +178,8 @@ def _joined_table(params: Any) -> Tensor:
 
 def _clipped(rows: Tensor, ids: Tensor, max_norm: Any) -> Tensor:
     """The embeddings, each scaled down to length ``max_norm`` if it is longer."""
+    if rows._dtype.is_bool:
+        raise TypeError("embedding_lookup cannot scale booleans. Leave max_norm out.")
     check_kind("embedding_lookup", rows._dtype, FLOATS, "params when max_norm is given")
     if rows.ndim is None or ids.ndim is None:
         axes: Any = sequences.range(shapes.rank(ids), shapes.rank(rows))

@@ -3,8 +3,9 @@
 from typing import Any
 
 from tensorlab._core.convert import convert, convert_all
-from tensorlab._core.errors import invalid, public
+from tensorlab._core.errors import invalid, invalid_dtype, public
 from tensorlab._core.op import Gradient, Op, Spec, apply
+from tensorlab._core.operand import Operand
 from tensorlab._core.rules import ANYTHING, NUMBERS, REALS, check_kind, checked_sizes, common_dtype
 from tensorlab._core.settings import integer, integers
 from tensorlab._core.shape import Shape, compatible
@@ -97,6 +98,11 @@ def scatter_nd(
     tl.Tensor([ 0 15  0 20], shape=(4,), dtype=int32)
     """
     picks, values, sizes = convert(indices), convert(updates), integers(shape, "scatter_nd's shape")
+    if isinstance(indices, Operand) and isinstance(shape, Operand) and shape._dtype != picks._dtype:
+        raise invalid_dtype(
+            f"scatter_nd got {picks._dtype.name} indices and an {shape._dtype.name} shape, which "
+            "must share a dtype. Use tl.cast, or tl.shape(x, out_type=indices.dtype)."
+        )
     _check_index_list("scatter_nd", sizes, picks, values)
     skip_bad = gathering.skips_bad("scatter_nd", bad_indices_policy)
     return spread(picks, values, sizes, 0, skip_bad, name)

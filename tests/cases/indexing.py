@@ -101,7 +101,8 @@ def _scatter_parts(d, bad=False, **elements):
 
 def _draw_scatter_nd(d, bad=False):
     shape, indices, updates, options = _scatter_parts(d, bad)
-    return Call(indices, updates, d.setting(list(shape)), **options)
+    sizes = d.choice(list(shape), np.array(shape, indices.dtype))
+    return Call(indices, updates, sizes, **options)
 
 
 def _into_tensor(bad=False, **elements):

@@ -141,7 +141,9 @@ def _draw_diag(d):
     columns = d.choice(rows, d.size(1))
     low, high, options = _band(d, rows, columns)
     _, packed_shape = _cells(rows, columns, [low, high], "LEFT_LEFT")
-    options |= d.choice({}, d.optional(num_rows=rows, num_cols=columns))
+    sides = {"num_rows": rows, "num_cols": columns}
+    # The smallest matrix may lack the band's outer diagonals, and then has no gradient.
+    options |= sides if d.smooth else d.choice({}, d.optional(**sides))
     return Call(d.array(d.shape(max_rank=2) + packed_shape), **options)
 
 
