@@ -89,8 +89,8 @@ def check_same(shape: Sizes, dtype: np.dtype, first: Array, second: Array, what:
 def check_divisor(shape: Sizes, dtype: np.dtype, divisor: Array) -> Array:
     if not divisor.all():
         raise Refusal(
-            "cannot divide a sparse tensor by zero: every zero that it leaves out would become "
-            "NaN. Replace the divisor's zeros first, with tl.where."
+            "cannot divide a sparse tensor's stored value by zero. "
+            "Replace the divisor's zeros first, as in tl.where(d == 0, 1.0, d)."
         )
     return divisor
 

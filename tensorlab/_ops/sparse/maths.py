@@ -78,7 +78,8 @@ def _scale(op: str, sparse: SparseTensor, other: Any) -> SparseTensor:
         factor = gathering.picked(shapes.reshape(factor, sizes), places)
     if op == "multiply":
         return sparse.with_values(sparse._values * factor)
-    return sparse.with_values(arithmetic.true_divide(sparse._values, apply(DIVISOR, (factor,))))
+    divisor = factor if sparse._values._shape == (0,) else apply(DIVISOR, (factor,))
+    return sparse.with_values(arithmetic.true_divide(sparse._values, divisor))
 
 
 OPERATORS.update(sparse_mul=partial(_scale, "multiply"), sparse_truediv=partial(_scale, "divide"))

@@ -10,6 +10,7 @@ from tensorlab._core.convert import convert
 from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import USER_ERRORS, for_the_user
 from tensorlab._core.operand import OPERATORS, Operand
+from tensorlab._core.settings import Late, integers
 from tensorlab._core.shape import Shape, TensorShape, compatible, is_known
 from tensorlab._core.tensor import Composite, Tensor
 from tensorlab._ops import constants, reductions
@@ -59,18 +60,20 @@ class SparseTensor(Composite):
         self._sizes = constants.convert_to_tensor(dense_shape, dtypes.int64, name="dense_shape")
         shapes = [part._shape for part in self._components()]
         if misfit := parts_misfit(*shapes):
-            raise ValueError(f"SparseTensor {misfit}")
-        sizes = convert(dense_shape, dtypes.int64) if self._sizes._data is None else self._sizes
-        if sizes._data is not None:
-            self._shape = tuple(sizes._host().tolist())
-            if min(self._shape, default=0) < 0:
-                raise ValueError(
-                    f"SparseTensor got dense_shape {list(self._shape)}, and a size cannot be "
-                    "negative. Give each size in full."
-                )
+            not_a_list = self._sizes._data is not None and self._sizes.ndim != 1
+            raise (TypeError if not_a_list else ValueError)(f"SparseTensor {misfit}")
+        if self._sizes._data is not None:
+            self._shape = tuple(self._sizes._host().tolist())
         else:
-            ranks = [shape[-1] for shape in shapes[::2] if shape and shape[-1] is not None]
-            self._shape = (None,) * ranks[0] if ranks else None
+            rank = shapes[0] and shapes[0][1]
+            sizes = integers(self._sizes, "dense_shape")
+            known = OPERATORS["static"](sizes) if type(sizes) is Late else sizes
+            self._shape = (None,) * rank if known is None and rank is not None else known
+        if any(size is not None and size < 0 for size in self._shape or ()):
+            raise ValueError(
+                f"SparseTensor got dense_shape {list(self._shape)}, and a size cannot be "
+                "negative. Give each size in full."
+            )
         self._known = {}
 
     @classmethod
@@ -170,8 +173,8 @@ class SparseTensor(Composite):
 
     def __repr__(self) -> str:
         return (
-            f"SparseTensor(indices={self._indices}, values={self._values}, "
-            f"dense_shape={self._sizes})"
+            f"SparseTensor(indices={self._indices!s}, values={self._values!s}, "
+            f"dense_shape={self._sizes!s})"
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
