@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from tensorlab._core import dtypes
-from tensorlab._core.context import context
 from tensorlab._core.dtypes import DType, as_dtype
 from tensorlab._core.operand import OPERATORS, Operand
 from tensorlab._core.shape import TensorShape
@@ -37,28 +36,45 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
         leaf_types = _leaf_types(value)
         if any(issubclass(leaf, Operand) for leaf in leaf_types):
             inner = dtype or next(_operands(value))._dtype
-            return OPERATORS["stack"]([convert(item, hint=inner) for item in value], dtype)
+            items = [convert_like(item, inner) for item in value]
+            return OPERATORS["stack"](items, dtype)
         return wrap(_from_python(value, leaf_types, dtype, hint))
     return wrap(to_array(value, dtype, hint))
 
 
+def convert_like(value: Any, dtype: DType) -> Tensor:
+    """The partner of a tensor of ``dtype``. A plain value must take it; a tensor keeps its own."""
+    tensor = convert(value, hint=dtype)
+    if tensor._dtype is not dtype and not isinstance(value, Operand):
+        raise TypeError(
+            f"Cannot convert {reprlib.repr(value)} from {tensor._dtype.name} to {dtype.name}, the "
+            "dtype that it meets here, and tensors are never promoted silently.\n"
+            "Give both one dtype with tl.cast, as in tl.cast(x, tl.float32)."
+        )
+    return tensor
+
+
 def convert_pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
-    """Two operands. As in TensorFlow the first sets the dtype; in a graph, either tensor does."""
-    if context.graph is not None and isinstance(y, Operand):
-        y = y._read()
-        return convert(x, hint=y._dtype), y
+    """``convert_all`` for two operands."""
+    if isinstance(y, Operand):
+        return convert_like(x, y._dtype), y._read()
     x = convert(x)
-    return x, convert(y, hint=x._dtype)
+    return x, convert_like(y, x._dtype)
 
 
 def convert_all(values: Sequence[Any]) -> tuple[Tensor, ...]:
     """Several operands. Plain values follow the first tensor, or else the first value."""
-    hint = next((value._dtype for value in _operands(values, depth=1)), None)
+    dtype = next((value._dtype for value in _operands(values, depth=1)), None)
     tensors = []
     for value in values:
-        tensors.append(convert(value, hint=hint))
-        hint = hint or tensors[0]._dtype
+        tensors.append(convert(value) if dtype is None else convert_like(value, dtype))
+        dtype = dtype or tensors[0]._dtype
     return tuple(tensors)
+
+
+def convert_flags(value: Any) -> Tensor:
+    """An operand that has to be boolean."""
+    return convert_like(value, dtypes.bool)
 
 
 def to_array(value: Any, dtype: DType | None = None, hint: DType | None = None) -> Array:
@@ -82,6 +98,10 @@ def _from_numpy(array: Array, dtype: DType | None, hint: DType | None) -> Array:
         values = array.tolist()
         dtype = dtype or (None if array.size else dtypes.string)
         return _from_python(values, _leaf_types([values]), dtype, hint).reshape(array.shape)
+    if array.dtype.newbyteorder("=") not in dtypes.BY_NUMPY:
+        raise ValueError(
+            f"A tensor cannot hold NumPy's {array.dtype}. Convert it with array.astype first."
+        )
     own = as_dtype(array.dtype)
     if dtype is None:
         dtype = hint if hint is not None and hint._kind in _FITS[own._kind] else own
@@ -142,6 +162,11 @@ def _from_python(
             f"{reprlib.repr(value)} has mixed types, strings and numbers. "
             "A tensor has one dtype: make one tensor of each."
         )
+    if dtype is None and hint is None and "b" in kinds and len(kinds) > 1:
+        raise ValueError(
+            f"{reprlib.repr(value)} has mixed types, booleans and numbers. "
+            "A tensor has one dtype: choose it with dtype=."
+        )
     kind = max(kinds, key="bifcO".index, default=None)
     if dtype is None and hint is not None and (kind is None or hint._kind in _FITS[kind]):
         dtype = hint
@@ -173,6 +198,8 @@ def _default_dtype(array: Array, leaf_types: set[type]) -> DType:
     if array.dtype.kind == "i":
         small = not array.size or (array.min() >= -(2**31) and array.max() < 2**31)
         return dtypes.int32 if small else dtypes.int64
+    if leaf_types == {np.float16}:
+        return dtypes.float16
     if array.dtype.kind == "f" and np.float64 not in leaf_types:
         too_large = array[(abs(array) > _FLOAT32_MAX) & np.isinf(array.astype(np.float32))]
         if np.isfinite(too_large).any():

@@ -9,7 +9,7 @@ from typing import Any
 from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import invalid, invalid_dtype
 from tensorlab._core.settings import LARGEST
-from tensorlab._core.shape import Shape, is_known
+from tensorlab._core.shape import Shape, compatible, is_known
 from tensorlab._core.tensor import Tensor
 
 # Sets of NumPy's letters for kinds of dtype.
@@ -86,6 +86,15 @@ def checked_sizes(op: str, sizes: Shape) -> Shape:
             "the most that a tensor can count. Use smaller sizes."
         )
     return sizes
+
+
+def check_gradient_fits(shape: Shape, expected: Shape) -> None:
+    """A session can feed any tensor, so even the ops inside a gradient check their input."""
+    if not compatible(shape, expected):
+        raise invalid(
+            f"A gradient of shape {shape} arrived where shape {expected} is needed. "
+            "Give each gradient the shape of the tensor that it belongs to."
+        )
 
 
 @lru_cache(maxsize=1024)

@@ -1,17 +1,18 @@
 """Arithmetic, element by element."""
 
+from collections.abc import Iterable
 from typing import Any
 
 from tensorlab._core import dtypes
+from tensorlab._core.context import context
 from tensorlab._core.convert import convert, convert_all, convert_pair
 from tensorlab._core.errors import public
 from tensorlab._core.op import Op, Spec, apply
-from tensorlab._core.operand import Operand
 from tensorlab._core.rules import INEXACT, NUMBERS, REALS, check_kind, common_dtype
 from tensorlab._core.tensor import Tensor
 from tensorlab._kernels.cpu import elementwise as kernels
 from tensorlab._ops import constants, functions, joining, logic
-from tensorlab._ops.elementwise import binary, unary
+from tensorlab._ops.elementwise import apply_each, binary, unary
 
 CONJUGATE = unary("conjugate", "Conj", "c", kernels.conjugate, lambda grad, out, x: conjugate(grad))
 
@@ -75,7 +76,10 @@ def add(x: Any, y: Any, name: str | None = None) -> Tensor:
     >>> print(tl.add([1, 2], 10))
     tl.Tensor([11 12], shape=(2,), dtype=int32)
     """
-    return apply(ADD, convert_pair(x, y), name)
+    if context.graph is not None:
+        return apply(ADD, convert_pair(x, y), name)
+    x = convert(x)  # Unlike its other ops, TensorFlow's add lets even a plain x set the dtype.
+    return apply(ADD, (x, convert(y, hint=x._dtype)), name)
 
 
 @public
@@ -117,8 +121,6 @@ def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
     >>> print(tl.divide([1, 3], 2))
     tl.Tensor([0.5 1.5], shape=(2,), dtype=float64)
     """
-    if isinstance(y, Operand):
-        x = convert(x, hint=y._dtype)
     return true_divide(*convert_pair(x, y), name)
 
 
@@ -159,7 +161,7 @@ def negative(x: Any, name: str | None = None) -> Tensor:
     >>> print(tl.negative([1, -2]))
     tl.Tensor([-1  2], shape=(2,), dtype=int32)
     """
-    return apply(NEGATIVE, (convert(x),), name)
+    return apply_each(NEGATIVE, x, name, keeps_zero=True)
 
 
 @public
@@ -169,7 +171,7 @@ def square(x: Any, name: str | None = None) -> Tensor:
     >>> print(tl.square([2, -3]))
     tl.Tensor([4 9], shape=(2,), dtype=int32)
     """
-    return apply(SQUARE, (convert(x),), name)
+    return apply_each(SQUARE, x, name, keeps_zero=True)
 
 
 def _abs_rule(x: Tensor) -> Spec:
@@ -195,7 +197,7 @@ def abs(x: Any, name: str | None = None) -> Tensor:
     >>> print(tl.abs([1, -2]))
     tl.Tensor([1 2], shape=(2,), dtype=int32)
     """
-    return apply(ABS, (convert(x),), name)
+    return apply_each(ABS, x, name, keeps_zero=True)
 
 
 def _add_n_rule(*terms: Tensor) -> Spec:
@@ -215,8 +217,9 @@ def add_n(inputs: Any, name: str | None = None) -> Tensor:
     >>> print(tl.add_n([[1, 2], [10, 20], [100, 200]]))
     tl.Tensor([111 222], shape=(2,), dtype=int32)
     """
-    if not isinstance(inputs, list | tuple) or not inputs:
+    terms = list(inputs) if isinstance(inputs, Iterable) else []
+    if not terms:
         raise ValueError(
             "add_n takes a list of at least one tensor. To sum within one, use tl.reduce_sum."
         )
-    return apply(ADD_N, convert_all(inputs), name)
+    return apply(ADD_N, convert_all(terms), name)

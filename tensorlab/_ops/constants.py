@@ -52,7 +52,7 @@ def constant(
     tensor = convert(value, wanted)
     if shape is None:
         return tensor if isinstance(value, Operand) else _placed(tensor, name)
-    sizes, count = tuple(TensorShape(shape)), tensor.shape.num_elements()
+    sizes, count = TensorShape(shape)._ranked(), tensor.shape.num_elements()
     if is_known(sizes) and count == math.prod(sizes):
         if isinstance(value, Operand) or tensor._data is None:
             return shapes.reshape(tensor, sizes, name)
@@ -155,6 +155,8 @@ def zeros_like(
     >>> print(tl.zeros_like([4, 5]))
     tl.Tensor([0 0], shape=(2,), dtype=int32)
     """
+    if hasattr(input, "row_splits"):
+        return input.with_values(zeros_like(input.values, dtype, name, layout))
     x = convert(input)
     return zeros(
         shapes.sizes_of(x), x._dtype if dtype is None else dtype, name or "zeros_like", layout
@@ -170,6 +172,8 @@ def ones_like(
     >>> print(tl.ones_like([4, 5], tl.float32))
     tl.Tensor([1. 1.], shape=(2,), dtype=float32)
     """
+    if hasattr(input, "row_splits"):
+        return input.with_values(ones_like(input.values, dtype, name, layout))
     x = convert(input)
     return ones(
         shapes.sizes_of(x), x._dtype if dtype is None else dtype, name or "ones_like", layout

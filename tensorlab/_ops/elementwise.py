@@ -3,10 +3,11 @@
 from collections.abc import Callable
 from typing import Any
 
+from tensorlab._core.convert import convert
 from tensorlab._core.dtypes import DType
-from tensorlab._core.op import Gradient, Op, Spec
+from tensorlab._core.op import Gradient, Op, Spec, apply
 from tensorlab._core.rules import broadcast_shape, check_kind, common_dtype
-from tensorlab._core.tensor import Tensor
+from tensorlab._core.tensor import Composite, Tensor
 from tensorlab._kernels import Launcher
 
 
@@ -16,6 +17,13 @@ def unary(name: str, node: str, kinds: str, cpu: Launcher, gradient: Gradient | 
         return x._shape, x._dtype
 
     return Op(name, node, rule, cpu, (gradient,))
+
+
+def apply_each(op: Op, x: Any, name: str | None, keeps_zero: bool = False) -> Any:
+    """Apply a unary op. A ragged tensor keeps its rows; a sparse one needs ``op(0) == 0``."""
+    if isinstance(x, Composite) and (keeps_zero or hasattr(x, "row_splits")):
+        return x.with_values(apply(op, (x.values,), name))
+    return apply(op, (convert(x),), name)
 
 
 def binary(
@@ -32,9 +40,9 @@ def binary(
         dtype, shape = x._dtype, x._shape
         if y._dtype is not dtype or dtype._kind not in kinds:
             check_kind(name, common_dtype(name, x, y), kinds)
-        return shape if shape == y._shape else broadcast_shape(
-            name, shape, y._shape
-        ), result or dtype
+        if shape != y._shape:
+            shape = broadcast_shape(name, shape, y._shape)
+        return shape, result or dtype
 
     return Op(
         name, node, rule, cpu, tuple(unbroadcasting(i, each) for i, each in enumerate(gradients))

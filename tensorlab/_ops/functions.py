@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from tensorlab._core.convert import convert
 from tensorlab._core.errors import public
 from tensorlab._core.op import Op, apply
 from tensorlab._core.rules import INEXACT
@@ -10,7 +9,7 @@ from tensorlab._core.tensor import Tensor
 from tensorlab._kernels import Launcher
 from tensorlab._kernels.cpu import elementwise as kernels
 from tensorlab._ops import arithmetic
-from tensorlab._ops.elementwise import unary
+from tensorlab._ops.elementwise import apply_each, unary
 
 
 def _smooth(name: str, cpu: Launcher, derivative: Any) -> Op:
@@ -38,7 +37,7 @@ def sqrt(x: Any, name: str | None = None) -> Tensor:
     >>> print(tl.sqrt([4.0, 9.0]))
     tl.Tensor([2. 3.], shape=(2,), dtype=float32)
     """
-    return apply(SQRT, (convert(x),), name)
+    return apply_each(SQRT, x, name, keeps_zero=True)
 
 
 @public
@@ -48,7 +47,7 @@ def exp(x: Any, name: str | None = None) -> Tensor:
     >>> print(tl.exp([0.0, -np.inf]))
     tl.Tensor([1. 0.], shape=(2,), dtype=float32)
     """
-    return apply(EXP, (convert(x),), name)
+    return apply_each(EXP, x, name)
 
 
 @public
@@ -58,7 +57,7 @@ def log(x: Any, name: str | None = None) -> Tensor:
     >>> print(tl.math.log([1.0, 0.0]))
     tl.Tensor([  0. -inf], shape=(2,), dtype=float32)
     """
-    return apply(LOG, (convert(x),), name)
+    return apply_each(LOG, x, name)
 
 
 @public
@@ -68,7 +67,7 @@ def sin(x: Any, name: str | None = None) -> Tensor:
     >>> print(tl.sin([0.0, np.pi / 2]))
     tl.Tensor([0. 1.], shape=(2,), dtype=float32)
     """
-    return apply(SIN, (convert(x),), name)
+    return apply_each(SIN, x, name)
 
 
 @public
@@ -78,7 +77,7 @@ def cos(x: Any, name: str | None = None) -> Tensor:
     >>> print(tl.cos([0.0, np.pi]))
     tl.Tensor([ 1. -1.], shape=(2,), dtype=float32)
     """
-    return apply(COS, (convert(x),), name)
+    return apply_each(COS, x, name)
 
 
 @public
@@ -88,7 +87,7 @@ def tanh(x: Any, name: str | None = None) -> Tensor:
     >>> print(tl.tanh([0.0, 100.0]))
     tl.Tensor([0. 1.], shape=(2,), dtype=float32)
     """
-    return apply(TANH, (convert(x),), name)
+    return apply_each(TANH, x, name, keeps_zero=True)
 
 
 @public
@@ -98,4 +97,4 @@ def sigmoid(x: Any, name: str | None = None) -> Tensor:
     >>> print(tl.sigmoid([0.0, 100.0]))
     tl.Tensor([0.5 1. ], shape=(2,), dtype=float32)
     """
-    return apply(SIGMOID, (convert(x),), name)
+    return apply_each(SIGMOID, x, name)

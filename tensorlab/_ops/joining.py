@@ -7,6 +7,7 @@ from typing import Any
 from tensorlab._core.convert import convert, convert_all
 from tensorlab._core.errors import invalid, public
 from tensorlab._core.op import Op, Spec, apply
+from tensorlab._core.operand import Operand
 from tensorlab._core.rules import checked_axis, common_dtype
 from tensorlab._core.settings import fixed_integer
 from tensorlab._core.shape import Shape, compatible, merged
@@ -112,10 +113,12 @@ def stack(values: Any, axis: int = 0, name: str | None = "stack") -> Tensor:
     if not isinstance(values, list | tuple):
         if axis == 0:
             return constants.convert_to_tensor(values, name=name)
+        if isinstance(values, Operand):
+            raise TypeError("stack takes a list of tensors. To move one's axes, use tl.transpose.")
         values = slicing.unstack(convert(values))
+    if not values or (axis == 0 and all(type(value) in (int, float) for value in values)):
+        return constants.constant(values, name=name)
     parts = convert_all(values)
-    if not parts:
-        return constants.constant([], name=name)
     rank = parts[0].ndim
     if rank is not None and not -rank - 1 <= axis <= rank:
         raise ValueError(

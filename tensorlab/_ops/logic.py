@@ -3,7 +3,7 @@
 from typing import Any
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert, convert_all, convert_pair
+from tensorlab._core.convert import convert, convert_all, convert_flags, convert_pair
 from tensorlab._core.errors import public
 from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.rules import (
@@ -15,10 +15,10 @@ from tensorlab._core.rules import (
     common_dtype,
 )
 from tensorlab._core.shape import compatible
-from tensorlab._core.tensor import Tensor
+from tensorlab._core.tensor import Composite, Tensor
 from tensorlab._kernels.cpu import elementwise as kernels
 from tensorlab._ops import constants
-from tensorlab._ops.elementwise import binary, unary, unbroadcasting
+from tensorlab._ops.elementwise import apply_each, binary, unary, unbroadcasting
 
 EQUAL = binary("equal", "Equal", ANYTHING, kernels.equal, result=dtypes.bool)
 NOT_EQUAL = binary("not_equal", "NotEqual", ANYTHING, kernels.not_equal, result=dtypes.bool)
@@ -103,7 +103,7 @@ def logical_and(x: Any, y: Any, name: str | None = None) -> Tensor:
     >>> print(tl.logical_and([True, False], True))
     tl.Tensor([ True False], shape=(2,), dtype=bool)
     """
-    return apply(LOGICAL_AND, convert_pair(x, y), name)
+    return apply(LOGICAL_AND, (convert_flags(x), convert_flags(y)), name)
 
 
 @public
@@ -113,7 +113,7 @@ def logical_or(x: Any, y: Any, name: str | None = None) -> Tensor:
     >>> print(tl.logical_or([True, False], False))
     tl.Tensor([ True False], shape=(2,), dtype=bool)
     """
-    return apply(LOGICAL_OR, convert_pair(x, y), name)
+    return apply(LOGICAL_OR, (convert_flags(x), convert_flags(y)), name)
 
 
 @public
@@ -123,7 +123,7 @@ def logical_not(x: Any, name: str | None = None) -> Tensor:
     >>> print(tl.logical_not([True, False]))
     tl.Tensor([False  True], shape=(2,), dtype=bool)
     """
-    return apply(LOGICAL_NOT, (convert(x),), name)
+    return apply_each(LOGICAL_NOT, x if isinstance(x, Composite) else convert_flags(x), name)
 
 
 def _select_rule(mask: Tensor, x: Tensor, y: Tensor) -> Spec:

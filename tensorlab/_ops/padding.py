@@ -3,7 +3,7 @@
 from typing import Any
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert, convert_all
+from tensorlab._core.convert import convert, convert_all, convert_like
 from tensorlab._core.errors import invalid, public
 from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.rules import checked_axis, checked_sizes, common_dtype
@@ -101,7 +101,7 @@ def pad(
     if mode.upper() != "CONSTANT":
         return apply(MIRROR_PAD, (x,), name, {"paddings": paddings, "mode": mode.upper()})
     is_default = isinstance(constant_values, int | float) and constant_values == 0
-    fill = constants.zero(x._dtype) if is_default else convert(constant_values, hint=x._dtype)
+    fill = constants.zero(x._dtype) if is_default else convert_like(constant_values, x._dtype)
     return apply(PAD, (x, fill), name, {"paddings": paddings})
 
 

@@ -6,7 +6,15 @@ from tensorlab._core import dtypes
 from tensorlab._core.convert import convert
 from tensorlab._core.errors import public
 from tensorlab._core.op import Gradient, Op, Spec, apply
-from tensorlab._core.rules import BOOLEANS, NUMBERS, REALS, check_kind, checked_axes
+from tensorlab._core.rules import (
+    BOOLEANS,
+    NUMBERS,
+    REALS,
+    broadcast_shape,
+    check_gradient_fits,
+    check_kind,
+    checked_axes,
+)
 from tensorlab._core.settings import integers
 from tensorlab._core.shape import Shape, is_known
 from tensorlab._core.tensor import Tensor
@@ -82,10 +90,20 @@ def _spread_extreme(grad: Tensor, out: Tensor, x: Tensor, axes: Any) -> Tensor:
     return winners / reduce_sum(winners, axes, keepdims=True) * grad
 
 
+def _keep_axes_rule(x: Tensor, sizes: Shape, axes: Any) -> Spec:
+    check_gradient_fits(x._shape, _reduced_shape("reshape", sizes, axes, False))
+    return _reduced_shape("reshape", sizes, axes, True), x._dtype
+
+
+def _sum_to_shape_rule(x: Tensor, sizes: Shape) -> Spec:
+    check_gradient_fits(x._shape, broadcast_shape("A gradient", x._shape, sizes))
+    return sizes, x._dtype
+
+
 KEEP_AXES = Op(
     "reshape",
     "Reshape",
-    lambda x, sizes, axes: (_reduced_shape("reshape", sizes, axes, True), x._dtype),
+    _keep_axes_rule,
     moving.view,
     (lambda grad, out, x, **_: shapes.reshape_like(grad, x),),
     moves=(0,),
@@ -100,7 +118,7 @@ ALL = _reduction("reduce_all", "All", BOOLEANS, kernels.reduce_all)
 SUM_TO_SHAPE = Op(
     "unbroadcast",
     "Sum",
-    lambda x, sizes: (sizes, x._dtype),
+    _sum_to_shape_rule,
     kernels.sum_to_shape,
     (lambda grad, out, x, sizes: _spread_sum(grad, out, x, None),),
 )
@@ -184,7 +202,7 @@ def reduce_any(
     >>> print(tl.reduce_any([[True, False], [True, True]], axis=1))
     tl.Tensor([ True  True], shape=(2,), dtype=bool)
     """
-    return _reduce(ANY, input_tensor, axis, keepdims, name)
+    return _reduce(ANY, convert(input_tensor, dtypes.bool), axis, keepdims, name)
 
 
 @public
@@ -196,4 +214,4 @@ def reduce_all(
     >>> print(tl.reduce_all([[True, False], [True, True]], axis=1))
     tl.Tensor([False  True], shape=(2,), dtype=bool)
     """
-    return _reduce(ALL, input_tensor, axis, keepdims, name)
+    return _reduce(ALL, convert(input_tensor, dtypes.bool), axis, keepdims, name)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert
+from tensorlab._core.convert import MAX_RANK, convert
 from tensorlab._core.dtypes import DType, as_dtype
 from tensorlab._core.errors import invalid, public
 from tensorlab._core.op import Op, Spec, apply
@@ -64,6 +64,8 @@ def _positions(op: str, role: str, count: Any, rank: int | None, axis: int) -> T
         raise ValueError(
             f"{op} needs the rank of its input to find axis {axis}. Count it from the end."
         )
+    if abs(axis) > MAX_RANK:
+        raise invalid(f"{op} got axis {axis}, and a tensor has at most {MAX_RANK} axes.")
     trailing = -axis - 1 if axis < 0 else (rank or 0) - axis
     positions = range(computable(count), dtype=dtypes.int64)
     return shapes.reshape(positions, [computable(count)] + [1] * trailing)
@@ -79,8 +81,8 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int
     tl.Tensor([10. 11. 12.], shape=(3,), dtype=float32)
     """
     start = convert(start)
-    check_kind("linspace", start._dtype, NUMBERS)
     stop, axis = convert(stop, start._dtype), fixed_integer(axis, "linspace's axis")
+    check_kind("linspace", start._dtype, NUMBERS)
     span = stop - start
     if span._shape is not None:
         checked_axis("linspace", axis, span._shape, extra=1)
@@ -135,7 +137,9 @@ def one_hot(
      [0. 0. 1.]], shape=(2, 3), dtype=float32)
     """
     on, off = _on_and_off(on_value, off_value, None if dtype is None else as_dtype(dtype))
-    picks = convert(indices)
+    if hasattr(indices, "row_splits") and axis in (None, -1):
+        return indices.with_values(one_hot(indices.values, depth, on, off, name=name))
+    picks = convert(indices, hint=dtypes.int64)
     check_kind("one_hot", picks._dtype, INTEGERS, "indices")
     axis = -1 if axis is None else fixed_integer(axis, "one_hot's axis")
     if axis < -1 or (picks.ndim is not None and axis > picks.ndim):

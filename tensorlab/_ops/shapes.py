@@ -26,6 +26,15 @@ def _check_countable(op: str, x: Tensor, counts: list[Any], out_type: DType) -> 
         )
 
 
+def _counted(op: str, counts: Tensor, out_type: DType, name: str | None) -> Tensor:
+    """A sparse or ragged tensor's int64 sizes in ``out_type``, where they must not wrap round."""
+    if counts._data is not None and out_type is dtypes.int32:
+        largest = counts._host().max(initial=0)
+        if largest > out_type.max:
+            raise invalid(f"{op} of {largest:,} overflows int32. Pass out_type=tl.int64.")
+    return constants.cast(counts, out_type, name)
+
+
 def _shape_rule(x: Tensor, out_type: DType) -> Spec:
     _check_countable("shape", x, list(x._shape or ()), out_type)
     return (x.ndim,), out_type
@@ -50,7 +59,7 @@ def shape(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
     """
     out_type = dtypes.int32 if out_type is None else as_dtype(out_type)
     if isinstance(input, Composite):
-        return constants.cast(input._dense_shape(), out_type, name)
+        return _counted("shape", input._dense_shape(), out_type, name)
     return apply(SHAPE, (convert(input),), name, {"out_type": out_type})
 
 
@@ -63,7 +72,7 @@ def size(input: Any, out_type: Any = None, name: str | None = None) -> Tensor:
     """
     out_type = dtypes.int32 if out_type is None else as_dtype(out_type)
     if isinstance(input, Composite):
-        return constants.cast(input._size(), out_type, name)
+        return _counted("size", input._size(), out_type, name)
     return apply(SIZE, (convert(input),), name, {"out_type": out_type})
 
 
@@ -132,7 +141,7 @@ def reshape(tensor: Any, shape: Any, name: str | None = None) -> Tensor:
     [[1 2 3]
      [4 5 6]], shape=(2, 3), dtype=int32)
     """
-    if isinstance(shape, int):
+    if isinstance(shape, int) or getattr(shape, "ndim", None) == 0:
         raise ValueError(f"reshape takes a list of sizes, and got {shape}. Write [{shape}].")
     return apply(RESHAPE, (convert(tensor),), name, {"sizes": integers(shape, "reshape's shape")})
 

@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tensorlab._core.convert import convert
+from tensorlab._core.convert import MAX_RANK, convert
 from tensorlab._core.errors import invalid, public
 from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.operand import OPERATORS, Operand
-from tensorlab._core.rules import checked_axis
+from tensorlab._core.rules import check_gradient_fits, checked_axis
 from tensorlab._core.settings import Late, fixed_integer, integer, integers
 from tensorlab._core.shape import Shape
 from tensorlab._core.tensor import Tensor
@@ -19,6 +19,16 @@ from tensorlab._kernels.keys import WHOLE_AXIS, Key, axes_used, span_of, spelled
 from tensorlab._ops import shapes
 
 Entry = tuple[Any, ...]
+
+MOST_PIECES = 2**24
+
+
+def _check_count(op: str, count: int) -> None:
+    if not 0 <= count <= MOST_PIECES:
+        raise invalid(
+            f"{op} was asked for a list of {count:,} tensors, and makes from 0 to {MOST_PIECES:,}. "
+            "Keep them in one tensor with tl.reshape, and index that."
+        )
 
 
 def _check_splits(splits: Any, size: int, where: str) -> None:
@@ -70,33 +80,38 @@ def _is_settled(entry: Entry) -> bool:
     return None not in entry and not (isinstance(entry[-1], tuple) and None in entry[-1])
 
 
-def _slice_rule(x: Tensor, key: Key) -> Spec:
+def _sliced_shape(shape: Shape, key: Key) -> Shape:
     if key.count(("ellipsis",)) > 1:
         raise invalid("An index can hold only one `...`. Write the other axes out as `:`.")
     if any(entry[0] == "range" and entry[3] == 0 for entry in key):
         raise invalid("The step of a slice cannot be 0. Use 1 for every element, or -1 to reverse.")
-    if x._shape is None:
-        return None, x._dtype
-    if axes_used(key) > len(x._shape):
+    if shape is None:
+        return None
+    if axes_used(key) > len(shape):
         raise invalid(
-            f"Too many indices: {axes_used(key)} for shape {x._shape}. Give at most one for each axis."
+            f"Too many indices: {axes_used(key)} for shape {shape}. Give at most one for each axis."
         )
     sizes: list[int | None] = []
     axis = 0
-    for entry in spelled_out(key, len(x._shape)):
+    for entry in spelled_out(key, len(shape)):
         if entry[0] == "new":
             sizes.append(1)
             continue
-        if x._shape[axis] is not None and _is_settled(entry):
-            _check_entry(entry, axis, x._shape)
+        if shape[axis] is not None and _is_settled(entry):
+            _check_entry(entry, axis, shape)
         if entry[0] not in ("index", "layer"):
-            sizes.append(_length(entry, x._shape[axis]))
+            sizes.append(_length(entry, shape[axis]))
         axis += 1
-    return tuple(sizes), x._dtype
+    return tuple(sizes)
+
+
+def _unslice_rule(part: Tensor, key: Key, sizes: Shape) -> Spec:
+    check_gradient_fits(part._shape, _sliced_shape(sizes, key))
+    return sizes, part._dtype
 
 
 def unslice(part: Tensor, key: Key, sizes: Any) -> Tensor:
-    """Zeros of shape ``sizes``, with ``part`` where ``key`` points. The key must fit both."""
+    """Zeros of shape ``sizes``, with ``part`` where ``key`` points."""
     return apply(UNSLICE, (part,), None, {"key": key, "sizes": integers(sizes, "The shape")})
 
 
@@ -107,7 +122,7 @@ def take(x: Tensor, key: Key, name: str | None = None) -> Tensor:
 SLICE = Op(
     "slice",
     "strided_slice",
-    _slice_rule,
+    lambda x, key: (_sliced_shape(x._shape, key), x._dtype),
     moving.strided_slice,
     (lambda grad, out, x, key: unslice(grad, key, shapes.sizes_of(x)),),
     moves=(0,),
@@ -115,7 +130,7 @@ SLICE = Op(
 UNSLICE = Op(
     "unslice",
     "StridedSliceGrad",
-    lambda part, key, sizes: (sizes, part._dtype),
+    _unslice_rule,
     moving.unslice,
     (lambda grad, out, part, key, sizes: take(grad, key),),
     moves=(0,),
@@ -124,6 +139,8 @@ UNSLICE = Op(
 
 def on_axis(axis: int, entry: Entry) -> Key:
     """A key that applies ``entry`` to one axis, whatever the rank."""
+    if not -MAX_RANK <= axis < MAX_RANK:
+        raise invalid(f"There is no axis {axis}: a tensor has at most {MAX_RANK} axes.")
     if axis >= 0:
         return (*[WHOLE_AXIS] * axis, entry)
     return (("ellipsis",), entry, *[WHOLE_AXIS] * (-axis - 1))
@@ -172,7 +189,7 @@ def _each(vector: Any, count: int | None, what: str) -> tuple[Any, ...]:
     """The elements of a setting, one by one; ``count`` is its length if a graph cannot tell."""
     if type(vector) is not Late:
         return vector
-    length = vector.tensor.shape[0]
+    length = (vector.tensor._shape or (None,))[0]
     if length is None and count is None:
         raise ValueError(f"The length of {what} must be known when the graph is built.")
     return tuple(
@@ -224,13 +241,21 @@ def split(
         "split's num_or_size_splits",
     )
     if convert(num_or_size_splits).ndim == 0:
+        if not isinstance(num_or_size_splits, int | np.integer):
+            raise ValueError(
+                f"{what} must be a Python integer or a list of sizes; got "
+                f"{reprlib.repr(num_or_size_splits)}. Convert it with int()."
+            )
         splits: Any = fixed_integer(num_or_size_splits, what)
         count = splits
     else:
         splits = _each(integers(num_or_size_splits, what), num, what)
         count = len(splits)
+        if num is not None and fixed_integer(num, "split's num") != count:
+            raise invalid(f"split got num={num} and {count} sizes. Leave num out.")
     if count < 1:
         raise invalid(f"split needs at least one part, and got {num_or_size_splits}.")
+    _check_count("split", count)
     if x._shape is not None:
         axis = checked_axis("split", axis, x._shape)
     return [take(x, on_axis(axis, ("part", i, splits)), name) for i in range(count)]
@@ -251,7 +276,7 @@ def unstack(
             raise ValueError(
                 f"unstack got axis {axis}, which shape {x.shape} lacks. Pick one that it has."
             )
-        num = x.shape[axis]
+        num = None if x._shape is None else x._shape[axis]
         if num is None:
             raise ValueError(
                 f"unstack cannot tell how many tensors shape {x.shape} holds. Pass num=."
@@ -261,4 +286,5 @@ def unstack(
         axis = checked_axis("unstack", axis, x._shape)
         if x._shape[axis] is not None:
             _check_entry(("layer", 0, num), axis, x._shape)
+    _check_count("unstack", num)
     return [take(x, on_axis(axis, ("layer", i, num)), name) for i in range(num)]
