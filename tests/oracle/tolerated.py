@@ -1,2 +1,68 @@
+"""The disagreements that the table's calls may show. Each names its row in docs/differences.md."""
+
+import re
+
+import numpy as np
+
+
+def _says(error, pattern):
+    return isinstance(error, Exception) and bool(re.search(pattern, str(error)))
+
+
+def _failed(outcome):
+    return isinstance(outcome, Exception)
+
+
+def _loose_integers(op, call, ours, theirs):
+    return _says(ours, r"must be (one integer|a list of (lists of )?integers); got")
+
+
+def _mixed_integers(op, call, ours, theirs):
+    widths = {array.dtype.name for array in call.arrays}
+    return (
+        op == "eye"
+        and widths == {"int32", "int64"}
+        and not _failed(ours)
+        and _says(theirs, "expected to be a int")
+    )
+
+
+def _boolean_product(op, call, ours, theirs):
+    return op == "Tensor.__mul__" and _says(ours, "bool") and not _failed(theirs)
+
+
+def _skipped_checks(op, call, ours, theirs):
+    if op == "unstack":
+        return call.kwargs.get("num") == 0 and _failed(ours) and theirs == []
+    return op == "add_n" and len(call.args[0]) == 1 and _says(ours, "takes integers or floats")
+
+
+def _split_into_the_rest(op, call, ours, theirs):
+    return op == "split" and np.ravel(call.args[1]).tolist() == [-1] and not _failed(ours)
+
+
+def _stray_error(op, call, ours, theirs):
+    stray = isinstance(theirs, AssertionError | AttributeError | IndexError) or _says(
+        theirs, "truth value of an array"
+    )
+    bool_indices = op == "scatter_nd" and _says(theirs, "EagerTensor of dtype bool")
+    return _failed(ours) and (stray or bool_indices)
+
+
+def _index_list(op, call, ours, theirs):
+    return op == "Tensor.__getitem__" and _says(ours, "tl.gather") and _failed(theirs)
+
+
+DIFFERENCES = {
+    _loose_integers: "A size, count or axis that is a float, or has an extra axis",
+    _mixed_integers: "Sizes and indices of unusual or mixed integer dtypes",
+    _boolean_product: "`x * mask`, where either is boolean",
+    _skipped_checks: "A bad call with nothing to compute",
+    _split_into_the_rest: "A sensible call that TensorFlow trips over",
+    _stray_error: "A bad call that fails inside TensorFlow's own Python",
+    _index_list: "`t[[0, 2]]`",
+}
+
+
 def is_tolerated(case, call, ours, theirs):
-    return False
+    return any(applies(case.op, call, ours, theirs) for applies in DIFFERENCES)
