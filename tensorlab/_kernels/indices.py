@@ -66,7 +66,7 @@ def check_segments(ids: Array, count: int) -> None:
 def outside_shape(indices: Array, shape: Sizes, batch_dims: int) -> Refusal:
     """The error for coordinates of which at least one lies outside ``shape``."""
     limits = shape[batch_dims : batch_dims + indices.shape[-1]]
-    faults = ((indices < 0) | (indices >= limits)).any(-1)
+    faults = np.asarray(((indices < 0) | (indices >= limits)).any(-1))
     return Refusal(
         f"got {first_fault('indices', indices, faults)}, which does not index into shape "
         f"{shape[batch_dims:]}.\nEach coordinate must be at least 0 and below its axis's size."

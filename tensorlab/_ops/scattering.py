@@ -151,8 +151,8 @@ def _shared_by_winners(
 
 
 _TO_WINNERS = (
-    lambda *tensors, skip_bad: _shared_by_winners(*tensors, skip_bad=skip_bad)[0],
-    lambda *tensors, skip_bad: _shared_by_winners(*tensors, skip_bad=skip_bad)[1],
+    lambda *tensors, **settings: _shared_by_winners(*tensors, **settings)[0],
+    lambda *tensors, **settings: _shared_by_winners(*tensors, **settings)[1],
 )
 UPDATE = _into_tensor("update", ANYTHING, kernels.scatter_update, _elsewhere, _at_indices, (0, 2))
 ADD = _into_tensor("add", NUMBERS, kernels.scatter_add, _unchanged, _at_indices)
@@ -161,7 +161,7 @@ SUB = _into_tensor(
     NUMBERS,
     kernels.scatter_sub,
     _unchanged,
-    lambda *tensors, skip_bad: -_at_indices(*tensors, skip_bad=skip_bad),
+    lambda *tensors, **settings: -_at_indices(*tensors, **settings),
 )
 MAX = _into_tensor("max", REALS, kernels.scatter_max, *_TO_WINNERS)
 MIN = _into_tensor("min", REALS, kernels.scatter_min, *_TO_WINNERS)

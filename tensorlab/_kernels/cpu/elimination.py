@@ -33,12 +33,13 @@ def raise_pivot(work: Array, c: int, swap: Array, det: Array) -> None:
     for r in range(c + 1, size):
         for lane in range(lanes):
             swap[lane] = abs(work[r, c, lane]) > abs(work[c, c, lane])
-            det[lane] = -det[lane] if swap[lane] else det[lane]
+            det[lane] *= -1 if swap[lane] else 1
         for j in range(width):
-            top, low = work[c, j], work[r, j]
             for lane in range(lanes):
-                x, y = top[lane], low[lane]
-                top[lane], low[lane] = (y, x) if swap[lane] else (x, y)
+                top, low = work[c, j, lane], work[r, j, lane]
+                # Without the + 0 the compiler picks masked stores, which some processors do slowly.
+                work[c, j, lane] = (low if swap[lane] else top) + 0
+                work[r, j, lane] = (top if swap[lane] else low) + 0
 
 
 @register_jitable(error_model="numpy")
@@ -47,31 +48,29 @@ def judge_pivot(work: Array, c: int, noise: Array, det: Array, singular: Array) 
     size, _, lanes = work.shape
     noise[:] = 0
     for k in range(c):
-        factor, above = work[c, k], work[k, c]
         for lane in range(lanes):
-            noise[lane] += abs(factor[lane] * above[lane])
-    pivot = work[c, c]
+            noise[lane] += abs(work[c, k, lane] * work[k, c, lane])
     for lane in range(lanes):
-        is_zero = (abs(pivot[lane]) <= size * EPSILON * noise[lane]) & (noise[lane] < np.inf)
+        pivot = work[c, c, lane]
+        is_zero = (abs(pivot) <= size * EPSILON * noise[lane]) & (noise[lane] < np.inf)
         singular[lane] |= is_zero
-        det[lane] *= 0 if is_zero else pivot[lane]
-        pivot[lane] = 1 if is_zero else pivot[lane]  # The lane goes on, without dividing by zero.
+        det[lane] *= 0 if is_zero else pivot
+        work[c, c, lane] = pivot + is_zero  # The lane goes on, without dividing by zero.
 
 
 @register_jitable(error_model="numpy")
 def subtract_row(work: Array, r: int, c: int, first: int) -> None:
     """From row ``r``, take ``work[r, c]`` times row ``c``, from column ``first`` on."""
-    factor = work[r, c]
-    for j in range(first, work.shape[1]):
-        target, source = work[r, j], work[c, j]
-        for lane in range(factor.size):
-            target[lane] -= factor[lane] * source[lane]
+    _, width, lanes = work.shape
+    for j in range(first, width):
+        for lane in range(lanes):
+            work[r, j, lane] -= work[r, c, lane] * work[c, j, lane]
 
 
 @register_jitable(error_model="numpy")
-def divide_by(cells: Array, pivot: Array) -> None:
-    for lane in range(pivot.size):
-        cells[lane] /= pivot[lane]
+def divide_by_pivot(work: Array, i: int, j: int, c: int) -> None:
+    for lane in range(work.shape[2]):
+        work[i, j, lane] /= work[c, c, lane]
 
 
 @cached
@@ -85,11 +84,11 @@ def eliminate(work: Array, det: Array, singular: Array) -> None:
         raise_pivot(work, c, swap, det)
         judge_pivot(work, c, noise, det, singular)
         for r in range(c + 1, size):
-            divide_by(work[r, c], work[c, c])
+            divide_by_pivot(work, r, c, c)
             subtract_row(work, r, c, c + 1)
     for c in range(size - 1, -1, -1):
         for j in range(size, width):
-            divide_by(work[c, j], work[c, c])
+            divide_by_pivot(work, c, j, c)
         for r in range(c):
             subtract_row(work, r, c, size)
 
@@ -109,15 +108,13 @@ def solve_lanes(start: int, stop: int, a: Array, b: Array, one: Any, x: Array, d
                 for lane in range(lanes):
                     work[i, j, lane] = lefts[lane, i, j]
             for j in range(sides):
-                cells = work[i, size + j]
                 for lane in range(lanes):
-                    cells[lane] = rights[lane if len(b) > 1 else 0, i, j]
+                    work[i, size + j, lane] = rights[lane if len(b) > 1 else 0, i, j]
         eliminate(work, det, singular)
         for i in range(size):
             for j in range(sides):
-                cells = work[i, size + j]
                 for lane in range(lanes):
-                    answers[lane, i, j] = cells[lane]
+                    answers[lane, i, j] = work[i, size + j, lane]
         for lane in range(lanes):
             if len(dets):
                 dets[first + lane] = det[lane] + 0  # Adding 0 turns -0.0 into 0.0.

@@ -15,22 +15,23 @@ from tensorlab._kernels.shared.prefetch import prefetch
 from tensorlab._kernels.shared.tiles import unsigned
 
 LOOKAHEAD = 8  # Rows: about as many as are copied while one arrives from main memory.
-PREFETCHED_BYTES = 8 * CACHE_LINE  # Further into a row, the processor has seen the pattern.
+PREFETCHED_LINES = 8  # Further into a row, the processor has seen the pattern.
 
 
 @cached
 @njit(nogil=True)
 def gather_rows(start: int, stop: int, table: Array, picks: Array, out: Array) -> None:
     """Copy row ``picks[i]`` of ``table`` to row ``i`` of ``out``; picks are already in range."""
-    width = table.shape[1]
+    width, line = table.shape[1], CACHE_LINE // table.itemsize
+    lines = min(-(-width // line), PREFETCHED_LINES)
     for i in range(start, stop):
         # The processor cannot guess which row comes next, so ask for a later one now.
-        later = table[picks[min(i + LOOKAHEAD, stop - 1)]]
-        for j in range(0, min(width, PREFETCHED_BYTES // out.itemsize), CACHE_LINE // out.itemsize):
-            prefetch(later, j)
-        source, target = table[picks[i]], out[i]
+        later = picks[min(i + LOOKAHEAD, stop - 1)] * width
+        for k in range(lines):
+            prefetch(table, later + k * line)
+        row = picks[i]
         for j in range(width):
-            target[j] = source[j]
+            out[i, j] = table[row, j]
 
 
 @cached

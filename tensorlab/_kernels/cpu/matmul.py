@@ -23,14 +23,14 @@ def multiply_small(
     start: int, stop: int, a: Array, a_of: Array, b: Array, b_of: Array, out: Array
 ) -> None:
     """Each cell is a row of the left matrix times a column of the right one, summed."""
-    for n in range(start, stop):
-        left, right = a[a_of[n]], b[b_of[n]]  # Broadcasting names one matrix many times.
+    for item in range(start, stop):
+        left, right = a[a_of[item]], b[b_of[item]]  # Broadcasting names one matrix many times.
         for i in range(left.shape[0]):
             for j in range(right.shape[1]):
-                total = left[i, 0] * right[0, j]
-                for k in range(1, left.shape[1]):
-                    total += left[i, np.uint64(k)] * right[np.uint64(k), j]
-                out[n, i, j] = total
+                total = out.dtype.type(0)
+                for k in range(left.shape[1]):
+                    total += left[i, k] * right[k, j]
+                out[item, i, j] = total
 
 
 @cached
@@ -40,8 +40,8 @@ def multiply_rows(
 ) -> None:
     """Each row is a weighted sum of the right matrix's rows, which reads memory in order."""
     for job in range(start, stop):
-        n, i = divmod(job, out.shape[1])
-        weights, right, total = a[a_of[n], i], b[b_of[n]], out[n, i]
+        item, i = divmod(job, out.shape[1])
+        weights, right, total = a[a_of[item], i], b[b_of[item]], out[item, i]
         total[:] = 0
         for k in range(weights.size):
             weight, row = weights[k], right[k]
