@@ -38,12 +38,12 @@ def test_a_changed_output_makes_nbval_fail(tmp_path):
     notebook = nbformat.read(CHAPTERS[0], as_version=4)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     printing = next(cell for cell in code if any("text" in output for output in cell.outputs))
-    drawing = next(cell for cell in code if "<svg" in str(cell.outputs))
+    drawing = next(cell for cell in code if "image/svg" in str(cell.outputs))
     notebook.cells = code[: max(code.index(printing), code.index(drawing)) + 1]
     printing.outputs[0].text += "0"
     for output in drawing.outputs:
         for kind, content in output.get("data", {}).items():
-            output.data[kind] = content.replace("<rect", "<circle", 1)
+            output.data[kind] = content.replace("%3Crect", "%3Ccircle", 1)
     nbformat.write(notebook, tmp_path / "changed.ipynb")
     run = subprocess.run(
         [sys.executable, "-m", "pytest", "-q", "--nbval", "--nbval-current-env", "changed.ipynb"],
@@ -85,7 +85,8 @@ def test_errors_are_on_purpose_and_nothing_warns(path):
 
 @each_notebook
 def test_nothing_of_the_authors_machine_is_saved(path):
-    saved = re.sub(r"[A-Za-z0-9+/=]{200,}", "", path.read_text("utf-8"))  # Pictures, in base64.
+    pictures_and_colours = r"[A-Za-z0-9+/=]{200,}|\\u001b\[[0-9;]*m|\\n"
+    saved = re.sub(pictures_and_colours, " ", path.read_text("utf-8"))
     places = r"(?<![\w.])/(home|Users|tmp|work|root|usr|opt|var)/|site-packages|\b[A-Z]:\\\\"
     assert not re.search(places, saved)
     assert str(path.parents[1]) not in saved
@@ -113,7 +114,7 @@ def test_a_chapter_keeps_the_frame(path):
     assert "**Predict.**" in prose
     assert "learn.explore(" in code
     assert any("raises-exception" in tags(cell) for cell in cells(path, "code"))
-    assert re.search(r"<svg|image/png", path.read_text("utf-8"))
+    assert re.search(r"<svg|image/(svg|png)", path.read_text("utf-8"))
     assert (
         prose.index("\n## Exercises") < prose.index("\n### Exercise 5") < prose.index("\n## Recap")
     )

@@ -208,6 +208,7 @@ def test_numpys_matrix_operator_builtins_and_scipy_can_be_forbidden():
 def test_what_an_allowed_op_uses_inside_is_not_held_against_the_learner():
     spec = made_up(lambda x: np.eye(len(x), dtype=np.float32), forbidden=("range", "reshape"))
     assert check(spec, lambda x: tl.eye(len(x))).passed
+    assert learn.exercise("count-elements").check(lambda x: tl.reduce_prod(tl.shape(x))).passed
     assert sys.getprofile() is None
 
 

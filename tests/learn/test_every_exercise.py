@@ -55,7 +55,9 @@ def test_it_is_explained(spec):
     assert re.fullmatch(r"[a-z][a-z0-9]*(-[a-z0-9]+)*", spec.id)
     assert len(set(spec.hints)) == len(spec.hints) == 2
     assert len(inspect.getdoc(answers.python_function(spec.solution)) or "") > 40
-    assert spec.task and spec.mistakes and len(spec.make_cases()) >= 3
+    assert spec.task
+    assert len(spec.mistakes) >= 1
+    assert len(spec.make_cases()) >= 3
 
 
 @each_exercise
@@ -73,23 +75,30 @@ def test_each_likely_mistake_fails_and_is_named(spec):
         assert "Not yet" in result._repr_html_()
 
 
+def differs(spec, first, second):
+    return comparing.difference(first, second, spec.tolerance, tensors=False) is not None
+
+
 @each_exercise
 def test_lazy_answers_fail(spec):
-    cases = spec.make_cases()
-    wanted = [spec.expected(*case) for case in spec.make_cases()]
-    # Whichever case's result is handed back every time, some other case refuses it.
-    for constant in wanted:
-        assert any(comparing.difference(constant, each, spec.tolerance, False) for each in wanted)
-    if spec.kernel:  # Compiling each lazy kernel would be slow, and would show no more than this.
-        for arguments in zip(*cases, strict=False):
-            pairs = zip(arguments, wanted, strict=True)
-            assert any(comparing.difference(*pair, spec.tolerance, False) for pair in pairs)
+    if spec.kernel:  # Each lazy kernel would be a compilation, so ask the cases directly.
+        wanted = [spec.expected(*case) for case in spec.make_cases()]
+        for constant in wanted:
+            assert any(differs(spec, constant, each) for each in wanted)
+        for inputs in zip(*spec.make_cases(), strict=False):
+            assert any(differs(spec, *pair) for pair in zip(inputs, wanted, strict=True))
         assert "asks for a kernel" in str(checking.check(spec, function_with(spec, "return 0")))
         return
-    first = tl.constant(wanted[0]) if isinstance(wanted[0], np.ndarray) else wanted[0]
-    for value in ["0", "tl.constant(0.0)", "first", *parameters(spec)]:
-        result = check(spec, function_with(spec, f"return {value}", tl=tl, first=first))
-        assert not result.passed, value
+    for value in ["0", "tl.constant(0.0)", *parameters(spec)]:
+        assert not check(spec, function_with(spec, f"return {value}", tl=tl)).passed, value
+    remembered = []
+
+    def always_the_first(*arguments):
+        if not remembered:
+            remembered.append(spec.solution(*arguments))
+        return remembered[0]
+
+    assert not check(spec, always_the_first).passed
 
 
 @each_exercise

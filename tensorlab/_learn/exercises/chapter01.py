@@ -79,6 +79,11 @@ def _first_axis(x: Any) -> int:
     return len(x)
 
 
+@count_elements.mistake("That works for a matrix only. Loop over the shape, however long it is.")
+def _matrices_only(x: Any) -> int:
+    return x.shape[0] * x.shape[1]
+
+
 @exercise(
     "to-unit-range",
     task="Turn uint8 pixels, 0 to 255, into float32 from 0 to 1.",
@@ -113,6 +118,11 @@ def _only_cast(pixels: Any) -> Any:
 )
 def _by_256(pixels: Any) -> Any:
     return tl.cast(pixels, tl.float32) / 256
+
+
+@to_unit_range.mistake("A uint8 tensor cannot meet the float 255.0. Cast the pixels first.")
+def _uncast(pixels: Any) -> Any:
+    return pixels / 255.0
 
 
 @exercise(

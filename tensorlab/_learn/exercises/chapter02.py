@@ -104,6 +104,11 @@ def _by_range(length: float, panels: int) -> Any:
     return tl.range(0.0, length, length / panels)
 
 
+@fence_posts.mistake("The start sets the dtype, and 0 is an integer. Write 0.0.")
+def _integer_start(length: float, panels: int) -> Any:
+    return tl.linspace(0, length, panels + 1)
+
+
 @exercise(
     "linspace-by-hand",
     task="Build `tl.linspace(start, stop, num)` in float32, from `tl.range`. `num` is 1 or more.",
@@ -142,6 +147,11 @@ def _divides_by_zero(start: float, stop: float, num: int) -> Any:
     return start + tl.cast(tl.range(num), tl.float32) * ((stop - start) / (num - 1))
 
 
+@my_linspace.mistake("`tl.range(num)` is int32, and cannot meet a float step. Cast it first.")
+def _uncast(start: float, stop: float, num: int) -> Any:
+    return start + tl.range(num) * ((stop - start) / max(num - 1, 1))
+
+
 @exercise(
     "eye-by-hand",
     task="Build `tl.eye(rows, columns)`: float32, with ones where the row equals the column.",
@@ -149,17 +159,17 @@ def _divides_by_zero(start: float, stop: float, num: int) -> Any:
     expected=lambda rows, columns: np.eye(rows, columns, dtype=np.float32),
     forbidden=("eye", "one_hot", "np.diag", "np.fill_diagonal"),
     hints=(
-        "Make a column of row numbers and a row of column numbers, as for the map.",
+        "Make a coordinate grid: row numbers `i`, standing upright, and column numbers `j`.",
         "`tl.range(rows)[:, None] == tl.range(columns)` is True on the diagonal. Cast it.",
     ),
 )
 def my_eye(rows: int, columns: int) -> Any:
-    """Comparing a column with a row compares every pair, and the cast turns True into 1. This is
+    """Comparing an upright vector with a flat one compares every pair, and the cast turns True into 1. This is
     how `tl.eye` itself is written.
     """
-    row = tl.range(rows)[:, None]
-    column = tl.range(columns)
-    return tl.cast(row == column, tl.float32)
+    i = tl.range(rows)[:, None]
+    j = tl.range(columns)
+    return tl.cast(i == j, tl.float32)
 
 
 @my_eye.mistake("The pattern is right. A comparison gives True and False: cast them to float32.")
@@ -167,9 +177,7 @@ def _left_as_booleans(rows: int, columns: int) -> Any:
     return tl.range(rows)[:, None] == tl.range(columns)
 
 
-@my_eye.mistake(
-    "Rows and columns are swapped. It is the row numbers that stand upright, with `[:, None]`."
-)
+@my_eye.mistake("Rows and columns are swapped. The row numbers stand upright, with `[:, None]`.")
 def _swapped(rows: int, columns: int) -> Any:
     return tl.cast(tl.range(rows) == tl.range(columns)[:, None], tl.float32)
 
@@ -182,15 +190,15 @@ def _swapped(rows: int, columns: int) -> Any:
         [(i ^ j) & 1 for i in range(rows) for j in range(columns)], np.int32
     ).reshape(rows, columns),
     hints=(
-        "Draw `row + column` for a small grid. What do the squares of one colour have in common?",
+        "Draw `i + j` for a small grid. What do the squares of one colour have in common?",
         "`% 2` gives 0 for an even number and 1 for an odd one.",
     ),
 )
 def chessboard(rows: int, columns: int) -> Any:
-    """A step down or across changes `row + column` by one, so it flips between even and odd."""
-    row = tl.range(rows)[:, None]
-    column = tl.range(columns)
-    return (row + column) % 2
+    """A step down or across changes `i + j` by one, so it flips between even and odd."""
+    i = tl.range(rows)[:, None]
+    j = tl.range(columns)
+    return (i + j) % 2
 
 
 @chessboard.mistake("Alternating along the flat buffer gives stripes when the width is even.")

@@ -154,7 +154,9 @@ class OffLimits:
             module = _module(frame)
             if frame.f_code in self._ops and self._called_directly(frame):
                 self._note(f"tl.{self._ops[frame.f_code]}")
-            elif _is_library(module) and frame.f_back and not _is_library(_module(frame.f_back)):
+            elif frame.f_back is None or _is_library(_module(frame.f_back)):
+                return
+            elif _is_library(module):
                 self._entering(module, frame)
             elif self._is_learners(frame):
                 self._read_code(frame.f_code, {**frame.f_globals, **frame.f_locals}, compiled=False)
