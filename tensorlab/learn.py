@@ -6,6 +6,7 @@ from tensorlab._learn.explore import explore
 from tensorlab._learn.images import show_images
 from tensorlab._learn.plot import plot
 from tensorlab._learn.samples import corpus, photo, terrain
+from tensorlab._learn.tracing.trace import trace_cuda
 
 __all__ = [
     "corpus",
@@ -17,4 +18,5 @@ __all__ = [
     "plot",
     "show_images",
     "terrain",
+    "trace_cuda",
 ]
