@@ -6,6 +6,7 @@ from tensorlab._learn.explore import explore
 from tensorlab._learn.images import show_images
 from tensorlab._learn.plot import plot
 from tensorlab._learn.samples import corpus, photo, terrain
+from tensorlab._learn.source import source
 from tensorlab._learn.tracing.trace import trace_cuda
 
 __all__ = [
@@ -17,6 +18,7 @@ __all__ = [
     "photo",
     "plot",
     "show_images",
+    "source",
     "terrain",
     "trace_cuda",
 ]
