@@ -2,6 +2,7 @@
 
 from tensorlab._learn.draw import draw
 from tensorlab._learn.exercises.catalogue import exercise, exercises
+from tensorlab._learn.explain import explain
 from tensorlab._learn.explore import explore
 from tensorlab._learn.images import show_images
 from tensorlab._learn.plot import plot
@@ -14,6 +15,7 @@ __all__ = [
     "draw",
     "exercise",
     "exercises",
+    "explain",
     "explore",
     "photo",
     "plot",
