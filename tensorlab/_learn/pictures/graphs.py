@@ -194,7 +194,7 @@ def panel(name: str, value: Any) -> Panel:
         lines.append(f"{node}: {kind}" + f" <- {feeders}" * bool(feeders))
     figures = [svg.label(name, "title")] * bool(name) + [svg.label(details, "dim")]
     return Panel(
-        svg.column(figures + [_diagram(nodes, edges)] if nodes else figures),
+        svg.column([*figures, _diagram(nodes, edges)] if nodes else figures),
         lines[0],
         "\n".join(lines),
     )

@@ -1,0 +1,320 @@
+"""``explain``: a function's inputs and result, coloured by where each cell comes from."""
+
+import inspect
+import json
+import math
+from collections.abc import Callable, Sequence
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from tensorlab._core.convert import convert
+from tensorlab._core.operand import Operand
+from tensorlab._core.tensor import Composite, Tensor, wrap
+from tensorlab._kernels import Array
+from tensorlab._learn.origins import trace
+from tensorlab._learn.pictures import svg
+from tensorlab._learn.pictures.display import Picture
+from tensorlab._learn.pictures.grid import (
+    HEIGHT,
+    Cell,
+    Index,
+    Window,
+    as_text,
+    cell_width,
+    draw_cell,
+    grid,
+    heading,
+    spell,
+)
+from tensorlab._learn.pictures.svg import Box, Figure
+from tensorlab._learn.pictures.tensors import dtype_name
+from tensorlab._learn.recording import recorded
+
+LARGEST = 256
+LONGEST_BUFFER = 24
+MOST_NAMED = 6
+HUES = (svg.SKY, svg.ORANGE, "#2fbf95", svg.PURPLE, svg.YELLOW, "#f08a5d")
+
+
+class Spot(NamedTuple):
+    """One cell of an input or a result."""
+
+    tensor: str
+    at: Index
+    offset: int
+    text: str
+
+    def __str__(self) -> str:
+        return self.tensor + (str(list(self.at)) if self.at else "")
+
+
+class Explanation(Picture):
+    """A picture in which, in a trusted notebook, any cell can be picked with the mouse or keys."""
+
+    # For each cell of the result, the cells that it comes from.
+    _sources: dict[str, list[str]]
+
+
+def explain(
+    fn: Callable[..., Any], *tensors: Any, pick: Any = None, show_buffer: bool = False
+) -> Explanation:
+    """Draw what ``fn(*tensors)`` does: each cell of the result has the colours of its sources.
+
+    ``fn`` is any function made of ops, and returns a dense tensor or several. Point at a cell to
+    see its sources and their flat offsets; ``pick`` is the index of the one shown at first.
+    ``show_buffer`` adds the flat buffers, joined by each element's path. Values that leave
+    through ``.numpy()``, or serve as a shape or an axis, are not followed.
+
+    >>> from tensorlab import learn
+    >>> print(learn.explain(lambda x: tl.transpose(x), [[1, 2, 3], [4, 5, 6]], pick=(0, 1)))
+    x: (2, 3) int32
+    1 2 3
+    4 5 6
+    result: (3, 2) int32
+    1 4
+    2 5
+    3 6
+    result[0, 1] (offset 1) is a copy of x[1, 0] (offset 3).
+    """
+    # Each argument is a tensor of its own, even if the same one is passed twice.
+    inputs = [wrap(_small(tensor, "an input")._host()) for tensor in tensors]
+
+    def call() -> list[Tensor]:
+        result = fn(*inputs)
+        results = result if isinstance(result, list | tuple) else [result]
+        if not results or not all(isinstance(each, Operand | Composite) for each in results):
+            raise TypeError(
+                f"explain needs a function that returns tensors, and got {type(result).__name__}."
+            )
+        return [_small(each, "a result") for each in results]
+
+    outputs, steps = recorded(call)
+    origins = trace(inputs, steps, outputs)
+    given = dict(zip(_names(fn, len(inputs)), (each._host() for each in inputs), strict=True))
+    made = {
+        "result" if len(outputs) == 1 else f"result[{n}]": each._host()
+        for n, each in enumerate(outputs)
+    }
+    starts, ends = _spots(given), _spots(made)
+    uses = [np.flatnonzero(row).tolist() for each in origins for row in each.uses]
+    copies = [int(number) for each in origins for number in each.copy_of]
+
+    colours = _colours(given)
+    fills = [(colour,) for _, colour in colours]
+    fills += [
+        _stripes([colours[n] for n in ([copy] if copy >= 0 else used)])
+        for used, copy in zip(uses, copies, strict=True)
+    ]
+    cells = {spot: Cell(spot.text, fill) for spot, fill in zip(starts + ends, fills, strict=True)}
+    before, lines = _panels(given, cells)
+    after, more = _panels(made, cells)
+    figure = _left_to_right(before, after)
+    if show_buffer:
+        figure = svg.column([figure, _buffers(starts, ends, cells, uses, copies)], gap=14)
+
+    boxes = [
+        [figure.boxes[key] for key in ((spot.tensor, spot.at), spot) if key in figure.boxes]
+        for spot in starts + ends
+    ]
+    links = [
+        [len(starts) + n for n, used in enumerate(uses) if number in used]
+        for number in range(len(starts))
+    ]
+    notes = [
+        _use(spot, [ends[n - len(starts)] for n in link])
+        for spot, link in zip(starts, links, strict=True)
+    ]
+    notes += [
+        _origin(spot, [starts[n] for n in used], starts[copy] if copy >= 0 else None)
+        for spot, used, copy in zip(ends, uses, copies, strict=True)
+    ]
+    links += uses
+    width = max(figure.width, 440)
+    top, picked, note = figure.height + 12, Figure(), "The result has no elements."
+    if ends:
+        chosen = len(starts) + _chosen(pick, ends, uses)
+        note = notes[chosen]
+        for number in (chosen, *links[chosen]):
+            dashes = None if number == chosen else "4 2"
+            picked.body += "".join(
+                svg.rect(_around(box), None, class_="pen", stroke_width=2, stroke_dasharray=dashes)
+                for box in boxes[number]
+            )
+    picked.place(svg.paragraph(note, width, "ink"), 0, top)
+    figure.body += svg.tag("g", picked.body, class_="pick")
+    figure.width = width
+    figure.height = top + max(svg.paragraph(each, width).height for each in [note, *notes])
+
+    alt = f"{', '.join(given) or 'Nothing'} and the result, coloured by origin. {note}"
+    picture = Explanation(figure, alt, "\n".join([*lines, *more, note]))
+    picture._sources = {
+        str(spot): [str(starts[n]) for n in used] for spot, used in zip(ends, uses, strict=True)
+    }
+    if ends:
+        spots = [
+            [[list(map(round, _around(box))) for box in b], link, words]
+            for b, link, words in zip(boxes, links, notes, strict=True)
+        ]
+        facts = {"spots": spots, "first": chosen, "top": top, "width": round(width)}
+        script = (files(__package__) / "pictures/picking.js").read_text(encoding="utf-8")
+        data = json.dumps(facts, separators=(",", ":")).replace("<", "\\u003c")
+        picture._html = (
+            f"<div>{picture._html}<script>({script.strip().rstrip(';')})({data})</script></div>"
+        )
+    return picture
+
+
+def _small(value: Any, role: str) -> Tensor:
+    if isinstance(value, Composite):
+        raise TypeError(
+            f"explain draws dense tensors, and {role} is a {type(value).__name__}. Use its .values, or learn.draw."
+        )
+    tensor = convert(value)
+    if tensor._data is None:
+        raise TypeError("explain needs tensors with values. For a graph, use learn.draw.")
+    if (size := tensor._host().size) > LARGEST:
+        raise ValueError(
+            f"explain draws tensors of up to {LARGEST} elements, and {role} of shape {tensor._shape} "
+            f"has {size:,}. Try a corner of it, such as x[:4, :4]."
+        )
+    return tensor
+
+
+def _names(fn: Callable[..., Any], count: int) -> list[str]:
+    parameters = inspect.signature(fn).parameters.values()
+    names = [each.name for each in parameters if each.kind < each.VAR_POSITIONAL]
+    return [
+        names[n] if n < len(names) and names[n] != "result" else f"input {n}" for n in range(count)
+    ]
+
+
+def _spots(arrays: dict[str, Array]) -> list[Spot]:
+    return [
+        Spot(name, at, offset, spell(values[at]))
+        for name, values in arrays.items()
+        for offset, at in enumerate(np.ndindex(values.shape))
+    ]
+
+
+def _colours(given: dict[str, Array]) -> list[tuple[str, str]]:
+    """Each input cell's hue and its shade of that. A lone input has a hue to a row; several, one each."""
+    colours = []
+    for number, values in enumerate(given.values()):
+        run = values.size
+        if len(given) == 1 and values.size:
+            run = math.prod(values.shape[1:])
+            if values.ndim > 2 and values.size // values.shape[-1] <= len(HUES):
+                run = values.shape[-1]
+        for offset in range(values.size):
+            hue = HUES[(number + offset // run) % len(HUES)]
+            colours.append(
+                (hue, svg.mix("#ffffff", hue, 0.3 + 0.7 * (offset % run + 1) / (run + (run == 1))))
+            )
+    return colours
+
+
+def _stripes(colours: Sequence[tuple[str, str]]) -> tuple[str, ...]:
+    """A stripe for each source, or for each hue if they are many."""
+    if len(colours) > 4:
+        return tuple(svg.mix("#ffffff", hue, 0.65) for hue in dict(colours))
+    return tuple(shade for _, shade in colours) or (svg.PALE,)
+
+
+def _panels(arrays: dict[str, Array], cells: dict[Spot, Cell]) -> tuple[list[Figure], list[str]]:
+    figures, lines = [], []
+    for name, values in arrays.items():
+        window, details = Window(values.shape), f"{values.shape} {dtype_name(values)}"
+        own = {spot.at: cell for spot, cell in cells.items() if spot.tensor == name}
+        details += "" if window.is_whole else ", cut short"
+        figures.append(svg.column([heading(name, details), grid(window, own, name)]))
+        lines += [f"{name}: {details}", as_text(window, own)]
+    return figures, lines
+
+
+def _left_to_right(before: list[Figure], after: list[Figure]) -> Figure:
+    left, right = svg.row(before, gap=24), svg.row(after, gap=24)
+    fits = left.width + right.width + 60 <= svg.WIDTH + 60
+    path = "M0 66h28m-7 -6l7 6l-7 6" if fits else "M40 0v24m-6 -7l6 7l6 -7"
+    arrow = Figure(28, 24, svg.tag("path", d=path, class_="pen", stroke_width=1.5))
+    return (
+        svg.row([left, arrow, right], 16, math.inf)
+        if fits
+        else svg.column([left, arrow, right], 10)
+    )
+
+
+def _buffers(
+    starts: list[Spot],
+    ends: list[Spot],
+    cells: dict[Spot, Cell],
+    uses: list[list[int]],
+    copies: list[int],
+) -> Figure:
+    """The flat buffers, inputs above and results below, with a thread for each element's path."""
+    if max(len(starts), len(ends)) > LONGEST_BUFFER:
+        return svg.label(f"Buffers are drawn up to {LONGEST_BUFFER} elements.", "small")
+    width, drop = cell_width(list(cells.values())), 64
+    figure = Figure(height=14 + 2 * HEIGHT + drop + 14)
+    for spots, y, numbers_at in ((starts, 14, 9), (ends, 14 + HEIGHT + drop, figure.height - 1)):
+        x = 0
+        for spot in spots:
+            x += 12 * (spot.offset == 0 and x > 0)
+            figure.boxes[spot] = Box(x, y, width, HEIGHT)
+            figure.body += draw_cell(figure.boxes[spot], cells[spot]) + svg.text(
+                x + width / 2, numbers_at, str(spot.offset), "v small"
+            )
+            x += width + 2
+        figure.width = max(figure.width, x)
+    for spot, used, copy in zip(ends, uses, copies, strict=True):
+        for number in [copy] if copy >= 0 else used:
+            start = figure.boxes[starts[number]].x + width / 2
+            across = figure.boxes[spot].x + width / 2 - start
+            path = f"M{start:g} {16 + HEIGHT}c0 30 {across:g} 30 {across:g} {drop - 4}"
+            figure.body += svg.tag(
+                "path",
+                d=path,
+                fill="none",
+                stroke=cells[starts[number]].fills[0],
+                stroke_width=3 if copy >= 0 else 1.5,
+            )
+    return svg.column([svg.label("flat buffers, before and after", "dim"), figure], gap=4)
+
+
+def _around(box: Box) -> Box:
+    return Box(box.x - 1, box.y - 1, box.width + 2, box.height + 2)
+
+
+def _chosen(pick: Any, ends: list[Spot], uses: list[list[int]]) -> int:
+    if pick is None:  # The first cell seldom moves, so a later one tells more.
+        return next((n for n in range(1, len(ends)) if uses[n]), 0)
+    wanted = tuple(np.atleast_1d(pick).tolist())
+    for number, spot in enumerate(ends):
+        if spot.at == wanted:
+            return number
+    raise ValueError(
+        f"explain cannot pick {list(wanted)}: the result's last index is {list(ends[-1].at)}."
+    )
+
+
+def _listed(spots: list[Spot]) -> str:
+    named, rest = spots[:MOST_NAMED], len(spots) - MOST_NAMED
+    offsets = ", ".join(str(spot.offset) for spot in named)
+    words = f"{', '.join(map(str, named))} (offset{'s' * (len(named) > 1)} {offsets})"
+    return words + f" and {rest} more" * (rest > 0)
+
+
+def _origin(spot: Spot, sources: list[Spot], copied: Spot | None) -> str:
+    if copied is None:
+        return f"{_listed([spot])} " + (
+            f"is computed from {_listed(sources)}." if sources else "comes from no input cell."
+        )
+    choosers = [each for each in sources if each != copied]
+    return f"{_listed([spot])} is a copy of {_listed([copied])}" + (
+        f", chosen by {_listed(choosers)}." if choosers else "."
+    )
+
+
+def _use(spot: Spot, users: list[Spot]) -> str:
+    return f"{_listed([spot])} " + (f"goes into {_listed(users)}." if users else "is not used.")
