@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from tensorlab._core.convert import convert
+from tensorlab._core.convert import convert, convert_like
 from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import InvalidArgumentError
 from tensorlab._core.op import Op, apply
@@ -21,7 +21,8 @@ def _forward(op: Op, node: str | None = None) -> Binary:
             if isinstance(y, Composite):
                 return NotImplemented
             x = x._read()
-            y = convert(y, hint=x._dtype)
+            # TensorFlow's + alone lets a value that does not fit through, for the op to refuse.
+            y = convert(y, hint=x._dtype) if op is arithmetic.ADD else convert_like(y, x._dtype)
         return apply(op, (x, y), node)
 
     return operator
@@ -29,7 +30,7 @@ def _forward(op: Op, node: str | None = None) -> Binary:
 
 def _reflected(forward: Binary) -> Binary:
     def operator(y: Any, x: Any) -> Any:
-        return NotImplemented if isinstance(x, Composite) else forward(convert(x, hint=y._dtype), y)
+        return NotImplemented if isinstance(x, Composite) else forward(convert_like(x, y._dtype), y)
 
     return operator
 
@@ -37,7 +38,7 @@ def _reflected(forward: Binary) -> Binary:
 def _divide(x: Any, y: Any) -> Any:
     if isinstance(y, Composite):
         return NotImplemented
-    return arithmetic.true_divide(x._read(), convert(y, hint=x._dtype))
+    return arithmetic.true_divide(x._read(), convert_like(y, x._dtype))
 
 
 def _matmul(x: Any, y: Any) -> Any:
@@ -52,7 +53,7 @@ def _equality(op: Op, when_unlike: bool) -> Binary:
         # A graph's tensors compare by identity, so that they can be the keys of a feed.
         if y is None or isinstance(y, Composite) or x._data is None:
             return (x is y) != when_unlike
-        y = convert(y, hint=x._dtype)
+        y = convert_like(y, x._dtype)
         try:
             broadcast_shape(op.name, x._shape, y._shape)
         except InvalidArgumentError:
