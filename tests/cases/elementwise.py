@@ -140,13 +140,14 @@ def _add_n(terms):
     return _through_single(lambda *each: sum(each[1:], each[0]))(*terms)
 
 
-def _composite(name, function, dtypes, kind):
+def _composite(case, kind):
     """A sparse or ragged input keeps its structure."""
     return Case(
-        f"{name} {kind}",
+        f"{case.name} {kind}",
         lambda d: Call(getattr(d, kind)()),
-        lambda x: replace(x, values=_through_single(function)(x.values)),
-        dtypes,
+        lambda x: replace(x, values=case.reference(x.values)),
+        case.dtypes[:1],
+        tolerance=case.tolerance,
     )
 
 
@@ -202,4 +203,12 @@ CASES = [
         lambda d: Call([d.array([2, 3]), d.array([3])]),
         tolerance=4,
     ),
+]
+_KEEP_ZERO = {"negative", "abs", "square", "sqrt", "tanh"}
+_UNARY = _KEEP_ZERO | {"exp", "math.log", "sin", "cos", "sigmoid", "logical_not"}
+CASES += [
+    _composite(case, kind)
+    for kind, names in (("sparse", _KEEP_ZERO), ("ragged", _UNARY))
+    for case in CASES
+    if case.name in names
 ]

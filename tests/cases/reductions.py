@@ -52,10 +52,9 @@ def _draw_cumsum(d):
 
 
 def _cumsum(x, axis=0, exclusive=False, reverse=False):
-    layers = np.moveaxis(_wide(x), int(axis), 0)
-    out = np.zeros_like(layers)
-    for i in range(len(layers)):
-        out[i] = (layers[i + exclusive :] if reverse else layers[: i + 1 - exclusive]).sum(0)
+    layers = np.moveaxis(_wide(x), int(axis), 0)[:: -1 if reverse else 1]
+    totals = np.cumsum(np.concatenate([np.zeros_like(layers[:1]), layers]), 0)
+    out = (totals[:-1] if exclusive else totals[1:])[:: -1 if reverse else 1]
     return np.moveaxis(out, 0, int(axis)).astype(x.dtype)
 
 

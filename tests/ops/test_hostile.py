@@ -22,6 +22,11 @@ def test_a_hostile_call_gives_a_sound_result_or_a_clear_error(case, data):
     except (tl.errors.OpError, TypeError, ValueError) as error:
         assert len(str(error)) < 1000
         return
+    except IndexError as error:
+        # As in TensorFlow, that is also the error for a ragged tensor's missing row.
+        if case.op == "RaggedTensor.__getitem__" and str(error).startswith("Row "):
+            return
+        raise
     for tensor in filter(tl.is_tensor, leaves(result)):
         assert tensor._data.shape == tensor._shape
         assert tensor._data.dtype == tensor.dtype.as_numpy_dtype
