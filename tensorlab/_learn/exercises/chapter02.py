@@ -111,7 +111,7 @@ def _integer_start(length: float, panels: int) -> Any:
 
 @exercise(
     "linspace-by-hand",
-    task="Build `tl.linspace(start, stop, num)` in float32, from `tl.range`. `num` is 1 or more.",
+    task="Build `tl.linspace(start, stop, num)` in float32. `num` is 1 or more.",
     cases=lambda make: [
         (0.0, 1.0, 3),
         (2.0, 8.0, 4),
@@ -140,9 +140,7 @@ def _num_gaps(start: float, stop: float, num: int) -> Any:
     return start + tl.cast(tl.range(num), tl.float32) * ((stop - start) / num)
 
 
-@my_linspace.mistake(
-    "Right for two points or more. A single point has no gaps, and is just `start`."
-)
+@my_linspace.mistake("Right for two or more. A single point has no gaps, and is just `start`.")
 def _divides_by_zero(start: float, stop: float, num: int) -> Any:
     return start + tl.cast(tl.range(num), tl.float32) * ((stop - start) / (num - 1))
 
@@ -164,8 +162,8 @@ def _uncast(start: float, stop: float, num: int) -> Any:
     ),
 )
 def my_eye(rows: int, columns: int) -> Any:
-    """Comparing an upright vector with a flat one compares every pair, and the cast turns True into 1. This is
-    how `tl.eye` itself is written.
+    """Comparing an upright vector with a flat one compares every pair, and the cast turns True
+    into 1. This is how `tl.eye` itself is written.
     """
     i = tl.range(rows)[:, None]
     j = tl.range(columns)

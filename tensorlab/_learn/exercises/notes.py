@@ -17,7 +17,8 @@ def paragraph(text: str) -> str:
 
 
 def listing(text: str) -> str:
-    return f'<pre style="margin:.35em 0;overflow-x:auto">{html.escape(text, quote=False)}</pre>'
+    style = "margin:.35em 0;overflow-x:auto;background:none;font-family:monospace"
+    return f'<pre style="{style}">{html.escape(text, quote=False)}</pre>'
 
 
 def box(colour: str, heading: str, body: str) -> str:
