@@ -17,7 +17,7 @@ from tensorlab._core.shape import Shape
 from tensorlab._core.tensor import Tensor
 from tensorlab._kernels import Launcher
 from tensorlab._kernels.cpu import random as kernels
-from tensorlab._ops import arithmetic, constants, gathering
+from tensorlab._ops import arithmetic, gathering, shapes
 from tensorlab._ops.seeds import set_seed, stream_for
 
 __all__ = ["normal", "set_seed", "shuffle", "truncated_normal", "uniform"]
@@ -46,9 +46,7 @@ def _integers_rule(minval: Tensor, maxval: Tensor, sizes: Shape, **_: Any) -> Sp
 
 
 def _permutation_rule(value: Tensor, **_: Any) -> Spec:
-    if value._shape == ():
-        raise invalid("shuffle was fed a scalar, which has no rows. Give the placeholder a shape.")
-    return (None if value._shape is None else value._shape[0],), dtypes.int64
+    return (value._shape[0] if value._shape else None,), dtypes.int64
 
 
 UNIFORM = _distribution("uniform", "random_uniform", kernels.uniform)
@@ -172,7 +170,7 @@ def shuffle(value: Any, seed: Any = None, name: str | None = None) -> Tensor:
     """
     x = convert(value)
     stream = stream_for(seed, PERMUTATION, x._dtype)
-    if x._shape == ():
-        return constants.identity(x, name)
-    order = apply(PERMUTATION, (x,), None, {"stream": stream})
-    return gathering.gather(x, order, name=name or "RandomShuffle")
+    rows = x if x._shape else shapes.expand_dims(x, -1)  # It may be a scalar, which has no rows.
+    order = apply(PERMUTATION, (rows,), "permutation", {"stream": stream})
+    shuffled = gathering.gather(rows, order, name=name or "RandomShuffle")
+    return shuffled if x._shape else shapes.reshape_like(shuffled, x)

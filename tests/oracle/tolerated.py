@@ -53,7 +53,43 @@ def _index_list(op, call, ours, theirs):
     return op == "Tensor.__getitem__" and _says(ours, "tl.gather") and _failed(theirs)
 
 
+def _sparse_outside(op, call, ours, theirs):
+    return _says(ours, "out of bounds for dense_shape") and not _failed(theirs)
+
+
+def _sparse_unknown_size(op, call, ours, theirs):
+    return _says(ours, r"SparseTensor got dense_shape .*-1")
+
+
+def _sparse_empty_scaling(op, call, ours, theirs):
+    empty = not _failed(ours) and 0 in getattr(ours, "dense_shape", ())
+    return empty and _says(theirs, "broadcasts dense to sparse only")
+
+
+def _sparse_untidy_sum(op, call, ours, theirs):
+    def untidy(sparse):
+        rows = list(map(tuple, sparse.indices.tolist()))
+        return rows != sorted(set(rows))
+
+    both_sparse = op == "sparse.add" and all(hasattr(each, "indices") for each in (ours, theirs))
+    return both_sparse and (any(map(untidy, call.args[:2])) or np.isnan(ours.values).any())
+
+
+def _sparse_bad_perm(op, call, ours, theirs):
+    return _says(ours, "sparse.transpose got perm") and not _failed(theirs)
+
+
+def _loose_seed(op, call, ours, theirs):
+    return _says(ours, "A seed is one integer")
+
+
 DIFFERENCES = {
+    _sparse_outside: "A sparse index outside the shape",
+    _sparse_unknown_size: "A `dense_shape` with -1 in it",
+    _sparse_empty_scaling: "A sensible call that TensorFlow trips over",
+    _sparse_untidy_sum: "`sparse.add` of entries that are out of order, repeated or NaN",
+    _sparse_bad_perm: "`sparse.transpose` with an axis twice",
+    _loose_seed: "A seed that is not an integer",
     _loose_integers: "A size, count or axis that is a float, or has an extra axis",
     _mixed_integers: "Sizes and indices of unusual or mixed integer dtypes",
     _boolean_product: "`x * mask`, where either is boolean",

@@ -150,8 +150,8 @@ def _truncated(word: Any, normal_pair: Kernel, careful_pair: Kernel) -> Kernel:
 @njit(nogil=True, error_model="numpy")
 def shuffle_positions(first: Start, order: Array) -> None:
     """Fisher and Yates's shuffle: each position in turn swaps with itself or a later one."""
-    for i in range(order.size):
-        order[i] = i
+    for place in range(order.size):
+        order[place] = place
     bits = np.empty(4 * COUNTERS, np.uint32)
     for start in range(0, order.size - 1, bits.size):
         count = min(bits.size, order.size - 1 - start)

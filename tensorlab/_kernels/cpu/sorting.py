@@ -72,12 +72,12 @@ def deal_keys(
 def sort_by_digit(source: Array, target: Array, shift: int, places: Array) -> None:
     """A counting sort by the digit at ``shift``. Keys with equal digits keep their order."""
     last, total = places.size - 1, 0
-    for digit in range(places.size):
-        places[digit] = 0
+    for d in range(places.size):
+        places[d] = 0
     for i in range(source.size):
         places[unsigned(source[i] >> shift & last)] += 1
-    for digit in range(places.size):
-        places[digit], total = total, total + places[digit]
+    for d in range(places.size):
+        places[d], total = total, total + places[d]
     for i in range(source.size):
         key = source[i]
         digit = unsigned(key >> shift & last)

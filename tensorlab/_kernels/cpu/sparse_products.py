@@ -19,8 +19,10 @@ from tensorlab._kernels.folding import wide
 from tensorlab._kernels.shared.prefetch import prefetch
 from tensorlab._kernels.shared.tiles import unsigned
 
+Rows = tuple[Array, Array, Array]  # Pointers, columns and values.
+
 LOOKAHEAD = 12  # Entries: about as many as are handled while a dense row arrives from memory.
-PREFETCHED_BYTES = 8 * CACHE_LINE  # Further into a row, the processor has seen the pattern.
+PREFETCHED_LINES = 8  # Further into a row, the processor has seen the pattern.
 LONG_ROW = 256  # Entries. Beyond this, a float32 total could drift visibly.
 SHORTEST_SHARED_ROW = 16
 
@@ -65,53 +67,65 @@ def row_at(pointers: Array, step: int) -> int:
 
 @cached
 @njit(nogil=True)
-def times_column(
-    start: int, stop: int, pointers: Array, columns: Array, values: Array, x: Array, zero: Any, out: Array
-) -> None:  # fmt: skip
+def times_column(start: int, stop: int, matrix: Rows, x: Array, zero: Any, out: Array) -> None:
     """Each stored value meets the element of ``x`` that its column names; zeros cost nothing."""
+    pointers, columns, values = matrix
     for row in range(row_at(pointers, start), row_at(pointers, stop)):
-        total = zero
+        total = zero  # Of a wider dtype, so that a long row does not drift.
         for i in range(pointers[unsigned(row)], pointers[unsigned(row + 1)]):
             total += values[i] * x[columns[i]]
         out[unsigned(row)] = total
 
 
 @register_jitable(forceinline=True)
-def add_up(
-    first: int, last: int, columns: Array, values: Array, x: Array, out: Array, row: int
-) -> None:
+def add_up(first: int, last: int, matrix: Rows, x: Array, step: int, out: Array, row: int) -> None:
     """Set ``out[row]`` to a weighted sum of rows of ``x``, adding four of them in each pass."""
-    width, step = x.shape[1], CACHE_LINE // x.itemsize
+    _, columns, values = matrix
+    width, final = x.shape[1], columns.size - 1
     for j in range(width):
         out[row, j] = 0
     for i in range(first, last - 3, 4):
-        for ahead in range(i + LOOKAHEAD, min(i + LOOKAHEAD + 4, columns.size)):
-            for j in range(0, min(width, PREFETCHED_BYTES // x.itemsize), step):
-                prefetch(x, columns[unsigned(ahead)] * width + j)
-        a, b, c, d = columns[i], columns[i + 1], columns[i + 2], columns[i + 3]
-        p, q, r, s = values[i], values[i + 1], values[i + 2], values[i + 3]
+        for ahead in range(4):
+            prefetch_row(x, columns[unsigned(min(i + LOOKAHEAD + ahead, final))], step)
+        a, b, c, d = four(columns, i)
+        p, q, r, s = four(values, i)
         for j in range(width):
             out[row, j] += (p * x[a, j] + q * x[b, j]) + (r * x[c, j] + s * x[d, j])
     for i in range(last - (last - first) % 4, last):
-        for j in range(0, min(width, PREFETCHED_BYTES // x.itemsize), step):
-            prefetch(x, columns[min(i + LOOKAHEAD, columns.size - 1)] * width + j)
-        a, p = columns[i], values[i]
+        prefetch_row(x, columns[unsigned(min(i + LOOKAHEAD, final))], step)
+        a, p = columns[unsigned(i)], values[unsigned(i)]
         for j in range(width):
             out[row, j] += p * x[a, j]
 
 
+@register_jitable(forceinline=True)
+def four(array: Array, i: int) -> tuple[Any, Any, Any, Any]:
+    return (
+        array[unsigned(i)],
+        array[unsigned(i + 1)],
+        array[unsigned(i + 2)],
+        array[unsigned(i + 3)],
+    )
+
+
+@register_jitable(forceinline=True)
+def prefetch_row(x: Array, row: int, step: int) -> None:
+    """``step`` is the elements in a cache line. A fixed count of lines leaves no loop to set up."""
+    for line in range(PREFETCHED_LINES):
+        if line * step < x.shape[1]:
+            prefetch(x, row * x.shape[1] + line * step)
+
+
 @cached
 @njit(nogil=True)
-def times_matrix(
-    start: int, stop: int, pointers: Array, columns: Array, values: Array, x: Array, zero: Any, out: Array
-) -> None:  # fmt: skip
+def times_matrix(start: int, stop: int, matrix: Rows, x: Array, zero: Any, out: Array) -> None:
     """Each row of the result is a weighted sum of the rows of ``x`` that its entries name."""
-    totals = np.full(x.shape[1], zero)
+    pointers, totals, step = matrix[0], np.full(x.shape[1], zero), CACHE_LINE // x.itemsize
     for row in range(unsigned(row_at(pointers, start)), unsigned(row_at(pointers, stop))):
         first, last = np.int64(pointers[row]), np.int64(pointers[row + unsigned(1)])
         long = last - first > LONG_ROW  # Then it goes in pieces, summed in a wider dtype.
         for piece in range(first, max(last, first + 1), LONG_ROW):
-            add_up(piece, min(piece + LONG_ROW, last), columns, values, x, out, row)
+            add_up(piece, min(piece + LONG_ROW, last), matrix, x, step, out, row)
             for j in range(totals.size if long else 0):
                 totals[j] += out[row, j]
         for j in range(totals.size if long else 0):
@@ -120,10 +134,9 @@ def times_matrix(
 
 @cached
 @njit(nogil=True)
-def transpose_times_matrix(
-    start: int, stop: int, pointers: Array, columns: Array, values: Array, x: Array, out: Array
-) -> None:
+def transpose_times_matrix(start: int, stop: int, matrix: Rows, x: Array, out: Array) -> None:
     """Add each row of ``x`` to the rows that its entries name, if they are in ``start:stop``."""
+    pointers, columns, values = matrix
     for row in range(len(x)):
         for i in range(pointers[row], pointers[row + 1]):
             column, value = columns[i], values[i]
@@ -151,29 +164,28 @@ def product(
         totals = zeros(shape, wide(dtype) if 4 * values.size >= shape[0] else dtype)
         # Every thread reads all the entries, which pays only when the rows are long.
         work = values.size * width * (width >= SHORTEST_SHARED_ROW)
-        split(transpose_times_matrix, shape[0], work, *matrix, dense, totals)
+        split(transpose_times_matrix, shape[0], work, matrix, dense, totals)
         with np.errstate(over="ignore"):
             return totals.astype(dtype, copy=False)
     out, steps, zero = empty(shape, dtype), shape[0] + values.size, wide(dtype).type(0)
     if width == 1:  # The general kernel would start a loop for every entry.
-        split(times_column, steps, 2 * steps, *matrix, dense.reshape(-1), zero, out.reshape(-1))
+        split(times_column, steps, 2 * steps, matrix, dense.reshape(-1), zero, out.reshape(-1))
     else:
-        split(times_matrix, steps, steps * width, *matrix, dense, zero, out)
+        split(times_matrix, steps, steps * width, matrix, dense, zero, out)
     return out
 
 
 @cached
 @njit(nogil=True, fastmath={"reassoc"})
-def dot_rows(
-    start: int, stop: int, pointers: Array, columns: Array, left: Array, right: Array, zero: Any, out: Array
-) -> None:  # fmt: skip
-    """Work out ``left @ right.T`` only where the sparse matrix has an entry."""
+def dot_rows(start: int, stop: int, matrix: Rows, left: Array, right: Array, zero: Any) -> None:
+    """Work out ``left @ right.T`` only where the sparse matrix has an entry, into its values."""
+    pointers, columns, values = matrix
     for row in range(row_at(pointers, start), row_at(pointers, stop)):
         for i in range(pointers[row], pointers[row + 1]):
             column, total = columns[i], zero
             for j in range(left.shape[1]):
                 total += left[unsigned(row), j] * right[column, j]
-            out[i] = total
+            values[i] = total
 
 
 @widens_half
@@ -187,5 +199,5 @@ def sampled_product(
     sizes: Sizes,
 ) -> Array:
     out, steps, zero = empty(shape, dtype), len(left) + columns.size, wide(dtype).type(0)
-    split(dot_rows, steps, steps * left.shape[1], pointers, columns, left, right, zero, out)
+    split(dot_rows, steps, steps * left.shape[1], (pointers, columns, out), left, right, zero)
     return out

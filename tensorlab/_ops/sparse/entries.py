@@ -178,11 +178,13 @@ def _to_dense_rule(indices: Tensor, values: Tensor, default: Tensor, sizes: Shap
 
 
 def _at_entries(grad: Tensor, out: Tensor, indices: Tensor, *_: Tensor, sizes: Any) -> Tensor:
-    return gathering.picked(grad, indices)
+    # The extra axis lets a scalar be picked from too.
+    return shapes.reshape(gathering.picked(shapes.expand_dims(grad, -1), indices), [-1])
 
 
 def _elsewhere(grad: Tensor, out: Tensor, indices: Tensor, *_: Tensor, sizes: Any) -> Tensor:
-    return reductions.reduce_sum(grad) - reductions.reduce_sum(gathering.picked(grad, indices))
+    stored = _at_entries(grad, out, indices, sizes=sizes)
+    return reductions.reduce_sum(grad) - reductions.reduce_sum(stored)
 
 
 TO_DENSE = Op(

@@ -1,0 +1,280 @@
+"""Sparse tensors.
+
+Cases are declared as dense matrices or as lists of entries, which is how a failure shows them.
+"""
+
+from typing import Any
+
+import numpy as np
+
+import tensorlab as tl
+from tensorlab._learn.exercises.authoring import Make, Problem, exercise
+from tensorlab._learn.exercises.comparing import describe
+
+_SHAPES = [(2, 3), (3, 2), (4, 4), (1, 1), (5, 7)]
+_NO_DENSE = ("sparse.to_dense", "sparse.from_dense", "scipy")
+
+
+def _matrices(make: Make) -> list[Any]:
+    """About half zeros. One has an empty first and last row, and one is all zeros."""
+    found = [
+        make.floats(*shape) * make.ints(*shape, low=0, high=2, dtype=np.float32) + 0
+        for shape in _SHAPES
+    ]
+    return [*found, np.array([[0, 0], [3, -4], [0, 0]], np.float32), np.zeros((2, 2), np.float32)]
+
+
+def _sparse(result: Any) -> Any:
+    if not isinstance(result, tl.SparseTensor):
+        raise Problem(f"Return a SparseTensor. You returned {describe(result)}.", "kind")
+    return result
+
+
+def _dense(result: Any) -> Any:
+    try:
+        return tl.sparse.to_dense(_sparse(result))
+    except tl.errors.InvalidArgumentError as error:
+        kind = "order" if "out of order" in error.message else "entries"
+        raise Problem(f"Your result cannot be made dense: {error.message}", kind) from None
+
+
+def _on_sparse(answer: Any, matrix: Any) -> Any:
+    return _dense(answer(tl.sparse.from_dense(matrix)))
+
+
+@exercise(
+    "one-in-each-row",
+    task="Return a sparse int32 matrix of this `width` in which row `i` has a 1 in column `columns[i]`.",
+    cases=lambda make: [([2, 0], 3), ([1, 1, 0], 2), ([0], 1), ([3, 0, 4, 1], 6)],
+    expected=lambda columns, width: np.eye(width, dtype=np.int32)[columns],
+    launch=lambda answer, columns, width: _dense(answer(columns, width)),
+    forbidden=_NO_DENSE,
+    hints=(
+        "`tl.SparseTensor(indices, values, dense_shape)` takes plain lists. There is one entry for each row.",
+        "The indices are `[[row, column] for row, column in enumerate(columns)]`.",
+    ),
+)
+def one_in_each_row(columns: list[int], width: int) -> Any:
+    """The shape has to be given: the indices cannot tell of empty columns on the right. This is a
+    one-hot matrix, and multiplying by it picks rows.
+    """
+    indices = [[row, column] for row, column in enumerate(columns)]
+    return tl.SparseTensor(indices, [1] * len(columns), [len(columns), width])
+
+
+@one_in_each_row.mistake("The width comes from the largest column in use. Use `width` itself.")
+def _too_narrow(columns: list[int], width: int) -> Any:
+    return tl.SparseTensor(
+        list(enumerate(columns)), [1] * len(columns), [len(columns), max(columns) + 1]
+    )
+
+
+def _tallied(pairs: Any, size: int) -> Any:
+    counts = np.zeros((size, size), np.int32)
+    np.add.at(counts, tuple(pairs.T), 1)
+    return counts
+
+
+@exercise(
+    "count-pairs",
+    task="Return a `size` by `size` sparse int32 matrix, ready for `to_dense`, that counts each pair.",
+    cases=lambda make: [
+        (np.array([[1, 0], [0, 1], [1, 0]], np.int64), 2),
+        *(
+            (make.ints(n, 2, low=0, high=size, dtype=np.int64), size)
+            for n, size in [(9, 3), (1, 4), (0, 2)]
+        ),
+    ],
+    expected=_tallied,
+    launch=lambda answer, pairs, size: _dense(answer(pairs, size)),
+    forbidden=_NO_DENSE,
+    hints=(
+        "The pairs are the indices already. Give each a value of 1.",
+        "The pairs repeat and come in any order. One op mends both.",
+    ),
+)
+def count_pairs(pairs: Any, size: int) -> Any:
+    """List a 1 for every sighting, and let `coalesce` sort them and add up the repeats."""
+    ones = tl.ones([len(pairs)], tl.int32)
+    return tl.sparse.coalesce(tl.SparseTensor(pairs, ones, [size, size]))
+
+
+@count_pairs.mistake(
+    "`reorder` sorts the entries and keeps their repeats. `coalesce` adds them up."
+)
+def _only_sorted(pairs: Any, size: int) -> Any:
+    return tl.sparse.reorder(tl.SparseTensor(pairs, tl.ones([len(pairs)], tl.int32), [size, size]))
+
+
+@count_pairs.mistake("The entries are as they came. Put them through `tl.sparse.coalesce`.")
+def _as_they_came(pairs: Any, size: int) -> Any:
+    return tl.SparseTensor(pairs, tl.ones([len(pairs)], tl.int32), [size, size])
+
+
+def _pruned(answer: Any, matrix: Any, limit: float) -> Any:
+    result = _sparse(answer(tl.sparse.from_dense(matrix), limit))
+    if not result.values.numpy().all():
+        raise Problem(
+            f"Your result still stores zeros: its values are {result.values.numpy()}.", "zeros"
+        )
+    return _dense(result)
+
+
+@exercise(
+    "prune",
+    task="Return `s` without the entries whose size, ignoring the sign, is below `limit`.",
+    cases=lambda make: [(matrix, 3.0) for matrix in _matrices(make)],
+    expected=lambda matrix, limit: matrix * (abs(matrix) >= limit),
+    launch=_pruned,
+    forbidden=_NO_DENSE,
+    hints=(
+        "`s.values` is an ordinary tensor. Compare it with `limit`, for one truth value an entry.",
+        "`tl.sparse.retain(s, mask)` keeps the entries where the mask is true. Remember `tl.abs`.",
+    ),
+)
+def prune(s: Any, limit: float) -> Any:
+    """`retain` drops the index along with the value, so the tensor really does get smaller."""
+    return tl.sparse.retain(s, tl.abs(s.values) >= limit)
+
+
+@prune.mistake("A stored zero takes as much room as any value. Drop the entries with `retain`.")
+def _zeroed(s: Any, limit: float) -> Any:
+    return s.with_values(s.values * tl.cast(tl.abs(s.values) >= limit, tl.float32))
+
+
+@prune.mistake("Large negative values are lost too. Compare `tl.abs(s.values)`.")
+def _signed(s: Any, limit: float) -> Any:
+    return tl.sparse.retain(s, s.values >= limit)
+
+
+@prune.mistake("A value exactly at the limit should stay.")
+def _strictly(s: Any, limit: float) -> Any:
+    return tl.sparse.retain(s, tl.abs(s.values) > limit)
+
+
+@exercise(
+    "sparse-transpose-by-hand",
+    task="Return the transpose of the sparse matrix `s`, with its entries in order.",
+    cases=_matrices,
+    expected=lambda matrix: matrix.T,
+    launch=_on_sparse,
+    forbidden=("sparse.transpose", *_NO_DENSE),
+    hints=(
+        "No value changes. Each `[row, column]` becomes `[column, row]`, and so does the shape.",
+        "`s.indices[:, ::-1]` swaps them. Are the entries still row by row after that?",
+    ),
+)
+def sparse_transpose(s: Any) -> Any:
+    """Swapping the coordinates costs next to nothing. The real work is the sort, since entries
+    that ran row by row now run column by column.
+    """
+    swapped = tl.SparseTensor(s.indices[:, ::-1], s.values, s.dense_shape[::-1])
+    return tl.sparse.reorder(swapped)
+
+
+@sparse_transpose.mistake("The right entries, now listed column by column. Finish with `reorder`.")
+def _not_sorted(s: Any) -> Any:
+    return tl.SparseTensor(s.indices[:, ::-1], s.values, s.dense_shape[::-1])
+
+
+@sparse_transpose.mistake("The shape has to be swapped as well as the indices.")
+def _same_shape(s: Any) -> Any:
+    return tl.sparse.reorder(tl.SparseTensor(s.indices[:, ::-1], s.values, s.dense_shape))
+
+
+def _shares(matrix: Any) -> Any:
+    totals = matrix.sum(1, keepdims=True)
+    return matrix / np.where(totals == 0, 1, totals)
+
+
+@exercise(
+    "row-shares",
+    task="Divide each stored value, all positive, by the sum of its row. Empty rows stay empty.",
+    cases=lambda make: [abs(matrix) for matrix in _matrices(make)],
+    expected=_shares,
+    launch=_on_sparse,
+    forbidden=_NO_DENSE,
+    hints=(
+        "`tl.sparse.reduce_sum(s, axis=1, keepdims=True)` is a dense column of totals.",
+        "A sparse tensor can be divided by a dense column: each value meets its own row's total.",
+    ),
+)
+def row_shares(s: Any) -> Any:
+    """`keepdims` leaves the totals as a column, which broadcasts along each row. An empty row's
+    total is 0, but no stored value is ever divided by it.
+    """
+    return s / tl.sparse.reduce_sum(s, axis=1, keepdims=True)
+
+
+@row_shares.mistake("Without `keepdims=True` the totals form a row, and line up with the columns.")
+def _as_a_row(s: Any) -> Any:
+    return s / tl.sparse.reduce_sum(s, axis=1)
+
+
+@row_shares.mistake("Those are shares of each column. A row's sum runs over axis 1.")
+def _of_columns(s: Any) -> Any:
+    return s / tl.sparse.reduce_sum(s, axis=0, keepdims=True)
+
+
+@exercise(
+    "row-pointers",
+    task="Given each entry's row, in order, return the `height + 1` row pointers of CSR, as int32.",
+    cases=lambda make: [
+        (np.array(rows, np.int32), height)
+        for rows, height in [
+            ([0, 0, 1], 2),
+            ([0, 2, 2], 3),
+            ([1], 4),
+            ([0, 0, 0, 1, 3, 3], 5),
+            ([], 2),
+        ]
+    ],
+    expected=lambda rows, height: np.searchsorted(rows, np.arange(height + 1)).astype(np.int32),
+    forbidden=("scipy",),
+    hints=(
+        "Pointer `r` is the number of entries in the rows before `r`.",
+        "`rows < tl.range(height + 1)[:, None]` compares every entry with every `r`. Cast it, and sum.",
+    ),
+)
+def row_pointers(rows: Any, height: int) -> Any:
+    """Count the entries in each row, then total the rows before. One spare row at the end gives the
+    last pointer. Comparing every entry with every row is right too, but is as large as a dense matrix.
+    """
+    counts = tl.math.unsorted_segment_sum(tl.ones_like(rows), rows, height + 1)
+    return tl.cumsum(counts, exclusive=True)
+
+
+@row_pointers.mistake("Those are where the rows end. Put a 0 in front, for where the first begins.")
+def _ends(rows: Any, height: int) -> Any:
+    return tl.cumsum(tl.math.unsorted_segment_sum(tl.ones_like(rows), rows, height))
+
+
+@row_pointers.mistake("One is missing at the end: the count of entries, where the last row stops.")
+def _starts(rows: Any, height: int) -> Any:
+    return tl.cumsum(tl.math.unsorted_segment_sum(tl.ones_like(rows), rows, height), exclusive=True)
+
+
+@exercise(
+    "sparse-times-vector",
+    task="Return the product of the sparse matrix `s` and the vector `x`, with no loop and no matmul.",
+    cases=lambda make: [(matrix, make.floats(matrix.shape[1])) for matrix in _matrices(make)],
+    expected=lambda matrix, x: matrix @ x,
+    launch=lambda answer, matrix, x: answer(tl.sparse.from_dense(matrix), x),
+    forbidden=("sparse.sparse_dense_matmul", "matmul", *_NO_DENSE),
+    hints=(
+        "Each entry multiplies the element of `x` that its column names. `tl.gather` fetches them all.",
+        "`tl.math.unsorted_segment_sum(products, rows, height)` adds each product to its row.",
+    ),
+)
+def sparse_times_vector(s: Any, x: Any) -> Any:
+    """Gather by column, multiply, add up by row: the kernel's loop as three ops. Nothing depends on
+    the order of the entries, and repeats add up, just as in the real product.
+    """
+    rows, columns = s.indices[:, 0], s.indices[:, 1]
+    products = s.values * tl.gather(x, columns)
+    return tl.math.unsorted_segment_sum(products, rows, s.shape[0])
+
+
+@sparse_times_vector.mistake("Those are the products, one for each entry. Now add them up by row.")
+def _not_summed(s: Any, x: Any) -> Any:
+    return s.values * tl.gather(x, s.indices[:, 1])
