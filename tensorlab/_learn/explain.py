@@ -34,7 +34,7 @@ from tensorlab._learn.recording import recorded
 
 LARGEST = 256
 LONGEST_BUFFER = 24
-MOST_NAMED = 6
+MOST_NAMED = 8
 HUES = (svg.SKY, svg.ORANGE, "#2fbf95", svg.PURPLE, svg.YELLOW, "#f08a5d")
 
 
@@ -169,7 +169,8 @@ def explain(
 def _small(value: Any, role: str) -> Tensor:
     if isinstance(value, Composite):
         raise TypeError(
-            f"explain draws dense tensors, and {role} is a {type(value).__name__}. Use its .values, or learn.draw."
+            f"explain draws dense tensors, and {role} is a {type(value).__name__}. "
+            "Use its .values, or learn.draw."
         )
     tensor = convert(value)
     if tensor._data is None:

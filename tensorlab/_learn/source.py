@@ -17,8 +17,9 @@ from tensorlab._core.op import Op, run
 from tensorlab._kernels.cuda.host import ON_HOST
 from tensorlab._learn.pictures.code import highlighted
 from tensorlab._learn.pictures.display import Display
-from tensorlab._learn.recording import recorded
+from tensorlab._learn.recording import example_steps, recorded
 
+CUDA_PLUMBING = ("runtime", "memory", "checks")  # Every op uses these alike.
 Part = tuple[str, str]  # A sentence, and the code that it introduces. Either may be empty.
 
 
@@ -41,8 +42,10 @@ def source(op: Callable[..., Any], device: str = "cpu", kernel: str | None = Non
     ran, others = None, []
     if _lives_in(op, "tensorlab._ops") and isinstance(op, FunctionType):
         ops, others = _ops_of(op)
-        if not ops or (others and not any(isinstance(each, Op) for each in _named(op))):
-            parts.append((f"{op.__name__} has no kernel of its own. This is all of it:", _body(op)))
+        if not set(ops) & {each for each in _named(op) if isinstance(each, Op)} and (
+            len({each.name for each in ops} - {"constant"}) != 1
+        ):
+            parts.append((f"{op.__name__} has no kernel of its own. It is written as:", _body(op)))
     elif callable(op) and not inspect.signature(op).parameters:
         ops, ran = _trial(op)
     else:
@@ -63,7 +66,7 @@ def source(op: Callable[..., Any], device: str = "cpu", kernel: str | None = Non
                 f"source found no kernel {kernel!r} here, only {', '.join(known) or 'none'}."
             )
         parts = _kernel_parts(known[kernel], "")
-    parts = parts or [("No op ran in that call.", "")]
+    parts = list(dict.fromkeys(parts)) or [("No op ran in that call.", "")]
     text = "\n\n".join(
         "\n".join(filter(None, [f"# {words}" * bool(words), code])) for words, code in parts
     )
@@ -77,6 +80,10 @@ def source(op: Callable[..., Any], device: str = "cpu", kernel: str | None = Non
 
 def _lives_in(thing: Any, package: str) -> bool:
     return (getattr(thing, "__module__", None) or "").startswith(package)
+
+
+def _is_plumbing(thing: Any) -> bool:
+    return any(_lives_in(thing, f"tensorlab._kernels.cuda.{name}") for name in CUDA_PLUMBING)
 
 
 def _is_kernel(thing: Any) -> bool:
@@ -118,20 +125,33 @@ def _levels(function: Any, package: str) -> Iterator[list[Any]]:
         }
         seen |= set(found)
         yield list(found.values())
-        level = [t for t in found.values() if isinstance(t, FunctionType) and _lives_in(t, package)]
+        level = [
+            t
+            for t in found.values()
+            if isinstance(t, FunctionType) and _lives_in(t, package) and not _is_plumbing(t)
+        ]
 
 
 def _ops_of(function: Any) -> tuple[list[Op], list[Op]]:
-    """The primitives nearest to a public function, and those further off."""
+    """A public function's main primitives, and all that its code can reach.
+
+    The main ones are those that it names itself, and those that run in its docstring's example.
+    Only a run shows the ops behind operators, such as ``x * y``.
+    """
     levels = [
-        [t for t in level if isinstance(t, Op)] for level in _levels(function, "tensorlab._ops")
+        [thing for thing in level if isinstance(thing, Op)]
+        for level in _levels(function, "tensorlab._ops")
     ]
-    nearest, *further = [level for level in levels if level] or [[]]
-    return nearest, [op for level in further for op in level]
+    ran = [step.op for step in example_steps(function)]
+    main = list(dict.fromkeys(ran + levels[0]))
+    if any(op.name != "constant" for op in main):  # Converting an argument is not the work.
+        main = [op for op in main if op.name != "constant"]
+    return main, [op for level in levels for op in level if op.name != "constant"]
 
 
 def _reach(launcher: Any) -> list[Any]:
-    return [thing for level in _levels(launcher, "tensorlab._kernels") for thing in level]
+    things = [thing for level in _levels(launcher, "tensorlab._kernels") for thing in level]
+    return [thing for thing in things if not _is_plumbing(getattr(thing, "py_func", thing))]
 
 
 @contextmanager
@@ -197,7 +217,7 @@ def _parts(op: Op, device: str, ran: list[Any] | None, known: dict[str, Any]) ->
     if not kernels:
         about = " ".join((inspect.getdoc(launcher) or "").split("\n\n")[0].split())
         words = f"{op.name}: {about or 'No kernel of ours runs here. This does the work:'}"
-        code = "" if about.startswith("No loop") else _text(launcher)
+        code = "" if about and launcher is op.cpu else _text(launcher)
         parts.append((words, code))
     calls = sorted(
         {
@@ -216,5 +236,4 @@ def _parts(op: Op, device: str, ran: list[Any] | None, known: dict[str, Any]) ->
             known[kernel.py_func.__name__] = kernel
             verb = "runs" if ran is not None or len(kernels) == 1 else "can run"
             parts += _kernel_parts(kernel, f"{op.name} {verb} ")
-    # Kernels of one op share their scalar function, which is shown once.
-    return list(dict.fromkeys(parts))
+    return parts

@@ -10,7 +10,7 @@ from tensorlab._learn.pictures import svg
 from tensorlab._learn.pictures.svg import Box, Figure
 from tensorlab._learn.pictures.tensors import Panel
 
-MOST_NODES = 48
+FOLD_BEYOND, MOST_NODES = 20, 96
 HEIGHT, LEAD, GAP = 36, 26, 14
 SCOPE_COLOURS = (svg.SKY, svg.ORANGE, svg.GREEN, svg.PURPLE, svg.YELLOW, svg.RED)
 
@@ -61,7 +61,7 @@ def _folded(operations: list[Any]) -> tuple[dict[str, str], list[tuple[str, str]
         members[_scope(operation.name)].append(operation.name)
     owner, count = {operation.name: operation.name for operation in operations}, len(operations)
     for scope in sorted(filter(None, members), key=lambda scope: -len(members[scope])):
-        if count > MOST_NODES and len(members[scope]) > 1:
+        if count > FOLD_BEYOND and len(members[scope]) > 1:
             owner |= dict.fromkeys(members[scope], scope + "/")
             count -= len(members[scope]) - 1
     nodes, edges = {}, {}
@@ -70,18 +70,30 @@ def _folded(operations: list[Any]) -> tuple[dict[str, str], list[tuple[str, str]
         folded = f"{len(members[_scope(node)])} operations"
         nodes[node] = _details(operation) if node == operation.name else folded
         edges |= dict.fromkeys((owner[each.name], node) for each in _feeders(operation))
-    kept = dict(list(nodes.items())[: 2 * MOST_NODES])
+    kept = dict(list(nodes.items())[:MOST_NODES])
     return kept, [(a, b) for a, b in edges if a != b and a in kept and b in kept]
 
 
 def _depths(nodes: dict[str, str], edges: list[tuple[str, str]]) -> dict[str, int]:
-    # Folding can make a cycle. Only the edges that follow the order of creation set the layers.
-    order = {node: number for number, node in enumerate(nodes)}
+    # Feeders come first. Folding can make a cycle, whose closing edge then points upwards.
+    order: dict[str, int] = {}
+    entered = set()
+
+    def visit(node: str) -> None:
+        if node not in entered:
+            entered.add(node)
+            for a, b in edges:
+                if b == node:
+                    visit(a)
+            order[node] = len(order)
+
+    for node in nodes:
+        visit(node)
     forward = [(a, b) if order[a] < order[b] else (b, a) for a, b in edges]
     depth = dict.fromkeys(nodes, 0)
     for a, b in sorted(forward, key=lambda edge: order[edge[1]]):
         depth[b] = max(depth[b], depth[a] + 1)
-    for node in reversed(nodes):  # A node sinks to just above its first user.
+    for node in reversed(order):  # A node sinks to just above its first user.
         depth[node] = min((depth[b] - 1 for a, b in forward if a == node), default=depth[node])
     return depth
 
@@ -160,7 +172,9 @@ def _diagram(nodes: dict[str, str], edges: list[tuple[str, str]]) -> Figure:
         figure.body += svg.tag("path", d=path, fill="none", stroke=svg.GREY, stroke_width=1.4)
         tip = top[target] + HEIGHT * (down < 0)
         figure.body += svg.tag("path", d=f"M{end} {tip}l-4 {-7 * down}h8z", fill=svg.GREY)
-    scopes = list(dict.fromkeys(filter(None, map(_scope, nodes))))
+    # A variable or an op also lends its name to its own parts, as in w/Assign. That is no scope.
+    owners = {node for node, details in nodes.items() if details != "NoOp"}
+    scopes = [scope for scope in dict.fromkeys(map(_scope, nodes)) if scope and scope not in owners]
     fills = {
         scope: svg.mix(svg.PALE, SCOPE_COLOURS[number % len(SCOPE_COLOURS)], 0.45)
         for number, scope in enumerate(scopes)
@@ -186,7 +200,7 @@ def panel(name: str, value: Any) -> Panel:
     operations = _operations(value)
     nodes, edges = _folded(operations)
     details = f"a graph of {len(operations):,} operation{'s' * (len(operations) != 1)}"
-    if len(nodes) == 2 * MOST_NODES:
+    if len(nodes) == MOST_NODES:
         details += f", cut short at {len(nodes)} nodes"
     lines = [f"{name}: {details}" if name else details]
     for node, kind in nodes.items():

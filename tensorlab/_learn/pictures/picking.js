@@ -24,7 +24,7 @@
       for (const [x, y, width, height] of spots[each][0])
         add("rect", { x, y, width, height, rx: 4, class: "pen", "stroke-width": 2,
           "stroke-dasharray": each === number ? "none" : "4 2" });
-    words.match(new RegExp(`\\S.{0,${Math.floor(width / 7.3) - 1}}(?=\\s|$)`, "g")).forEach(
+    words.match(new RegExp(`\\S.{0,${Math.floor(width / 7.3) - 1}}(?=\\s\\D|$)`, "g")).forEach(
       (line, n) => (add("text", { y: top + 12 + 17 * n, class: "ink" }).textContent = line));
     picture.setAttribute("aria-label", words);
   };

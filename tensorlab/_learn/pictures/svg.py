@@ -1,5 +1,6 @@
 """Shapes, text, colours and layout, from which every diagram is put together."""
 
+import re
 import textwrap
 import unicodedata
 from collections.abc import Hashable, Iterable, Sequence
@@ -99,7 +100,12 @@ def swatch(fill: str, words: str) -> Figure:
 
 
 def paragraph(words: str, width: float, style: str = "dim") -> Figure:
-    lines = [line for part in words.splitlines() for line in textwrap.wrap(part, int(width / 7.3))]
+    tied = re.sub(r" (?=\d)", "\0", words)  # An index such as [2, 1] stays on one line.
+    lines = [
+        line.replace("\0", " ")
+        for part in tied.splitlines()
+        for line in textwrap.wrap(part, int(width / 7.3))
+    ]
     return column([label(line, style) for line in lines], gap=1)
 
 
