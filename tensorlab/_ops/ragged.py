@@ -34,6 +34,10 @@ from tensorlab._ops import (
 MOST_PRINTED = 1000
 
 
+class _PastTheEnd(IndexError, ValueError):
+    """An IndexError, as TensorFlow's is, that is reported like any other bad argument."""
+
+
 def _lengths_rule(partition: Tensor, count: Tensor) -> Spec:
     if partition.ndim not in (None, 1):
         raise invalid(f"A ragged tensor's rows are cut by a vector, not shape {partition._shape}.")
@@ -91,11 +95,27 @@ def _assemble(values: Tensor, splits: Tensor) -> "RaggedTensor":
     return ragged
 
 
+def _with_a_scalar(method: str) -> Any:
+    """One of Python's operators, applied to every value."""
+
+    def operator(self: "RaggedTensor", other: Any) -> Any:
+        if other is None or (method in ("__eq__", "__ne__") and self._is_symbolic()):
+            return NotImplemented
+        if isinstance(other, Composite) or convert(other).ndim != 0:
+            raise TypeError(
+                "A ragged tensor's operators take one scalar. For anything else, work on the "
+                "values, as in x.with_values(x.values + y.values), or pad with x.to_tensor()."
+            )
+        return self.with_values(getattr(self._values, method)(other))
+
+    return operator
+
+
 class RaggedTensor(Composite):
     """Rows of different lengths. Row ``i`` is ``values[row_splits[i]:row_splits[i + 1]]``.
 
     Make one with ``tl.ragged.constant``, ``from_row_splits`` or ``from_row_lengths``. Index it by
-    a row or a slice of rows.
+    a row or a slice of rows. Arithmetic and comparisons with a scalar apply to every value.
 
     >>> rows = tl.ragged.constant([[1, 2], [], [3, 4, 5]])
     >>> rows.shape, rows.row_splits.numpy()
@@ -313,7 +333,8 @@ class RaggedTensor(Composite):
             and count is not None
             and not -count <= first < count
         ):
-            raise IndexError(f"Row {first} is out of range for a ragged tensor of {count} rows.")
+            message = f"Row {first} is out of range for a ragged tensor of {count} rows."
+            raise invalid(message) if first < 0 else _PastTheEnd(message)
         if isinstance(first, list | np.ndarray) and np.ndim(first):
             raise TypeError(f"A ragged tensor takes one row or a slice of rows, and got {first}.")
         row = self._values[self._splits[:-1][first] : self._splits[1:][first]]
@@ -331,6 +352,20 @@ class RaggedTensor(Composite):
         if self.shape[0] is None:
             raise TypeError("The number of rows is unknown until the graph runs, so no loop can.")
         return (self[i] for i in range(self.shape[0]))
+
+    __add__, __radd__ = _with_a_scalar("__add__"), _with_a_scalar("__radd__")
+    __sub__, __rsub__ = _with_a_scalar("__sub__"), _with_a_scalar("__rsub__")
+    __mul__, __rmul__ = _with_a_scalar("__mul__"), _with_a_scalar("__rmul__")
+    __truediv__, __rtruediv__ = _with_a_scalar("__truediv__"), _with_a_scalar("__rtruediv__")
+    __floordiv__, __mod__ = _with_a_scalar("__floordiv__"), _with_a_scalar("__mod__")
+    __pow__ = _with_a_scalar("__pow__")
+    __lt__, __le__ = _with_a_scalar("__lt__"), _with_a_scalar("__le__")
+    __gt__, __ge__ = _with_a_scalar("__gt__"), _with_a_scalar("__ge__")
+    __eq__, __ne__ = _with_a_scalar("__eq__"), _with_a_scalar("__ne__")
+    __hash__ = object.__hash__
+
+    def __neg__(self) -> "RaggedTensor":
+        return self.with_values(-self._values)
 
     def __bool__(self) -> NoReturn:
         raise TypeError("A ragged tensor is neither true nor false. Test its .values or .shape.")

@@ -51,6 +51,23 @@ def test_shape_size_and_rank_describe_the_padded_form_and_the_values(rows):
     )
 
 
+@pytest.mark.parametrize(
+    "formula",
+    [
+        lambda x: 1 + x * 2 - 3,
+        lambda x: 60 / (9 - x) / 2 > 5,
+        lambda x: 2 * -(x**2) // 3 % 4 + 1,
+        lambda x: x == 2,
+        lambda x: x != 2,
+        lambda x: x < 3,
+        lambda x: x <= 3,
+        lambda x: x >= 3,
+    ],
+)
+def test_an_operator_with_a_scalar_applies_to_every_value(rows, formula):
+    assert formula(rows).to_list() == [list(map(formula, row)) for row in ROWS]
+
+
 def test_long_ones_print_their_ends():
     ragged = tl.ragged.constant([range(2000), [1]])
     assert str(ragged) == "<tl.RaggedTensor [[0, 1, 2, ..., 1997, 1998, 1999], [1]]>"
@@ -65,10 +82,12 @@ def test_it_pickles_under_its_public_name(rows):
     ("mistake", "error", "remedy"),
     [
         (lambda x: x[3], IndexError, "3 rows"),
-        (lambda x: x[-4], IndexError, "3 rows"),
+        (lambda x: x[-4], INVALID, "3 rows"),
         (lambda x: x[:, 0], ValueError, "to_tensor"),
         (lambda x: x[[0, 1]], TypeError, "slice of rows"),
-        (lambda x: tl.exp(x), TypeError, "with_values"),
+        (lambda x: tl.reduce_sum(x), TypeError, "to_tensor"),
+        (lambda x: x == x, TypeError, "with_values"),
+        (lambda x: x + tl.ones([3, 1], tl.int32), TypeError, "one scalar"),
         (lambda x: np.asarray(x), TypeError, "to_list"),
         (lambda x: x.with_values([1]), ValueError, "5 values"),
         (lambda x: x.row_lengths(2), ValueError, "axis=1"),
