@@ -8,8 +8,8 @@ from typing import Any
 
 from tensorlab._core.context import Device
 from tensorlab._core.errors import invalid
-from tensorlab._kernels.cuda import BadValues
-from tensorlab._kernels.cuda.host import ON_HOST
+from tensorlab._kernels.cuda import BadValues, ForTheHost
+from tensorlab._kernels.cuda.host import ON_HOST, PARTLY_ON_HOST
 
 
 @cache
@@ -67,6 +67,9 @@ def launch(op: Any, place: Device, shape: Any, dtype: Any, inputs: Any, settings
         ]
         try:
             return launcher(shape, dtype._numpy, *arrays, **settings).settled()
+        except ForTheHost:
+            assert op.cpu.__name__ in PARTLY_ON_HOST
+            return from_host(on_host()).settled()
         except BadValues:
             pass
     on_host()  # It raises, naming the values at fault.

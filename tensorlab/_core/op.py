@@ -71,7 +71,7 @@ def apply(
     if graph is None:
         output = run(op, inputs, settings, state.device)
     else:
-        output = graph.add_node(op, inputs, settings, name)
+        output = graph._add_node(op, inputs, settings, name)
     for recorder in state.recorders:
         recorder.record(op, inputs, settings, output)
     return output

@@ -7,3 +7,7 @@ in order on one stream, and only reading a result makes the host wait.
 
 class BadValues(Exception):
     """A kernel met values that the op refuses. The CPU's launcher is asked to word the error."""
+
+
+class ForTheHost(Exception):
+    """This call is one of those that ``host.PARTLY_ON_HOST`` leaves to the CPU's launcher."""

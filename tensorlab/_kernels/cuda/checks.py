@@ -46,7 +46,7 @@ def check_indices(indices: CardArray, limits: Sizes, lowest: int = 0) -> None:
         alarm = new_alarm()
         launch(find_outside, indices.size, indices.ravel(), lowest, limits, alarm)
         heed(alarm)
-    elif known.min() < lowest or (known.reshape(-1, len(limits)).max(0) >= limits).any():
+    elif int(known.min()) < lowest or (known.reshape(-1, len(limits)).max(0) >= limits).any():
         raise BadValues
 
 

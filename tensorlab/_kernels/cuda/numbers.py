@@ -82,6 +82,7 @@ def _from_library(name: str) -> Scalar:
 
 
 sqrt, exp, log, sin, cos, tanh = map(_from_library, ("sqrt", "exp", "log", "sin", "cos", "tanh"))
+log1p = _from_library("log1p")
 
 _floor32 = _instruction("cvt.rmi.f32.f32 $0, $1;", "=f,f", types.float32, types.float32)
 _floor64 = _instruction("cvt.rmi.f64.f64 $0, $1;", "=d,d", types.float64, types.float64)

@@ -1,5 +1,6 @@
 """All that differs between a card and Numba's simulator: sizes, raw memory, and launching."""
 
+import sys
 import threading
 import warnings
 from collections.abc import Iterator
@@ -90,7 +91,13 @@ def start(kernel: Any, blocks: int, arguments: list[Any]) -> None:
     with _simulator, warnings.catch_warnings():
         # There the arithmetic is NumPy's, which warns of the overflows that a card passes over.
         warnings.simplefilter("ignore", RuntimeWarning)
-        kernel[blocks, THREADS](*arguments)
+        # It also spins while it waits for its threads, which then each wait 5 ms for their turn.
+        interval = sys.getswitchinterval()
+        sys.setswitchinterval(1e-5)
+        try:
+            kernel[blocks, THREADS](*arguments)
+        finally:
+            sys.setswitchinterval(interval)
 
 
 def launch_blocks(kernel: Any, jobs: int, *arguments: Any) -> None:
