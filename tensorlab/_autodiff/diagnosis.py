@@ -116,8 +116,8 @@ def _disconnected(recording: Recording, trails: Trails, target: Any) -> str:
                 "A variable keeps values, not their history. Use the computed tensor itself.",
                 _show(_path(trails, value), "assign"),
             )
-    last = next(reversed(trails.values()))
-    if last is None:
+    links = [link for link in trails.values() if link is not None]
+    if not links:
         return _none(
             "the tape watches the source, but recorded no op that used it",
             "Call watch first, then compute the target inside the `with` block, with ops rather "
@@ -126,9 +126,10 @@ def _disconnected(recording: Recording, trails: Trails, target: Any) -> str:
     reason = "the tape saw the target computed, but not from the source"
     if id(target) not in recording.tracked:
         reason = "the tape did not see the target computed from anything that it watches"
+    used = {id(tensor) for step, _ in links for tensor in step[1]}
+    ends = dict.fromkeys(step[0].name for step, _ in links if id(step[3]) not in used)
     return _none(
         reason,
-        "If it should depend on the source, look for a step outside the `with` block, or a detour "
-        "through NumPy or a Python number.",
-        _show(_path(trails, last[0][3]), "(the trail ends)"),
+        "Look for a step outside the `with` block, or a detour through NumPy or a Python number.",
+        f"The trails from the source end at: {', '.join(ends)}.",
     )

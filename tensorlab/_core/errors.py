@@ -6,6 +6,8 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
+from tensorlab._core.context import context
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
@@ -78,6 +80,10 @@ def unimplemented(message: str) -> UnimplementedError:
     return UnimplementedError(None, None, message)
 
 
+def as_build_error(error: OpError) -> Exception:
+    return (TypeError if error._about_dtype else ValueError)(error.message)
+
+
 def _is_ours(frame: Any) -> bool:
     return frame.f_globals.get("__name__", "").startswith("tensorlab.")
 
@@ -92,6 +98,9 @@ def for_the_user(error: Exception, op_name: str) -> None:
     caller = frames[0].f_back
     if (caller and _is_ours(caller)) or not all(map(_is_ours, frames)):
         return
+    # An error from a session's run knows its node. Any other arose while the graph was built.
+    if context.graph is not None and type(error) is InvalidArgumentError and error.op is None:
+        raise as_build_error(error) from None
     if len(error.args) == 1 and op_name not in str(error):
         error.args = (f"{op_name}: {error}",)
     if not sys.flags.dev_mode:

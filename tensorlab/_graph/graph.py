@@ -10,7 +10,7 @@ import numpy as np
 
 from tensorlab._autodiff.updates import REPLACE, Update
 from tensorlab._core.context import context
-from tensorlab._core.errors import InvalidArgumentError, OpError
+from tensorlab._core.errors import InvalidArgumentError, as_build_error
 from tensorlab._core.op import NO_SETTINGS, Op, Settings, Spec
 from tensorlab._core.settings import resolved
 from tensorlab._core.shape import is_known
@@ -45,10 +45,6 @@ def building() -> Iterator[None]:
         yield
     except InvalidArgumentError as error:
         raise as_build_error(error) from None
-
-
-def as_build_error(error: OpError) -> Exception:
-    return (TypeError if error._about_dtype else ValueError)(error.message)
 
 
 class Graph:
@@ -206,8 +202,6 @@ class Graph:
             shape = (_range_length(inputs),)
         kind = _TYPES.get(op.node, op.node)
         return self._add(name, kind, (shape, dtype), inputs, settings, op=op)._output
-
-    add_node = _add_node
 
     def _add_variable(
         self, variable: Any, first: Tensor, name: str | None

@@ -11,7 +11,7 @@ from tensorlab._core.settings import Late, computable, fixed_integer, integer_ro
 from tensorlab._core.shape import Shape
 from tensorlab._core.tensor import Tensor
 from tensorlab._kernels.cpu import moving
-from tensorlab._ops import constants, joining, shapes, slicing
+from tensorlab._ops import constants, joining, scattering, sequences, shapes, slicing
 
 MODES = ("CONSTANT", "REFLECT", "SYMMETRIC")
 
@@ -57,24 +57,15 @@ def _mirror_pad_rule(x: Tensor, paddings: Any, mode: str) -> Spec:
 
 
 def _mirror_pad_gradient(grad: Tensor, out: Tensor, x: Tensor, paddings: Any, mode: str) -> Tensor:
-    """Fold each margin back onto the elements that it mirrors, an axis at a time."""
-    if type(paddings) is Late:
-        paddings = [
-            slicing.unstack(pair, 2)
-            for pair in slicing.unstack(constants.cast(paddings.tensor, dtypes.int64), x.ndim)
-        ]
-    skip = int(mode == "REFLECT")
-    for axis, (before, after) in enumerate(paddings):
-        size = shapes.size_along(x, axis)
-        head, grad, tail = joining.pieces(grad, [before, size, after], axis)
-        for margin, start, count in ((head, skip, before), (tail, size - skip - after, after)):
-            key = slicing.between(axis, start, start + count)
-            grad += slicing.unslice(shapes.reverse(margin, [axis]), key, shapes.sizes_of(grad))
-    return grad
+    """Pad the elements' own numbers to see where each copy came from, and send its share there."""
+    count = shapes.size(x, dtypes.int64)
+    numbers = shapes.reshape_like(sequences.range(count), x)
+    origins = apply(MIRROR_PAD, (numbers,), None, {"paddings": paddings, "mode": mode})
+    return shapes.reshape_like(scattering.unsorted_segment_sum(grad, origins, count), x)
 
 
 PAD = Op("pad", "Pad", _pad_rule, moving.pad, (_pad_gradient, None), moves=(0, 1))
-MIRROR_PAD = Op(
+MIRROR_PAD: Op = Op(
     "pad", "MirrorPad", _mirror_pad_rule, moving.mirror_pad, (_mirror_pad_gradient,), moves=(0,)
 )
 

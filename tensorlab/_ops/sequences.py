@@ -55,19 +55,22 @@ def range(
     return apply(RANGE, tuple(constants.cast(end, wanted) for end in ends), name)
 
 
-def _positions(op: str, role: str, count: Any, rank: int | None, axis: int) -> Tensor:
+def _rank_of(x: Tensor) -> Any:
+    return shapes.rank(x) if x.ndim is None else x.ndim
+
+
+def _positions(op: str, role: str, count: Any, rank: Any, axis: int) -> Tensor:
     """0, 1, ... ``count - 1`` along ``axis``, to broadcast against a tensor that has ``rank`` other axes."""
     count = integer(count, f"{op}'s {role}")
     if type(count) is not Late and count < 0:
         raise invalid(f"{op} got {role}={count}. It is a count, so use 0 or more.")
-    if axis >= 0 and rank is None:
-        raise ValueError(
-            f"{op} needs the rank of its input to find axis {axis}. Count it from the end."
-        )
     if abs(axis) > MAX_RANK:
         raise invalid(f"{op} got axis {axis}, and a tensor has at most {MAX_RANK} axes.")
-    trailing = -axis - 1 if axis < 0 else (rank or 0) - axis
+    trailing = -axis - 1 if axis < 0 else rank - axis
     positions = range(computable(count), dtype=dtypes.int64)
+    if isinstance(trailing, Tensor):
+        ones = constants.ones([trailing], dtypes.int32)
+        return shapes.reshape(positions, joining.concat([[-1], ones], 0))
     return shapes.reshape(positions, [computable(count)] + [1] * trailing)
 
 
@@ -86,7 +89,7 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int
     span = stop - start
     if span._shape is not None:
         checked_axis("linspace", axis, span._shape, extra=1)
-    steps = _positions("linspace", "num", num, span.ndim, axis)
+    steps = _positions("linspace", "num", num, _rank_of(span), axis)
     last = logic.maximum(constants.cast(num, dtypes.int64) - 1, 1)
     delta = shapes.expand_dims(span, axis) / constants.cast(last, span._dtype)
     start, stop = (
@@ -146,7 +149,7 @@ def one_hot(
         raise invalid(
             f"one_hot got axis {axis} for indices of shape {picks.shape}. Use -1, or 0 to the rank."
         )
-    positions = _positions("one_hot", "depth", depth, picks.ndim, axis)
+    positions = _positions("one_hot", "depth", depth, _rank_of(picks), axis)
     hits = logic.equal(shapes.expand_dims(constants.cast(picks, dtypes.int64), axis), positions)
     return logic.select(hits, on, off, name or "one_hot")
 

@@ -14,7 +14,7 @@ from tensorlab._core.shape import Shape, is_known
 from tensorlab._core.tensor import Composite, Tensor
 from tensorlab._kernels.cpu import constants as kernels
 from tensorlab._kernels.cpu import moving
-from tensorlab._ops import arithmetic, constants, joining, reductions, scans, sequences
+from tensorlab._ops import arithmetic, constants, joining, reductions, sequences
 
 
 def _check_countable(op: str, x: Tensor, counts: list[Any], out_type: DType) -> None:
@@ -113,6 +113,8 @@ def _reshape_rule(x: Tensor, sizes: Shape) -> Spec:
     if sizes.count(-1) > 1:
         raise invalid(f"reshape got shape {list(sizes)}. Only one size can be -1; give the others.")
     given = checked_sizes("reshape", tuple(size for size in sizes if size != -1))
+    if is_known(x._shape) and sizes.count(None) == 1 and not {-1, 0}.intersection(sizes):
+        return _reshape_rule(x, tuple(-1 if size is None else size for size in sizes))
     if not is_known(x._shape) or None in given:
         return tuple(None if size == -1 else size for size in sizes), x._dtype
     count = math.prod(x._shape)
@@ -222,7 +224,8 @@ def _transpose_gradient(grad: Tensor, out: Tensor, x: Tensor, perm: Any) -> Tens
         return transpose(grad)
     if type(perm) is Late:
         count = size(perm.tensor, perm.tensor._dtype)
-        return transpose(grad, scans.argmax(sequences.one_hot(perm.tensor % count, count), 0))
+        went_to = sequences.one_hot(perm.tensor % count, count, dtype=count._dtype)
+        return transpose(grad, reductions.reduce_sum(went_to * sequences.range(count)[:, None], 0))
     return transpose(grad, sorted(range(len(perm)), key=lambda axis: perm[axis] % len(perm)))
 
 
@@ -287,20 +290,18 @@ def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
 
 
 def _tile_rule(x: Tensor, multiples: Shape) -> Spec:
-    if x._shape is None or multiples is None:
-        count = x.ndim if multiples is None else len(multiples)
-        return (None if count is None else (None,) * count), x._dtype
-    if len(multiples) != len(x._shape) or any(
-        times is not None and times < 0 for times in multiples
-    ):
+    if x._shape is None and multiples is None:
+        return None, x._dtype
+    shape = (None,) * len(multiples) if x._shape is None else x._shape
+    multiples = (None,) * len(shape) if multiples is None else multiples
+    if len(multiples) != len(shape) or any(times is not None and times < 0 for times in multiples):
         raise invalid(
             f"tile got multiples {list(multiples)} for shape {x._shape}. "
-            f"Give a count of 0 or more for each of its {len(x._shape)} axes."
+            f"Give a count of 0 or more for each of its {len(shape)} axes."
         )
-    pairs = zip(x._shape, multiples, strict=True)
-    return checked_sizes(
-        "tile", tuple(None if None in pair else math.prod(pair) for pair in pairs)
-    ), x._dtype
+    pairs = zip(shape, multiples, strict=True)
+    sizes = tuple(0 if 0 in pair else None if None in pair else math.prod(pair) for pair in pairs)
+    return checked_sizes("tile", sizes), x._dtype
 
 
 def _tile_gradient(grad: Tensor, out: Tensor, x: Tensor, multiples: Any) -> Tensor:

@@ -11,12 +11,12 @@ from tensorlab._core.errors import invalid, public
 from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.operand import OPERATORS, Operand
 from tensorlab._core.rules import check_gradient_fits, checked_axis
-from tensorlab._core.settings import Late, fixed_integer, integer, integers
+from tensorlab._core.settings import Late, fixed_integer, integer, integer_rows, integers
 from tensorlab._core.shape import Shape
 from tensorlab._core.tensor import Tensor
 from tensorlab._kernels.cpu import moving
 from tensorlab._kernels.keys import WHOLE_AXIS, Key, axes_used, span_of, spelled_out
-from tensorlab._ops import shapes
+from tensorlab._ops import constants, joining, shapes
 
 Entry = tuple[Any, ...]
 
@@ -80,7 +80,16 @@ def _is_settled(entry: Entry) -> bool:
     return None not in entry and not (isinstance(entry[-1], tuple) and None in entry[-1])
 
 
-def _sliced_shape(shape: Shape, key: Key) -> Shape:
+def _sliced_shape(shape: Shape, key: Key | None) -> Shape:
+    if key is None:
+        return None
+    if key and key[0][0] == "box":  # From `slice`, which gives an entry for every axis.
+        shape = (None,) * len(key) if shape is None else shape
+        if len(shape) != len(key):
+            raise invalid(
+                f"slice got {len(key)} numbers in begin and size, for shape {shape}. "
+                "Give one of each for every axis."
+            )
     if key.count(("ellipsis",)) > 1:
         raise invalid("An index can hold only one `...`. Write the other axes out as `:`.")
     if any(entry[0] == "range" and entry[3] == 0 for entry in key):
@@ -185,11 +194,23 @@ def getitem(value: Any, index: Any) -> Tensor:
     return take(convert(value), key_of(index))
 
 
+def _length_of(vector: Any) -> int | None:
+    return (vector.tensor._shape or (None,))[0] if type(vector) is Late else len(vector)
+
+
+def _late_box(begin: Late, size: Late) -> Any:
+    """The key of a ``slice`` whose very rank is known only when the graph runs."""
+    pairs = joining.stack([constants.cast(each.tensor, "int64") for each in (begin, size)], 1)
+    return Late(
+        pairs, 2, lambda rows: tuple(("box", *row) for row in integer_rows(rows, "slice's box"))
+    )
+
+
 def _each(vector: Any, count: int | None, what: str) -> tuple[Any, ...]:
     """The elements of a setting, one by one; ``count`` is its length if a graph cannot tell."""
     if type(vector) is not Late:
         return vector
-    length = (vector.tensor._shape or (None,))[0]
+    length = _length_of(vector)
     if length is None and count is None:
         raise ValueError(f"The length of {what} must be known when the graph is built.")
     return tuple(
@@ -205,8 +226,14 @@ def slice(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor
     tl.Tensor([[4 5]], shape=(1, 2), dtype=int32)
     """
     x = convert(input_)
-    begins = _each(integers(begin, "slice's begin"), x.ndim, "slice's begin")
-    counts = _each(integers(size, "slice's size"), x.ndim, "slice's size")
+    vectors = integers(begin, "slice's begin"), integers(size, "slice's size")
+    rank = next((n for n in (x.ndim, *map(_length_of, vectors)) if n is not None), None)
+    if rank is None:
+        return take(x, _late_box(*vectors), name or "Slice")
+    begins, counts = (
+        _each(vectors[0], rank, "slice's begin"),
+        _each(vectors[1], rank, "slice's size"),
+    )
     if len(begins) != len(counts) or x.ndim not in (None, len(begins)):
         raise invalid(
             f"slice got {len(begins)} numbers in begin and {len(counts)} in size, for shape "

@@ -230,7 +230,7 @@ def test_a_tape_lets_go_of_its_tensors_once_it_has_answered():
 
 
 def test_a_training_loop_converges_in_flat_memory_without_the_collector():
-    x = tl.constant(np.linspace(-1, 1, 200, dtype=np.float32)[:, None])
+    x = tl.constant(np.linspace(-1, 1, 2000, dtype=np.float32)[:, None])
     w = tl.Variable([[0.0]])
 
     def memory_after(steps):
@@ -238,7 +238,7 @@ def test_a_training_loop_converges_in_flat_memory_without_the_collector():
             with tl.GradientTape() as tape:
                 loss = tl.reduce_mean(tl.square(x @ w - 3 * x))
             w.assign_sub(0.5 * tape.gradient(loss, w))
-        return tracemalloc.get_traced_memory()[0]
+        return np.array([tracemalloc.get_traced_memory()[0], len(gc.get_objects())])
 
     memory_after(2)
     gc.disable()
@@ -248,7 +248,9 @@ def test_a_training_loop_converges_in_flat_memory_without_the_collector():
     finally:
         tracemalloc.stop()
         gc.enable()
-    assert late - early < 500 * 100  # One leaked tensor a step would be over 800 bytes each.
+    more_bytes, more_objects = late - early
+    assert more_bytes < 500 * 400  # A tensor of x's size, leaked on each step, would take 8,000.
+    assert more_objects < 50
     assert w.numpy().item() == pytest.approx(3)
 
 

@@ -65,7 +65,7 @@ def test_nodes_can_be_listed_and_found_by_name():
         (lambda x, n: tf.range(10**9), [10**9]),
         (lambda x, n: tf.pad(x, [[0, n], [1, 1]]), [None, 8]),
         (lambda x, n: tf.reduce_sum(x, tf.rank(x) - 1), [None]),
-        (lambda x, n: tf.split(x, tf.constant(2), tf.constant(1))[0], [None, 3]),
+        (lambda x, n: tf.split(x, 2, tf.constant(1))[0], [None, 3]),
         (lambda x, n: tf.tile(x, [n, 2]), [None, 12]),
         (lambda x, n: tf.zeros(tf.placeholder_with_default([2], [1])), [None]),
         (lambda x, n: tf.zeros(tf.random_shuffle([2, 3])), [None, None]),

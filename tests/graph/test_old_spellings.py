@@ -1,3 +1,4 @@
+import re
 import subprocess
 import sys
 from operator import attrgetter
@@ -74,9 +75,8 @@ def test_a_mistake_is_named(mistake, error, words):
 def test_each_old_name_fails_at_the_top_level_with_directions(name):
     with pytest.raises(AttributeError, match=r"tensorlab\.compat\.v1") as caught:
         getattr(tl, name)
-    for word in str(caught.value).split():
-        if word.startswith("tl.") and "(" not in word and word.rstrip(".,") != f"tl.{name}":
-            attrgetter(word[3:].rstrip(".,"))(tl)
+    _, *suggested = re.findall(r"\btl\.([\w.]*\w)", str(caught.value))
+    assert all(attrgetter(today)(tl) is not None for today in suggested)
 
 
 @pytest.mark.parametrize("part", ["", "math", "linalg", "nn", "random", "sparse", "ragged"])

@@ -41,6 +41,7 @@ def strided_slice(shape: Sizes, dtype: np.dtype, x: Array, key: Key) -> Array:
     return copy_blocks(empty(shape, dtype), [blocks.sliced(x, spans_of(key, x.shape))])
 
 
+@moves_strings
 def unslice(shape: Sizes, dtype: np.dtype, x: Array, key: Key, sizes: Sizes) -> Array:
     return copy_blocks(zeros(shape, dtype), [blocks.placed(shape, x, spans_of(key, shape))])
 
