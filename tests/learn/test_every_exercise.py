@@ -1,5 +1,7 @@
 """What has to be true of every exercise. `-k chapter04` runs one chapter's."""
 
+import builtins
+import dis
 import inspect
 import json
 import re
@@ -11,7 +13,7 @@ import pytest
 
 import tensorlab as tl
 from tensorlab import learn
-from tensorlab._learn.exercises import answers, checking, comparing
+from tensorlab._learn.exercises import answers, checking, comparing, off_limits
 from tensorlab._learn.exercises.catalogue import solution_source
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
@@ -26,6 +28,11 @@ each_exercise = pytest.mark.parametrize(
 
 def check(spec, function):
     return checking.check(spec, answers.as_kernel(function, spec.kernel))
+
+
+def code_cells(chapter):
+    (path,) = NOTEBOOKS.glob(f"{chapter:02}_*.ipynb")
+    return [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
 
 
 def parameters(spec):
@@ -44,10 +51,22 @@ def test_the_solution_passes(spec):
 
 
 @each_exercise
-def test_the_solution_as_shown_needs_nothing_private(spec):
+def test_the_solution_as_shown_can_be_pasted_into_its_notebook(spec):
     source = solution_source(spec)
-    compile(source, spec.id, "exec")
-    assert not re.search(r"(?<![\w\])])_[A-Za-z]|\._[a-z]", source), source
+    assert not re.search(r"\._[a-z]", source), source
+    needed = {
+        step.argval
+        for code in off_limits._nested(compile(source, spec.id, "exec"))
+        for step in dis.get_instructions(code)
+        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and not hasattr(builtins, step.argval)
+    }
+    cells = code_cells(learn.exercise(spec.id)._chapter)
+    code = "\n".join("".join(cell["source"]) for cell in cells)
+    for name in needed:
+        made = (
+            rf"^\s*((from \S+ )?import .*\b{name}\b|(def|class) {name}\b|[\w, ]*\b{name}\b[\w, ]*=)"
+        )
+        assert re.search(made, code, re.MULTILINE), f"the notebook has no {name}"
 
 
 @each_exercise
@@ -127,11 +146,9 @@ def test_what_is_forbidden_fails_even_a_right_answer(spec):
 
 @pytest.mark.parametrize("chapter", CHAPTERS, ids="chapter{:02}".format)
 def test_a_chapter_sets_its_own_exercises_in_order(chapter):
-    (path,) = NOTEBOOKS.glob(f"{chapter:02}_*.ipynb")
-    cells = [cell for cell in json.loads(path.read_bytes())["cells"] if cell["cell_type"] == "code"]
     untouched = [
         (found, cell)
-        for cell in cells
+        for cell in code_cells(chapter)
         if re.search(r"\.\.\.(  #.*)?$", "".join(cell["source"]), re.MULTILINE)
         for found in re.findall(r'learn\.exercise\("(.+?)"\)\.check', "".join(cell["source"]))
     ]
