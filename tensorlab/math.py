@@ -40,6 +40,8 @@ from tensorlab._ops.reductions import (
 from tensorlab._ops.scans import argmax, argmin, cumsum
 from tensorlab._ops.scattering import unsorted_segment_sum
 
+mod = floormod
+
 __all__ = [
     "abs",
     "add",
@@ -64,6 +66,7 @@ __all__ = [
     "logical_or",
     "maximum",
     "minimum",
+    "mod",
     "multiply",
     "negative",
     "not_equal",

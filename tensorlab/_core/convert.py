@@ -111,6 +111,17 @@ def _from_numpy(array: Array, dtype: DType | None, hint: DType | None) -> Array:
         return np.array(array, dtype._numpy, order="C")
 
 
+def holds_tensors(value: Any) -> bool:
+    """Whether nested lists begin with a tensor; one path is read, however long they are."""
+    for _ in range(MAX_RANK):
+        if not isinstance(value, list | tuple) or not value:
+            break
+        value = value[0]
+        if isinstance(value, Operand):
+            return True
+    return False
+
+
 def _operands(values: Sequence[Any], depth: int = MAX_RANK) -> Iterator[Any]:
     for value in values:
         if isinstance(value, Operand):

@@ -7,7 +7,7 @@ import numpy as np
 
 from tensorlab._core import dtypes
 from tensorlab._core.context import context
-from tensorlab._core.convert import convert
+from tensorlab._core.convert import convert, holds_tensors
 from tensorlab._core.dtypes import DType, as_dtype
 from tensorlab._core.errors import invalid, public, unimplemented
 from tensorlab._core.op import Op, Spec, apply
@@ -49,6 +49,8 @@ def constant(
     wanted = None if dtype is None else as_dtype(dtype)
     if isinstance(value, Operand) and wanted not in (None, value._read()._dtype):
         raise TypeError(f"constant cannot change a tensor's dtype. Use tl.cast(x, {wanted!r}).")
+    if holds_tensors(value):
+        raise ValueError("constant takes plain values, and got a list of tensors. Use tl.stack.")
     tensor = convert(value, wanted)
     if shape is None:
         return tensor if isinstance(value, Operand) else _placed(tensor, name)

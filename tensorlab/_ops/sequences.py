@@ -9,7 +9,7 @@ from tensorlab._core.errors import invalid, public
 from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.operand import Operand
 from tensorlab._core.rules import INTEGERS, NUMBERS, REALS, check_kind, checked_axis, common_dtype
-from tensorlab._core.settings import Late, computable, fixed_integer, integer
+from tensorlab._core.settings import Late, computable, fixed_integer, integer, integers
 from tensorlab._core.tensor import Tensor
 from tensorlab._kernels.cpu import constants as kernels
 from tensorlab._ops import arithmetic, constants, joining, logic, shapes
@@ -116,6 +116,8 @@ def _on_and_off(on_value: Any, off_value: Any, dtype: DType | None) -> list[Tens
             raise invalid(
                 f"one_hot takes scalars for on_value and off_value, and got shape {value._shape}."
             )
+    if len(given) < 2 and not dtype.is_numeric:
+        raise TypeError(f"one_hot has no 1 and 0 in {dtype.name}. Give on_value and off_value.")
     on = constants.one(dtype) if on_value is None else given[0]
     return [on, constants.zero(dtype) if off_value is None else given[-1]]
 
@@ -173,11 +175,12 @@ def eye(
     columns = _positions(
         "eye", "num_columns", num_rows if num_columns is None else num_columns, 1, 1
     )
-    on, off = _on_and_off(None, None, as_dtype(dtype))
+    on, off = constants.one(as_dtype(dtype)), constants.zero(as_dtype(dtype))
     matrix = logic.select(logic.equal(rows, columns), on, off, name or "eye")
     if batch_shape is None:
         return matrix
-    batch = constants.cast(convert(batch_shape, hint=dtypes.int64), dtypes.int64)
+    sizes = computable(integers(batch_shape, "eye's batch_shape"))
+    batch = constants.cast(convert(sizes, hint=dtypes.int64), dtypes.int64)
     return shapes.broadcast_to(
         matrix, joining.concat([batch, shapes.shape(matrix, dtypes.int64)], 0), name or "eye"
     )

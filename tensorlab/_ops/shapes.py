@@ -201,6 +201,8 @@ def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
     >>> tl.squeeze(tl.zeros([1, 3, 1])).shape
     TensorShape([3])
     """
+    if isinstance(axis, Tensor):
+        raise TypeError("squeeze takes Python integers for axis, and got a tensor. Use int(axis).")
     axes = () if axis is None else integers(axis, "squeeze's axis", or_scalar=True)
     return apply(SQUEEZE, (convert(input),), name, {"axes": axes})
 

@@ -11,7 +11,7 @@ def test_a_shape_acts_as_a_tuple():
     shape = tl.TensorShape([2, 3])
     assert shape == (2, 3) and shape == [2, 3] and shape != [2] and shape != "ab"
     assert (len(shape), shape[-1], list(shape), hash(shape)) == (2, 3, [2, 3], hash((2, 3)))
-    assert repr([1, *shape[::-1]] + shape) == "TensorShape([1, 3, 2, 2, 3])"
+    assert repr(shape[:0] + 1 + shape[::-1] + shape) == "TensorShape([1, 3, 2, 2, 3])"
     assert pickle.loads(pickle.dumps(shape)) == shape
 
 
