@@ -71,6 +71,7 @@ class Case:
         """Calls with absurd sizes, indices and types. They can crash TensorFlow."""
 
         def make(d):
-            return _spoil.hostile(d, self.bad(d) if self.bad and d.rarely() else self.draw(d))
+            call = self.bad(d) if self.bad and d.rarely() else self.draw(d)
+            return _spoil.hostile(d, call, is_method="Tensor.__" in self.op)
 
         return self._strategy(make, dtypes)

@@ -70,7 +70,7 @@ def mistaken(d, call):
     return _replaced(d, call, _is_array, lambda leaf: _reshaped(d, leaf))
 
 
-def hostile(d, call):
+def hostile(d, call, is_method):
     """Up to three slips, absurd integers or arguments of no sensible type."""
     for _ in range(d.integer(1, 3)):
         match d.choice("huge", "slip", "huge", "nonsense"):
@@ -81,5 +81,9 @@ def hostile(d, call):
             case "slip":
                 call = mistaken(d, call)
             case "nonsense":
-                call = _replaced(d, call, lambda _: True, lambda _: d.choice(*NONSENSE))
+                # Without its tensor, `x[key]` would test Python's own types.
+                kept = call.arrays[0] if is_method and call.arrays else object()
+                call = _replaced(
+                    d, call, lambda leaf, kept=kept: leaf is not kept, lambda _: d.choice(*NONSENSE)
+                )
     return call

@@ -40,7 +40,7 @@ def test_what_is_not_a_size(dims, error):
         tl.TensorShape(dims)
 
 
-@pytest.mark.parametrize("numpy", map(np.dtype, ANY), ids=str)
+@pytest.mark.parametrize("numpy", [np.dtype(name) for name in ANY], ids=str)
 def test_each_spelling_of_a_dtype_gives_one_object(numpy):
     dtype = tl.as_dtype(numpy)
     assert dtype is getattr(tl, dtype.name) is tl.as_dtype(dtype.name)
