@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from functools import partial
-from typing import Any
+from typing import Any, NoReturn
 
 from tensorlab._core import dtypes
 from tensorlab._core.convert import convert
@@ -82,7 +82,19 @@ def _scale(op: str, sparse: SparseTensor, other: Any) -> SparseTensor:
     return sparse.with_values(arithmetic.true_divide(sparse._values, divisor))
 
 
-OPERATORS.update(sparse_mul=partial(_scale, "multiply"), sparse_truediv=partial(_scale, "divide"))
+def _refuse_shift(sparse: SparseTensor, other: Any) -> NoReturn:
+    raise TypeError(
+        f"unsupported operand type(s) for + or -: 'SparseTensor' and {type(other).__name__!r}.\n"
+        "Adding to every element would leave no zeros. Use tl.sparse.add for two tensors,\n"
+        "or tl.sparse.map_values(tl.add, s, 1) to change only the stored values."
+    )
+
+
+OPERATORS.update(
+    sparse_mul=partial(_scale, "multiply"),
+    sparse_truediv=partial(_scale, "divide"),
+    sparse_shift=_refuse_shift,
+)
 
 
 def _common_sizes(a: Sizes, b: Sizes) -> Sizes:

@@ -1,7 +1,7 @@
 """SparseTensor: a list of entries, and the shape that they lie in."""
 
 import copyreg
-from typing import Any, NoReturn
+from typing import Any
 
 import numpy as np
 
@@ -147,27 +147,23 @@ class SparseTensor(Composite):
             result._shape = self._shape
         return result
 
-    def _scaled(self, name: str, factor: Any) -> "SparseTensor":
+    def _operate(self, name: str, other: Any) -> "SparseTensor":
         try:
-            return OPERATORS[name](self, factor)
+            return OPERATORS[name](self, other)
         except USER_ERRORS as error:
             for_the_user(error, "")
             raise
 
     def __mul__(self, factor: Any) -> "SparseTensor":
-        return self._scaled("sparse_mul", factor)
+        return self._operate("sparse_mul", factor)
 
     __rmul__ = __mul__
 
     def __truediv__(self, divisor: Any) -> "SparseTensor":
-        return self._scaled("sparse_truediv", divisor)
+        return self._operate("sparse_truediv", divisor)
 
-    def __add__(self, other: Any) -> NoReturn:
-        raise TypeError(
-            f"unsupported operand type(s) for + or -: 'SparseTensor' and {type(other).__name__!r}. "
-            "Adding to every element would leave no zeros.\nUse tl.sparse.add to add two tensors, "
-            "or tl.sparse.map_values(tl.add, s, 1) to change only the stored values."
-        )
+    def __add__(self, other: Any) -> Any:
+        return self._operate("sparse_shift", other)
 
     __radd__ = __sub__ = __rsub__ = __add__
 
