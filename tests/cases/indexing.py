@@ -59,7 +59,7 @@ def _coordinates(d, shape, batch_dims=0, min_rank=0, min_depth=0, min_size=0):
 
 
 def _with_policy(d, indices, limits):
-    if d.rarely():
+    if d.rarely() and not d.smooth:  # TensorFlow's own gradients forget the policy.
         return _spoiled(d, indices, limits), {"bad_indices_policy": "IGNORE"}
     return indices, {"bad_indices_policy": d.choice("ERROR", "DEFAULT")} if d.rarely() else {}
 
@@ -71,7 +71,9 @@ def _inside(index, shape):
 def _draw_gather_nd(d):
     x = d.array(d.shape(min_rank=1, max_rank=4, min_size=1))
     batch_dims = d.choice(0, d.integer(0, x.ndim - 1))
-    indices, options = _with_policy(d, *_coordinates(d, x.shape, batch_dims))
+    indices, options = _with_policy(
+        d, *_coordinates(d, x.shape, batch_dims, min_depth=int(d.smooth))
+    )
     return Call(x, indices, **options, **({"batch_dims": batch_dims} if batch_dims else {}))
 
 
@@ -138,7 +140,7 @@ def _scatter_nd(indices, updates, shape, bad_indices_policy=""):
 
 
 def _draw_segment_sum(d):
-    data, count = d.array(), d.size()
+    data, count = d.array(), d.size(int(d.smooth))
     ids = d.indices(data.shape[: d.integer(0, data.ndim)], count + 1) - 1
     return Call(data, np.asarray(ids), d.setting(count))
 

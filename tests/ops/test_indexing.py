@@ -138,3 +138,22 @@ def test_ties_in_a_scattered_maximum_share_the_gradient():
     of_x, of_updates = tape.gradient(y, [x, updates])
     assert_allclose(of_x, [1 / 3, 1])
     assert_allclose(of_updates, [1 / 3, 1 / 3, 0])
+
+
+@pytest.mark.parametrize(
+    ("function", "expected"),
+    [
+        (lambda x: tl.gather_nd(x, [[1], [7], [1]], bad_indices_policy="IGNORE"), [0, 2]),
+        (lambda x: tl.scatter_nd([[7], [0]], x, [3], "IGNORE"), [0, 1]),
+        (lambda x: tl.tensor_scatter_nd_sub([0.0], [[0], [7]], x, "IGNORE"), [-1, 0]),
+        (lambda x: tl.tensor_scatter_nd_max([0.0], [[0], [7]], x, "IGNORE"), [1, 0]),
+        (lambda x: tl.gather_nd(x, tl.zeros([3, 0], tl.int32)), [3, 3]),
+        (lambda x: tl.math.unsorted_segment_sum(x, [-1, -1], 0), [0, 0]),
+    ],
+)
+def test_gradients_pass_over_what_the_op_passed_over(function, expected):
+    x = tl.constant([1.0, 2.0])
+    with tl.GradientTape() as tape:
+        tape.watch(x)
+        y = function(x)
+    assert_array_equal(tape.gradient(y, x), expected)
