@@ -114,8 +114,6 @@ class OffLimits:
                 self._forbid_op(name, last)
 
     def _forbid_op(self, name: str, last: str) -> None:
-        if name.startswith("text."):
-            __import__("tensorlab.text")
         function = inspect.unwrap(attrgetter(name)(tensorlab))
         self._ops[(function.__init__ if inspect.isclass(function) else function).__code__] = name
         self._numpy.update([last, *_NUMPY_EQUIVALENTS.get(last, "").split()])
