@@ -1,6 +1,7 @@
 """Copying the rows that indices pick."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import cuda
@@ -38,8 +39,8 @@ def number_rows(indices: Array, limits: Sizes, depth: int, each: int, out: Array
     for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
         row, inside = divided(i, each)[0], True  # Counting starts at the batch.
         for axis in range(depth):
-            index = np.int64(indices[i * depth + axis])
-            inside = inside and 0 <= index < limits[axis]
+            index: Any = np.int64(indices[i * depth + axis])
+            inside &= 0 <= index < limits[axis]
             row = row * limits[axis] + index
         out[i] = row if inside else -1
 
