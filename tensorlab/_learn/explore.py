@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from tensorlab._core.errors import OpError
 from tensorlab._core.tensor import is_tensor
 from tensorlab._learn.draw import draw
+from tensorlab._learn.pictures.code import CODE_FONT
 from tensorlab._learn.pictures.display import Display
 
 MOST_CHOICES = 10_000
@@ -91,7 +92,9 @@ def _steps(name: str, ends: tuple[Any, ...]) -> Any:
 
 
 def _words(text: str, style: str = "") -> Display:
-    return Display(text, f'<pre style="white-space:pre-wrap{style}">{escape(text)}</pre>')
+    return Display(
+        text, f'<pre style="white-space:pre-wrap;{CODE_FONT}{style}">{escape(text)}</pre>'
+    )
 
 
 def _outputs(

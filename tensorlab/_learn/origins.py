@@ -9,9 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tensorlab._core.context import HOST
 from tensorlab._core.errors import OpError
-from tensorlab._core.op import run
 from tensorlab._core.shape import is_known
 from tensorlab._core.tensor import Tensor, wrap
 from tensorlab._kernels import Array
@@ -71,7 +69,7 @@ def _moved(step: Step) -> Sequence[int]:
 
 def _rerun(step: Step, arrays: Sequence[Array]) -> Array | None:
     try:
-        return run(step.op, [wrap(array) for array in arrays], step.settings, HOST)._data
+        return step.rerun([wrap(array) for array in arrays])._data
     except OpError:
         return None
 
@@ -107,8 +105,10 @@ def _is_data(step: Step, at: int) -> bool:
     op, gradients = step.op, step.op.gradients
     if not is_known(op.rule(*step.inputs, **step.settings)[0]) and at not in _moved(step):
         return False
-    if step.inputs[at]._dtype._kind in "fcb" or callable(gradients):
+    if step.inputs[at]._dtype._kind in "fcb":
         return True
+    if callable(gradients):
+        return _checks_indices(step)
     if gradients:
         return gradients[at] is not None
     return at == len(step.inputs) - 1 and _checks_indices(step) and op.name != "one_hot"

@@ -66,7 +66,7 @@ def plot(
         lines = [_describe(each) for each in found]
     lines = [title] * bool(title) + lines
     figure = svg.column([svg.label(title, "title")] * bool(title) + [figure])
-    return Picture(figure, "; ".join(lines), "\n".join(lines))
+    return Picture(figure, "; ".join(lines) or "An empty chart", "\n".join(lines))
 
 
 def _numbers(values: Any) -> Array:

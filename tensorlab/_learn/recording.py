@@ -4,7 +4,7 @@ import doctest
 import inspect
 import io
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import redirect_stdout
 from importlib import import_module
@@ -13,9 +13,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tensorlab._core.context import context
-from tensorlab._core.op import Op, Settings
+from tensorlab._core.context import HOST, context
+from tensorlab._core.op import Op, Settings, run
 from tensorlab._core.tensor import Tensor
+from tensorlab._kernels.streams import Stream
 from tensorlab._ops.seeds import fresh_streams
 
 
@@ -24,6 +25,14 @@ class Step(NamedTuple):
     inputs: tuple[Tensor, ...]
     settings: Settings
     output: Tensor
+
+    def rerun(self, inputs: Sequence[Tensor]) -> Tensor:
+        """Run it again on the CPU. A random op gets a fixed stream, and the user's does not advance."""
+        settings = {
+            name: Stream((1, 1)) if isinstance(value, Stream) else value
+            for name, value in self.settings.items()
+        }
+        return run(self.op, inputs, settings, HOST)
 
 
 class _Steps(list[Step]):
@@ -51,7 +60,7 @@ def example_steps(function: Callable[..., Any]) -> list[Step]:
     examples = doctest.DocTestParser().get_examples(inspect.getdoc(function) or "")
     program = "".join(example.source for example in examples if example.exc_msg is None)
 
-    def run() -> list[Step]:
+    def example() -> list[Step]:
         context.graph = None
         names = {"tl": import_module("tensorlab"), "np": np}
         with fresh_streams():
@@ -59,4 +68,4 @@ def example_steps(function: Callable[..., Any]) -> list[Step]:
 
     # A thread of its own is outside the caller's tapes and device.
     with redirect_stdout(io.StringIO()), ThreadPoolExecutor(1) as thread:
-        return thread.submit(run).result()
+        return thread.submit(example).result()

@@ -12,14 +12,14 @@ from typing import Any
 import numpy as np
 
 from tensorlab._core import card
-from tensorlab._core.context import HOST
-from tensorlab._core.op import Op, run
+from tensorlab._core.op import Op
 from tensorlab._kernels.cuda.host import ON_HOST
 from tensorlab._learn.pictures.code import highlighted
 from tensorlab._learn.pictures.display import Display
 from tensorlab._learn.recording import example_steps, recorded
 
 CUDA_PLUMBING = ("runtime", "memory", "checks")  # Every op uses these alike.
+MOST_LINES = 200
 Part = tuple[str, str]  # A sentence, and the code that it introduces. Either may be empty.
 
 
@@ -58,6 +58,14 @@ def source(op: Callable[..., Any], device: str = "cpu", kernel: str | None = Non
         parts += _parts(each, device, ran if device == "cpu" else None, known)
     if names := sorted({each.name for each in others} - {each.name for each in ops}):
         parts.append((f"Depending on its arguments, it also uses {', '.join(names)}.", ""))
+    if sum(code.count("\n") for _, code in dict.fromkeys(parts)) > MOST_LINES:
+        loops = set(map(_text, known.values()))
+        parts = [
+            (words, "" if code in loops else code)
+            for words, code in parts
+            if not words.startswith("Its ")
+        ]
+        parts.append(('That is too much to read at once. Choose one with kernel="name".', ""))
     if kernel is not None:
         for each in others:
             _parts(each, device, None, known)
@@ -176,10 +184,10 @@ def _trial(call: Callable[[], Any]) -> tuple[list[Op], list[Any]]:
     """The primitives that a call applies, and the CPU kernels that they run."""
     _, steps = recorded(call)
     ran: list[Any] = []
-    for op, inputs, settings, output in steps:
-        if output._data is not None:
-            with _watching(list(filter(_is_kernel, _reach(op.cpu))), ran):
-                run(op, inputs, settings, HOST)
+    for step in steps:
+        if step.output._data is not None:
+            with _watching(list(filter(_is_kernel, _reach(step.op.cpu))), ran):
+                step.rerun(step.inputs)
     return [step.op for step in steps], ran
 
 

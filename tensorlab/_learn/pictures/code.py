@@ -2,6 +2,7 @@
 
 from html import escape
 
+CODE_FONT = "font-family:Menlo,Consolas,DejaVu Sans Mono,monospace;font-size:13px"
 # Middle tones, which can be read on a white page and on a black one.
 COLOURS = {
     "Comment": "#57808a",
@@ -33,4 +34,6 @@ def highlighted(code: str) -> str:
         for kind, words in runs
     )
     frame = "border-left:3px solid #56b4e9;padding:6px 12px;margin:6px 0;overflow-x:auto"
-    return f'<pre style="{frame};white-space:pre;line-height:1.35">{body.rstrip()}</pre>'
+    return (
+        f'<pre style="{frame};white-space:pre;line-height:1.35;{CODE_FONT}">{body.rstrip()}</pre>'
+    )
