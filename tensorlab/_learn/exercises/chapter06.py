@@ -188,7 +188,7 @@ def _shares(matrix: Any) -> Any:
 
 
 @exercise(
-    "row-shares",
+    "sparse-row-shares",
     task="Divide each stored value, all positive, by the sum of its row. Empty rows stay empty.",
     cases=lambda make: [abs(matrix) for matrix in _matrices(make)],
     expected=_shares,

@@ -1,6 +1,7 @@
 """SparseTensor: a list of entries, and the shape that they lie in."""
 
 import copyreg
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,17 @@ from tensorlab._core.settings import Late, integers
 from tensorlab._core.shape import Shape, TensorShape, compatible, is_known
 from tensorlab._core.tensor import Composite, Tensor
 from tensorlab._ops import constants, reductions
+
+
+def _operator(name: str) -> Callable[[Any, Any], "SparseTensor"]:
+    def operator(self: Any, other: Any) -> "SparseTensor":
+        try:
+            return OPERATORS[name](self, other)  # maths.py fills these in.
+        except USER_ERRORS as error:
+            for_the_user(error, "")
+            raise
+
+    return operator
 
 
 class SparseTensor(Composite):
@@ -147,25 +159,9 @@ class SparseTensor(Composite):
             result._shape = self._shape
         return result
 
-    def _operate(self, name: str, other: Any) -> "SparseTensor":
-        try:
-            return OPERATORS[name](self, other)
-        except USER_ERRORS as error:
-            for_the_user(error, "")
-            raise
-
-    def __mul__(self, factor: Any) -> "SparseTensor":
-        return self._operate("sparse_mul", factor)
-
-    __rmul__ = __mul__
-
-    def __truediv__(self, divisor: Any) -> "SparseTensor":
-        return self._operate("sparse_truediv", divisor)
-
-    def __add__(self, other: Any) -> Any:
-        return self._operate("sparse_shift", other)
-
-    __radd__ = __sub__ = __rsub__ = __add__
+    __mul__ = __rmul__ = _operator("sparse_mul")
+    __truediv__ = _operator("sparse_truediv")
+    __add__ = __radd__ = __sub__ = __rsub__ = _operator("sparse_shift")
 
     def __repr__(self) -> str:
         return (
