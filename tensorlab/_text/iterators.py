@@ -1,5 +1,6 @@
 """Iterators: which examples share a batch, and in what order the batches come."""
 
+import itertools
 import operator
 from collections import abc
 from typing import Any
@@ -42,7 +43,7 @@ class _Memory:
         sizes = len(getattr(vocab, "stoi", ())), getattr(vocab, "unk_index", None), len(settings)
         known, cutter = self._columns.get(name, ([None], None))
         if cutter is None or known[0] != sizes or any(map(operator.is_not, known[1:], settings)):
-            values = [getattr(example, name) for example in self.examples]
+            values = list(map(getattr, self.examples, itertools.repeat(name)))
             try:
                 cutter = cutter_for(field, values, device)
             except (KeyError, TypeError, ValueError, AttributeError) as error:

@@ -83,7 +83,16 @@ def _loose_seed(op, call, ours, theirs):
     return _says(ours, "A seed is one integer")
 
 
+def _ragged_broadcast_padding(op, call, ours, theirs):
+    return (
+        op == "RaggedTensor.to_tensor"
+        and not _failed(ours)
+        and _says(theirs, "default_value.shape")
+    )
+
+
 DIFFERENCES = {
+    _ragged_broadcast_padding: "A sensible call that TensorFlow trips over",
     _sparse_outside: "A sparse index outside the shape",
     _sparse_unknown_size: "A `dense_shape` with -1 in it",
     _sparse_empty_scaling: "A sensible call that TensorFlow trips over",
