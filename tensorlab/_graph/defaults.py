@@ -24,13 +24,13 @@ process, thread = _Process(), _Thread()
 
 
 def entry_point(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """``public`` for the ways to run a graph, whose errors name a node rather than the call."""
+    """``public`` for calls such as ``run``, whose errors need no op's name put before them."""
 
     @wraps(method)
     def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         try:
             return method(*args, **kwargs)
-        except (*USER_ERRORS, RuntimeError) as error:
+        except (*USER_ERRORS, AttributeError, RuntimeError) as error:
             for_the_user(error, "")
             raise
 

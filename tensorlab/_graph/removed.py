@@ -4,6 +4,8 @@ from importlib import import_module
 from types import ModuleType
 from typing import NoReturn
 
+from tensorlab._graph.defaults import entry_point
+
 _TAPE = "tl.GradientTape()"
 _EAGER = "no session: ops run at once, and .numpy() gives the values"
 _ARGUMENT = "no placeholders: pass the values to a Python function"
@@ -85,6 +87,7 @@ _STAND_INS = {
 }
 
 
+@entry_point
 def not_today(name: str) -> ModuleType:
     """The ``__getattr__`` of ``tensorlab``."""
     if name == "compat":  # It is made of the package's other names, so it has to load after them.
@@ -92,9 +95,7 @@ def not_today(name: str) -> ModuleType:
     message = f"module 'tensorlab' has no attribute {name!r}"
     if name in TODAY:
         today = TODAY[name]
-        advice = (
-            f"Today's code needs {today}" if today.startswith("no ") else f"Today, write {today}"
-        )
+        advice = f"Today's code needs {today}" if today[:3] == "no " else f"Today, write {today}"
         message = (
             f"tl.{name} is a name from before TensorFlow 2. {advice}.\n"
             "To run old code as it is: import tensorlab.compat.v1 as tf"
@@ -102,6 +103,7 @@ def not_today(name: str) -> ModuleType:
     raise AttributeError(message)
 
 
+@entry_point
 def not_in_v1(name: str) -> NoReturn:
     """The ``__getattr__`` of ``tensorlab.compat.v1``."""
     message = f"module 'tensorlab.compat.v1' has no attribute {name!r}"

@@ -47,6 +47,10 @@ def _plan(fetched: frozenset[Operation], fed: frozenset[Operation]) -> Plan:
     return plan[::-1]
 
 
+def _computed(values: dict[Operation, Any], late: Any) -> Any:
+    return late.read(values[late.tensor._node])
+
+
 class Session:
     """Runs a graph. Variables' values live here, so each new session must initialise them.
 
@@ -164,7 +168,7 @@ class Session:
                     value, value.restarted()
                 )
             elif node._late:
-                value = resolved(value, lambda late: late.read(values[late.tensor._node]))
+                value = resolved(value, partial(_computed, values))
             settings[key] = value
         return settings
 

@@ -301,7 +301,7 @@ def _tile_rule(x: Tensor, multiples: Shape) -> Spec:
             f"tile got multiples {list(multiples)} for shape {x._shape}. "
             f"Give a count of 0 or more for each of its {len(shape)} axes."
         )
-    pairs = zip(shape, multiples, strict=True)
+    pairs: Any = zip(shape, multiples, strict=True)
     sizes = tuple(0 if 0 in pair else None if None in pair else math.prod(pair) for pair in pairs)
     return checked_sizes("tile", sizes), x._dtype
 

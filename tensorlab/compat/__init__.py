@@ -1,5 +1,5 @@
 """Earlier versions of TensorFlow's interface, as in ``tf.compat``."""
 
-from tensorlab.compat import v1
+from . import v1
 
 __all__ = ["v1"]
