@@ -102,7 +102,7 @@ def explain(
     copies = [int(number) for each in origins for number in each.copy_of]
 
     colours = _colours(given)
-    fills = [(colour,) for _, colour in colours]
+    fills: list[tuple[str, ...]] = [(colour,) for _, colour in colours]
     fills += [
         _stripes([colours[n] for n in ([copy] if copy >= 0 else used)])
         for used, copy in zip(uses, copies, strict=True)

@@ -62,7 +62,11 @@ def show_images(
         panels.append(panel)
 
     layout = svg.row(
-        [svg.Figure(*p.size, boxes={n: svg.Box(0, 0, *p.size)}) for n, p in enumerate(panels)], GAP
+        [
+            svg.Figure(p.width, p.height, boxes={n: svg.Box(0, 0, *p.size)})
+            for n, p in enumerate(panels)
+        ],
+        GAP,
     )
     sheet = Image.new("RGB", (int(layout.width) + 2 * GAP, int(layout.height) + 2 * GAP), MOUNT)
     for panel, box in zip(panels, layout.boxes.values(), strict=True):

@@ -39,7 +39,8 @@ def source(op: Callable[..., Any], device: str = "cpu", kernel: str | None = Non
     if device not in ("cpu", "cuda"):
         raise ValueError(f'source knows the devices "cpu" and "cuda", and got {device!r}.')
     parts: list[Part] = []
-    ran, others = None, []
+    ran: list[Any] | None = None
+    others: list[Op] = []
     if _lives_in(op, "tensorlab._ops") and isinstance(op, FunctionType):
         ops, others = _ops_of(op)
         if not set(ops) & {each for each in _named(op) if isinstance(each, Op)} and (
@@ -165,11 +166,11 @@ def _reach(launcher: Any) -> list[Any]:
 @contextmanager
 def _watching(kernels: list[Any], ran: list[Any]) -> Iterator[None]:
     """Note each kernel that is called. Launchers hold them directly, so each one's class is swapped."""
-    classes = [type(kernel) for kernel in kernels]
+    classes: list[Any] = [type(kernel) for kernel in kernels]
 
     def call(kernel: Any, *arguments: Any) -> Any:
         ran.append(kernel)
-        return type(kernel).__base__.__call__(kernel, *arguments)  # type: ignore[misc]
+        return classes[kernels.index(kernel)].__call__(kernel, *arguments)
 
     try:
         for kernel, plain in zip(kernels, classes, strict=True):

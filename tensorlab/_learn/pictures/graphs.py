@@ -34,7 +34,7 @@ def _operations(value: Any) -> list[Any]:
     """The whole graph's operations, or those that one value needs, in the order they were added."""
     if hasattr(value, "get_operations"):
         return list(value.get_operations())
-    parts = value._components() if isinstance(value, Composite) else [value]
+    parts: Any = value._components() if isinstance(value, Composite) else [value]
     waiting, needed = [getattr(part, "op", part) for part in parts], set()
     graph = waiting[0].graph
     while waiting:
@@ -64,7 +64,8 @@ def _folded(operations: list[Any]) -> tuple[dict[str, str], list[tuple[str, str]
         if count > FOLD_BEYOND and len(members[scope]) > 1:
             owner |= dict.fromkeys(members[scope], scope + "/")
             count -= len(members[scope]) - 1
-    nodes, edges = {}, {}
+    nodes: dict[str, str] = {}
+    edges: dict[tuple[str, str], None] = {}
     for operation in operations:
         node = owner[operation.name]
         folded = f"{len(members[_scope(node)])} operations"
@@ -145,7 +146,7 @@ def _diagram(nodes: dict[str, str], edges: list[tuple[str, str]]) -> Figure:
         node: max(svg.text_width(titles[node]), svg.text_width(details, "small")) // 2 * 2 + 18
         for node, details in nodes.items()
     }
-    routes = []
+    routes: list[list[Any]] = []
     for a, b in edges:  # An edge holds a narrow place in each layer that it passes.
         step = 1 if depth[a] < depth[b] else -1
         bends = {(a, d): d for d in range(depth[a] + step, depth[b], step)}

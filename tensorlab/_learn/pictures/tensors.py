@@ -40,7 +40,7 @@ class Options(NamedTuple):
 def _amount(words: str) -> float:
     # Shades come from the rounded text, so that a float's last bit cannot change the picture.
     try:
-        return float({"True": 1, "False": 0}.get(words, words))  # type: ignore[arg-type]
+        return float({"True": 1, "False": 0}.get(words, words))
     except ValueError:
         return math.nan
 
@@ -182,7 +182,7 @@ def ragged(name: str, tensor: Any, options: Options) -> Panel:
     mask = _mask(options.mark, values.shape[:1])
 
     def cells_of(wanted: list[Index]) -> list[Cell]:
-        offsets = {(i, j): splits[i] + j for i, j in wanted if j < lengths[i]}
+        offsets: dict[Index, int] = {(i, j): splits[i] + j for i, j in wanted if j < lengths[i]}
         items = [values[at] if values.ndim == 1 else "[…]" for at in offsets.values()]
         cells = {
             index: cell._replace(marked=mask is not None and bool(mask[offsets[index]]))
