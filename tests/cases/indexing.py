@@ -18,7 +18,8 @@ def _spoiled(d, indices, limits):
     return indices
 
 
-def _draw_gather(d, min_size=0):
+def _draw_gather(d):
+    min_size = int(d.smooth)  # TensorFlow's gradient fails on some empty gathers.
     shape = list(d.shape(min_rank=1, max_rank=4, min_size=min_size))
     axis = d.integer(0, len(shape) - 1)
     batch_dims = d.choice(0, d.integer(0, axis))
@@ -59,7 +60,7 @@ def _coordinates(d, shape, batch_dims=0, min_rank=0, min_depth=0, min_size=0):
 
 
 def _with_policy(d, indices, limits):
-    if d.rarely() and not d.smooth:  # TensorFlow's own gradients forget the policy.
+    if d.rarely():
         return _spoiled(d, indices, limits), {"bad_indices_policy": "IGNORE"}
     return indices, {"bad_indices_policy": d.choice("ERROR", "DEFAULT")} if d.rarely() else {}
 
@@ -71,9 +72,7 @@ def _inside(index, shape):
 def _draw_gather_nd(d):
     x = d.array(d.shape(min_rank=1, max_rank=4, min_size=1))
     batch_dims = d.choice(0, d.integer(0, x.ndim - 1))
-    indices, options = _with_policy(
-        d, *_coordinates(d, x.shape, batch_dims, min_depth=int(d.smooth))
-    )
+    indices, options = _with_policy(d, *_coordinates(d, x.shape, batch_dims))
     return Call(x, indices, **options, **({"batch_dims": batch_dims} if batch_dims else {}))
 
 
@@ -140,7 +139,7 @@ def _scatter_nd(indices, updates, shape, bad_indices_policy=""):
 
 
 def _draw_segment_sum(d):
-    data, count = d.array(), d.size(int(d.smooth))
+    data, count = d.array(), d.size()
     ids = d.indices(data.shape[: d.integer(0, data.ndim)], count + 1) - 1
     return Call(data, np.asarray(ids), d.setting(count))
 

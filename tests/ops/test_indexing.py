@@ -149,6 +149,7 @@ def test_ties_in_a_scattered_maximum_share_the_gradient():
         (lambda x: tl.tensor_scatter_nd_max([0.0], [[0], [7]], x, "IGNORE"), [1, 0]),
         (lambda x: tl.gather_nd(x, tl.zeros([3, 0], tl.int32)), [3, 3]),
         (lambda x: tl.math.unsorted_segment_sum(x, [-1, -1], 0), [0, 0]),
+        (lambda x: tl.gather(x[None], tl.zeros([2, 0], tl.int32), axis=1), [0, 0]),
     ],
 )
 def test_gradients_pass_over_what_the_op_passed_over(function, expected):
