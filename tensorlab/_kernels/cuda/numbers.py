@@ -39,6 +39,8 @@ _narrow32 = _instruction("cvt.rn.f16.f32 $0, $1;", "=h,f", types.uint16, types.f
 _narrow64 = _instruction("cvt.rn.f16.f64 $0, $1;", "=h,d", types.uint16, types.float64)
 _times32 = _instruction("mul.rn.f32 $0, $1, $2;", "=f,f,f", *[types.float32] * 3)
 _times64 = _instruction("mul.rn.f64 $0, $1, $2;", "=d,d,d", *[types.float64] * 3)
+_plus32 = _instruction("add.rn.f32 $0, $1, $2;", "=f,f,f", *[types.float32] * 3)
+_plus64 = _instruction("add.rn.f64 $0, $1, $2;", "=d,d,d", *[types.float64] * 3)
 
 
 def compiled_as(choose: Scalar) -> Callable[[Scalar], Scalar]:
@@ -70,6 +72,12 @@ def to_half(x: Any) -> Any:
 def rounded_product(x: Any, y: Any) -> Any:
     """``x * y`` for floats. A card would fuse it with a following ``+``, and so round unlike the CPU."""
     return x * y
+
+
+@compiled_as({types.float32: _plus32, types.float64: _plus64}.__getitem__)
+def rounded_sum(x: Any, y: Any) -> Any:
+    """``x + y`` for floats, never fused with a ``*`` that made either."""
+    return x + y
 
 
 def _from_library(name: str) -> Scalar:

@@ -14,7 +14,7 @@ from tensorlab._kernels.cuda import elementwise
 from tensorlab._kernels.cuda.access import Four, store_four
 from tensorlab._kernels.cuda.constants import Launcher, as_dtype
 from tensorlab._kernels.cuda.memory import CardArray, empty, from_host, words
-from tensorlab._kernels.cuda.numbers import Scalar, rounded_product
+from tensorlab._kernels.cuda.numbers import Scalar, rounded_product, rounded_sum
 from tensorlab._kernels.cuda.runtime import launch_fours
 from tensorlab._kernels.shared.distributions import (
     COUNTERS_PER_TRUNCATED_DRAW,
@@ -34,7 +34,7 @@ from tensorlab._kernels.streams import COUNTERS_PER_ELEMENT, Start, Stream
 
 @overload(multiply_add, target="cuda")
 def _never_fused(x, y, z):  # type: ignore[no-untyped-def]
-    return lambda x, y, z: rounded_product(x, y) + z
+    return lambda x, y, z: rounded_sum(rounded_product(x, y), z)
 
 
 @register_jitable
