@@ -63,6 +63,7 @@ ROWS = {
         "tf.eye(2, batch_shape=3)": InvalidArgumentError,
         "c(np.array([1]), tf.string)": TypeError,
     },
+    "`reduce_any` or `reduce_all` of numbers": {"tf.reduce_any(m, [0, 1])": InvalidArgumentError},
     "A Python float before a NumPy float64 in one list": {
         "c([2.0, np.float64(0.1)])": [2, 0.1],
     },

@@ -3,7 +3,7 @@
 from typing import Any
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert
+from tensorlab._core.convert import convert, convert_flags
 from tensorlab._core.errors import public
 from tensorlab._core.op import Gradient, Op, Spec, apply
 from tensorlab._core.rules import (
@@ -202,7 +202,7 @@ def reduce_any(
     >>> print(tl.reduce_any([[True, False], [True, True]], axis=1))
     tl.Tensor([ True  True], shape=(2,), dtype=bool)
     """
-    return _reduce(ANY, convert(input_tensor, dtypes.bool), axis, keepdims, name)
+    return _reduce(ANY, convert_flags(input_tensor), axis, keepdims, name)
 
 
 @public
@@ -214,4 +214,4 @@ def reduce_all(
     >>> print(tl.reduce_all([[True, False], [True, True]], axis=1))
     tl.Tensor([False  True], shape=(2,), dtype=bool)
     """
-    return _reduce(ALL, convert(input_tensor, dtypes.bool), axis, keepdims, name)
+    return _reduce(ALL, convert_flags(input_tensor), axis, keepdims, name)

@@ -49,6 +49,10 @@ def _stray_error(op, call, ours, theirs):
     return _failed(ours) and (stray or bool_indices)
 
 
+def _flags_expected(op, call, ours, theirs):
+    return op in ("reduce_any", "reduce_all") and _failed(ours) and _says(theirs, "dtype bool")
+
+
 def _index_list(op, call, ours, theirs):
     return op == "Tensor.__getitem__" and _says(ours, "tl.gather") and _failed(theirs)
 
@@ -105,6 +109,7 @@ DIFFERENCES = {
     _skipped_checks: "A bad call with nothing to compute",
     _split_into_the_rest: "A sensible call that TensorFlow trips over",
     _stray_error: "A bad call that fails inside TensorFlow's own Python",
+    _flags_expected: "`reduce_any` or `reduce_all` of numbers",
     _index_list: "`t[[0, 2]]`",
 }
 
