@@ -41,6 +41,11 @@ def _read(value: Any, what: str, rank: int, or_scalar: bool) -> Any:
     try:
         tensor = convert(value, hint=dtypes.int64)
     except ValueError as error:
+        if type(value) in (list, tuple) and any(getattr(n, "value", n) is None for n in value):
+            raise ValueError(
+                f"{what} must be {_FORMS[rank]}; got {reprlib.repr(value)}. For a size that a "
+                "graph does not know yet, write tl.shape(x)[axis] in place of x.shape[axis]."
+            ) from None
         raise ValueError(f"{what} must be {_FORMS[rank]}. {error}") from None
     if not tensor._dtype.is_integer:
         message = (

@@ -38,7 +38,14 @@ def either(op: str, **spellings: Any) -> Any:
     return spellings[given[0]] if given else None
 
 
-class Variable(tl.Variable):
+class _AnyVariable(type):
+    def __instancecheck__(cls, instance: object) -> bool:
+        if cls is Variable:  # It differs from tl.Variable only in how it is called.
+            return isinstance(instance, tl.Variable)
+        return super().__instancecheck__(instance)
+
+
+class Variable(tl.Variable, metaclass=_AnyVariable):
     __doc__ = tl.Variable.__doc__
     __module__ = "tensorlab.compat.v1"
 

@@ -92,6 +92,7 @@ def test_known_sizes_pass_through_computed_shapes(build, expected):
         (lambda x: tf.identity(x, name="a b"), ValueError, "not a valid name"),
         (lambda x: x.set_shape([1, 3]), ValueError, "set_shape"),
         (lambda x: tf.reset_default_graph(), AssertionError, "`with` block"),
+        (lambda x: tf.reshape(x, [x.shape[0], -1]), ValueError, r"tl.shape\(x\)\[axis\]"),
         (bool, TypeError, "Python `if`"),
         (len, TypeError, "tl.shape"),
         (list, TypeError, "looped over"),

@@ -46,6 +46,11 @@ def test_an_old_spelling_works_eagerly_and_in_a_graph(build, expected):
         assert build().eval().tolist() == expected
 
 
+def test_a_variable_is_one_under_either_name():
+    assert isinstance(tl.Variable(1), tf.Variable) and isinstance(tf.Variable(1), tl.Variable)
+    assert not isinstance(tl.constant(1), tf.Variable)
+
+
 def test_old_random_names_give_tensorflows_numbers(session):
     tf.set_random_seed(1234)
     drawn = tf.random_uniform([3], seed=1).eval()
@@ -103,6 +108,8 @@ loss = tf.reduce_mean(tf.square(tf.sub(tf.matmul(x, W) + b, y)))
 train = tf.train.GradientDescentOptimizer(0.5).minimize(loss)
 
 sess = tf.InteractiveSession()
+rows = tf.RaggedTensor.from_row_splits(x, tf.placeholder(tf.int64, [None]))
+assert rows.with_values(y).to_tensor().shape.as_list() == [None, None, 1]
 tf.initialize_all_variables().run()
 data = np.linspace(0, 1, 20)[:, None]
 for step in range(300):
