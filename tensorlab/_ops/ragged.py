@@ -180,8 +180,11 @@ class RaggedTensor(Composite):
     @property
     def shape(self) -> TensorShape:
         """The number of rows, ``None`` for the ragged axis, and then the shape of one value."""
-        count = self._splits.shape[0]
-        return TensorShape([None if count is None else count - 1, None]) + self._values.shape[1:]
+        return TensorShape([self._row_count(), None]) + self._values.shape[1:]
+
+    def _row_count(self) -> Any:
+        (count,) = self._splits._shape or (None,)
+        return None if count is None else count - 1
 
     @public
     def row_lengths(self, axis: int = 1, name: str | None = None) -> Any:
@@ -216,7 +219,7 @@ class RaggedTensor(Composite):
                 f"These rows hold {self._values.shape[0]} values, and got shape {values.shape}. "
                 "Give one new value for each."
             )
-        if values.shape[0] is None:
+        if (values._shape or (None,))[0] is None:
             return RaggedTensor.from_row_splits(values, self._splits)
         return _assemble(values, self._splits)
 
@@ -273,8 +276,8 @@ class RaggedTensor(Composite):
                     f"to_tensor got shape {asked} for a ragged tensor of shape {self.shape}. "
                     "Give a size or None for every axis; only the first two can change."
                 )
-            wanted = asked[:2]
-        height = self.shape[0] if wanted[0] is None else wanted[0]
+            wanted = asked.as_list()[:2]
+        height = self._row_count() if wanted[0] is None else wanted[0]
         return (
             self._dense_shape()[0] if height is None else height,
             self._dense_shape()[1] if wanted[1] is None else wanted[1],
@@ -325,7 +328,7 @@ class RaggedTensor(Composite):
                     "rows. To index across rows, pad it first with .to_tensor()."
                 )
             return self if first is ... else self._take_rows(first)
-        count = self.shape[0]
+        count = self._row_count()
         if isinstance(first, Operand) and convert(first)._data is not None:
             first = convert(first).numpy()
         if (
@@ -349,9 +352,9 @@ class RaggedTensor(Composite):
         )
 
     def __iter__(self) -> Iterator[Tensor]:
-        if self.shape[0] is None:
+        if self._row_count() is None:
             raise TypeError("The number of rows is unknown until the graph runs, so no loop can.")
-        return (self[i] for i in range(self.shape[0]))
+        return (self[i] for i in range(self._row_count()))
 
     __add__, __radd__ = _with_a_scalar("__add__"), _with_a_scalar("__radd__")
     __sub__, __rsub__ = _with_a_scalar("__sub__"), _with_a_scalar("__rsub__")

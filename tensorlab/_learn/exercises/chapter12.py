@@ -68,7 +68,7 @@ def _drops_the_rest(count: Any, towers: Any, size: Any) -> Any:
     task="Given each tower's mean loss and its number of examples, return the mean over all examples.",
     cases=lambda make: [
         ([np.array(mean, np.float32) for mean in means], counts)
-        for means, counts in [([1, 4], [2, 1]), ([0.5], [3]), ([0.25, 1, 8], [4, 4, 2])]
+        for means, counts in [([1.0, 4.0], [2, 1]), ([0.5], [3]), ([0.25, 1.0, 8.0], [4, 4, 2])]
     ],
     expected=lambda means, counts: np.repeat(means, counts).mean(),
     hints=(
