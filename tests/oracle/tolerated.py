@@ -95,7 +95,19 @@ def _ragged_broadcast_padding(op, call, ours, theirs):
     )
 
 
+def _mask_at_the_end(op, call, ours, theirs):
+    from_the_end = op == "boolean_mask" and np.all(np.less(call.kwargs.get("axis") or 0, 0))
+    return from_the_end and not _failed(ours) and _says(theirs, r"Shapes \(\) and")
+
+
+def _unchecked_batch(op, call, ours, theirs):
+    misfit = op == "gather_nd" and _says(ours, "must start with the same")
+    return misfit and np.size(call.args[1]) == 0 and not _failed(theirs)
+
+
 DIFFERENCES = {
+    _mask_at_the_end: "`boolean_mask` with `axis=-1`",
+    _unchecked_batch: "A bad call with nothing to compute",
     _ragged_broadcast_padding: "A sensible call that TensorFlow trips over",
     _sparse_outside: "A sparse index outside the shape",
     _sparse_unknown_size: "A `dense_shape` with -1 in it",
