@@ -55,6 +55,11 @@ def range(
     return apply(RANGE, tuple(constants.cast(end, wanted) for end in ends), name)
 
 
+def _as_scalar(x: Tensor) -> Tensor:
+    """Tell a graph that a tensor of unknown rank is a scalar."""
+    return shapes.reshape(x, []) if x._shape is None else x
+
+
 def _rank_of(x: Tensor) -> Any:
     return shapes.rank(x) if x.ndim is None else x.ndim
 
@@ -67,11 +72,12 @@ def _positions(op: str, role: str, count: Any, rank: Any, axis: int) -> Tensor:
     if abs(axis) > MAX_RANK:
         raise invalid(f"{op} got axis {axis}, and a tensor has at most {MAX_RANK} axes.")
     trailing = -axis - 1 if axis < 0 else rank - axis
-    positions = range(computable(count), dtype=dtypes.int64)
+    size = _as_scalar(count.tensor) if type(count) is Late else count
+    positions = range(size, dtype=dtypes.int64)
     if isinstance(trailing, Tensor):
         ones = constants.ones([trailing], dtypes.int32)
         return shapes.reshape(positions, joining.concat([[-1], ones], 0))
-    return shapes.reshape(positions, [computable(count)] + [1] * trailing)
+    return shapes.reshape(positions, [size] + [1] * trailing)
 
 
 @public
@@ -118,6 +124,7 @@ def _on_and_off(on_value: Any, off_value: Any, dtype: DType | None) -> list[Tens
             )
     if len(given) < 2 and not dtype.is_numeric:
         raise TypeError(f"one_hot has no 1 and 0 in {dtype.name}. Give on_value and off_value.")
+    given = [_as_scalar(value) for value in given]
     on = constants.one(dtype) if on_value is None else given[0]
     return [on, constants.zero(dtype) if off_value is None else given[-1]]
 
