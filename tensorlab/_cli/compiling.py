@@ -11,6 +11,7 @@ import subprocess
 import sys
 import tempfile
 import threading
+from contextlib import suppress
 from pathlib import Path
 
 import numba
@@ -55,7 +56,7 @@ class Compiler:
         self._stopped = False
         self._process: subprocess.Popen[bytes] | None = None
 
-    def compile_next(self) -> None:
+    def compile_next(self, behind: bool = False) -> None:
         chapter = self.waiting.pop(0)
         stamp, number = _stamp(chapter), self._total - len(self.waiting)
         print(f"Compiling kernels [{number}/{self._total}] {chapter.stem}", flush=True)
@@ -70,15 +71,18 @@ class Compiler:
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
                 )
+            if behind and hasattr(os, "setpriority"):  # The learner is at work by now.
+                with suppress(OSError):
+                    os.setpriority(os.PRIO_PROCESS, process.pid, 10)
             status = process.wait()
         if status == 0 and stamp:
             stamp[0].write_text(stamp[1])
         elif not self._stopped:
             print(f"{chapter.stem} did not run through. Try `tensorlab doctor`.", flush=True)
 
-    def compile_all(self) -> None:
+    def compile_all(self, behind: bool = False) -> None:
         while self.waiting and not self._stopped:
-            self.compile_next()
+            self.compile_next(behind)
         if self._total and not self._stopped:
             print("Finished compiling.", flush=True)
 
@@ -110,8 +114,6 @@ def _rehearse(chapter: Path) -> bool:
 
 
 if __name__ == "__main__":
-    if hasattr(os, "nice"):  # The learner is at work by now.
-        os.nice(10)
     original = Path(sys.argv[1]).resolve()
     os.chdir(sys.argv[2])
     sys.exit(0 if _rehearse(original) else 1)

@@ -67,7 +67,7 @@ def run(arguments: list[str], compile_ahead: bool, open_lab: bool) -> int:
             compiler.compile_next()
         if compiler.waiting:
             print("The later chapters will compile while you work.", flush=True)
-        threading.Thread(target=compiler.compile_all, daemon=True).start()
+        threading.Thread(target=lambda: compiler.compile_all(behind=True), daemon=True).start()
         LabApp.launch_instance(server_flags(folder, originals[0].name, flags))
     finally:
         compiler.stop()

@@ -57,6 +57,10 @@ def test_each_chapter_is_run_once_and_again_when_it_changes(
     assert "01_a did not run through" in capsys.readouterr().out
     assert compiling.cold([chapter]) == [chapter]
 
+    write_notebook(chapter, "1 / 1")
+    compiling.Compiler([chapter]).compile_all(behind=True)
+    assert compiling.cold([chapter]) == []
+
 
 def get(port, path):
     connection = http.client.HTTPConnection("127.0.0.1", port, timeout=60)
