@@ -54,7 +54,7 @@ def constant(
     tensor = convert(value, wanted)
     if shape is None:
         return tensor if isinstance(value, Operand) else _placed(tensor, name)
-    sizes, count = TensorShape(shape)._ranked(), tensor.shape.num_elements()
+    sizes, count = tuple(TensorShape(shape).as_list()), tensor.shape.num_elements()
     if is_known(sizes) and count == math.prod(sizes):
         if isinstance(value, Operand) or tensor._data is None:
             return shapes.reshape(tensor, sizes, name)
