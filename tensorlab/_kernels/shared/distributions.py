@@ -25,6 +25,7 @@ _COSINE = tuple((-1) ** (n // 2) / math.factorial(n) for n in range(16, 0, -2))
 _ATANH_32, _SINE_32, _COSINE_32 = (
     tuple(map(np.float32, series[-4:])) for series in (_ATANH, _SINE, _COSINE)
 )
+_LOG_2 = math.log(2)  # Inside a kernel, a card would work it out again in every thread.
 _ROOT_HALF_32 = np.float32(0.5**0.5).view(np.int32)
 _ROOT_HALF_64 = np.float64(0.5**0.5).view(np.int64)
 # A right angle in two parts. The first is short, so its multiples are exact.
@@ -50,7 +51,7 @@ def _log(mantissa: Any, exponent: Any, real: Any, atanh: Any) -> Any:
     """``log(mantissa * 2**exponent)``, for a mantissa near 1."""
     ratio = (mantissa - real(1)) / (mantissa + real(1))
     half = multiply_add(_series(ratio * ratio, atanh), ratio * ratio * ratio, ratio)
-    return multiply_add(real(exponent), real(math.log(2)), half + half)
+    return multiply_add(real(exponent), real(_LOG_2), half + half)
 
 
 @inlined
