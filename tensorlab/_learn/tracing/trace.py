@@ -69,7 +69,9 @@ class Trace:
     def _picture(self) -> Picture:
         blocks, threads = math.prod(self._grid.blocks), math.prod(self._grid.threads)
         title = f"{self._name}: {blocks} block{'s' * (blocks > 1)} of {threads} thread{'s' * (threads > 1)}"
-        verdicts = list(map(str, self.problems)) or ["No races, missing barriers or stray accesses."]
+        verdicts = list(map(str, self.problems)) or [
+            "No races, missing barriers or stray accesses."
+        ]
         # Of shared memory, one block's is shown: the first in which something went wrong.
         troubled = (each.memory.block for each in self._faults if each.memory)
         block = next((each for each in troubled if each is not None), 0)
