@@ -1,6 +1,6 @@
 """Tensors with TensorFlow's API, on Numba kernels that you can read."""
 
-from tensorlab import config, errors, linalg, math, nn, ragged, random, sparse, text
+from tensorlab import config, errors, linalg, math, nn, ragged, random, sparse
 from tensorlab._autodiff.backward import UnconnectedGradients
 from tensorlab._autodiff.tape import GradientTape
 from tensorlab._autodiff.variable import Variable
@@ -221,7 +221,6 @@ __all__ = [
     "tensor_scatter_nd_min",
     "tensor_scatter_nd_sub",
     "tensor_scatter_nd_update",
-    "text",
     "tile",
     "transpose",
     "uint8",

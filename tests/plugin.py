@@ -2,16 +2,23 @@
 
 import numpy as np
 import pytest
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, Phase, settings
+from hypothesis.internal.conjecture import providers
 
 import tensorlab as tl
 
+# Hypothesis also draws from the literals of whichever modules are loaded, so a seeded test would
+# get other examples according to what ran before it in the same process.
+providers._get_local_constants = lambda: providers._local_constants
+
+# Shrinking a failure takes minutes here, and the examples are small already.
 # No deadline: the first call of a kernel compiles it.
 settings.register_profile(
     "seeded",
     derandomize=True,
     database=None,
     deadline=None,
+    phases=[Phase.explicit, Phase.generate],
     suppress_health_check=list(HealthCheck),
 )
 settings.load_profile("seeded")

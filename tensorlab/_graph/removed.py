@@ -90,8 +90,11 @@ _STAND_INS = {
 @entry_point
 def not_today(name: str) -> ModuleType:
     """The ``__getattr__`` of ``tensorlab``."""
-    if name == "compat":  # It is made of the package's other names, so it has to load after them.
-        return import_module("tensorlab.compat")
+    if name in (
+        "compat",
+        "text",
+    ):  # It is made of the package's other names, so it has to load after them.
+        return import_module(f"tensorlab.{name}")
     message = f"module 'tensorlab' has no attribute {name!r}"
     if name in TODAY:
         today = TODAY[name]

@@ -33,7 +33,9 @@ def _reference(reduce):
 
 def _mean(x, **where):
     total, count = np.sum(x, **where), np.sum(np.ones(x.shape, np.int64), **where)
-    return total / count if x.dtype.kind in "fc" else np.trunc(total / np.maximum(count, 1))
+    # The mean of nothing is NaN for floats, and 0 in TensorFlow's other dtypes.
+    mean = total / (count if x.dtype.kind == "f" else np.maximum(count, 1))
+    return mean if x.dtype.kind in "fc" else np.trunc(mean)
 
 
 def _max(x, **where):

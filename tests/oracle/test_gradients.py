@@ -16,6 +16,8 @@ ONLY_HERE = {"random.shuffle", "sparse.concat"}
 # For some valid calls of these, TensorFlow runs the op but its gradient raises an error.
 FAILS_AT_TIMES = {
     "gather_nd",
+    "scatter_nd",
+    "sparse.reduce_sum",
     "tensor_scatter_nd_add",
     "tensor_scatter_nd_sub",
     "math.unsorted_segment_sum",

@@ -1,11 +1,13 @@
-"""The two loops behind every op that moves elements without looking at them."""
+"""The loops behind every op that moves elements without looking at them."""
 
-from collections.abc import Iterable
+import math
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
 
 import numpy as np
 from numba import njit
 
-from tensorlab._kernels import Array
+from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.blocks import Block
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.storage import words
@@ -73,6 +75,36 @@ def transpose_tiles(
             write = target_start + target_at + i * target_down
             for j in range(width):
                 target[unsigned(write + j)] = scratch[j, i]
+
+
+@cached
+@njit(nogil=True)
+def pad_rows(start: int, stop: int, x: Array, out: Array) -> None:
+    """Write planes ``start:stop`` of ``out`` in one sweep: a row of ``x``, then zeros to its end."""
+    for i in range(start, stop):
+        for j in range(out.shape[1]):
+            width = x.shape[2] if i < x.shape[0] and j < x.shape[1] else 0
+            for k in range(width):
+                out[i, j, k] = x[i, j, k]
+            for k in range(unsigned(width), unsigned(out.shape[2])):
+                out[i, j, k] = 0
+
+
+def pad_batches(out: Array, parts: Sequence[Array], lengths: Sizes) -> Array:
+    """Pad batches of vectors or matrices into ``out``, one after another."""
+
+    def planes(array: Array) -> Array:
+        return words(array).reshape(len(array), math.prod(array.shape[1:-1]), array.shape[-1])
+
+    target, sources, edges = planes(out), list(map(planes, parts)), [0, *accumulate(lengths)]
+
+    def pad_share(start: int, stop: int) -> None:
+        for x, (first, last) in zip(sources, pairwise(edges), strict=True):
+            if first < stop and start < last:
+                pad_rows(max(start - first, 0), min(stop, last) - first, x, target[first:last])
+
+    split(pad_share, len(out), out.size)
+    return out
 
 
 def copy_blocks(out: Array, blocks: Iterable[Block]) -> Array:

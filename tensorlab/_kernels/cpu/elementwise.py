@@ -9,13 +9,22 @@ from numba import njit
 from tensorlab._kernels import Array, Launcher, Refusal, Sizes
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.storage import moves_strings, through_single, widens_half, words
+from tensorlab._kernels.cpu.storage import (
+    HALF,
+    STRING,
+    moves_strings,
+    through_single,
+    widens_half,
+    words,
+)
 from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, split
 from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
 from tensorlab._kernels.tiling import plan_broadcast
 
 Scalar = Callable[..., Any]
+
+NOT_COMPILED = {HALF, STRING}
 
 
 def _each(function: Scalar) -> Scalar:
@@ -32,7 +41,8 @@ def _each(function: Scalar) -> Scalar:
 
 def _pairs(function: Scalar) -> Scalar:
     @cached
-    @njit(nogil=True, error_model="numpy")
+    # It allocates nothing, and without Numba's memory manager (_nrt) a call starts sooner.
+    @njit(nogil=True, error_model="numpy", _nrt=False)
     @named(f"{function.__name__}_pairs")
     def pairs(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
         """With equal shapes, partners sit at the same offset of the two flat buffers."""
@@ -91,7 +101,7 @@ def _binary(name: str, function: Scalar, on_strings: np.ufunc | None = None) -> 
 
     @named(name)
     def launch(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
-        if x.dtype.char in "eO":
+        if x.dtype in NOT_COMPILED:
             if on_strings and x.dtype.hasobject:
                 return on_strings(x, y, out=empty(shape, dtype))
             return through_single(launch, shape, dtype, x, y)
@@ -120,7 +130,7 @@ def _by_numpy(name: str, function: Callable[..., Any]) -> Launcher:
     @widens_half
     @named(name)
     def launch(shape: Sizes, dtype: np.dtype, x: Array) -> Array:
-        """NumPy's own loop runs here, on threads: it is vectorised, and a call to libm is not."""
+        """NumPy's own loop runs here, on threads: it is vectorised by hand, and Numba's is not."""
         out = empty(shape, dtype)
         split(each, out.size, 4 * out.size, x.ravel(), out.ravel())
         return out

@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from tensorlab._kernels import Array, Sizes, blocks
-from tensorlab._kernels.cpu.copying import copy_blocks
+from tensorlab._kernels.cpu.copying import copy_blocks, pad_batches
 from tensorlab._kernels.cpu.memory import beyond_limits, empty, zeros
 from tensorlab._kernels.cpu.storage import moves_strings
 from tensorlab._kernels.keys import Key, spans_of
+from tensorlab._kernels.tiling import SHORT_AXIS
 
 
 def view(shape: Sizes, dtype: np.dtype, x: Array, /, **_: Any) -> Array:
@@ -81,5 +82,13 @@ def mirror_pad(
 @moves_strings
 def padded_concat(shape: Sizes, dtype: np.dtype, *parts: Array, sizes: Any, axis: int) -> Array:
     lengths = tuple((part.shape if sizes is ... else sizes)[axis] for part in parts)
+    # Margins as blocks of their own would take a second sweep, which only short rows are worth.
+    if (
+        len(shape) in (2, 3)
+        and axis % len(shape) == 0
+        and shape[-1] >= SHORT_AXIS
+        and 0 not in shape
+    ):
+        return pad_batches(empty(shape, dtype), parts, lengths)
     pieces = blocks.padded_and_joined(shape, parts, np.zeros((), dtype), axis % len(shape), lengths)
     return copy_blocks(empty(shape, dtype), pieces)

@@ -20,7 +20,7 @@ from tensorlab._kernels.shared import scalars
 
 Scalar = Callable[..., Any]
 
-STRIP = 2048  # Columns whose running totals fit the fastest cache.
+STRIP = 4096  # Columns whose running totals stay in the cache.
 JOBS = 32  # Enough pieces to keep the threads of a laptop or a server busy.
 SMALLEST_BLOCK = 1 << 16
 
@@ -43,6 +43,24 @@ def _rows(combine: Scalar) -> Scalar:
     return rows
 
 
+def _four_rows(combine: Scalar) -> Scalar:
+    @cached
+    @njit(nogil=True, fastmath={"reassoc"})
+    @named(f"{combine.__name__}_four_rows")
+    def four_rows(start: int, stop: int, x: Array, initial: Any, out: Array) -> None:
+        """Reduce four distant rows at once: memory serves several streams faster than one."""
+        quarter, last = -(-len(x) // 4), len(x) - 1
+        for i in range(start, stop):
+            j, k, m = min(i + quarter, last), min(i + 2 * quarter, last), min(i + 3 * quarter, last)
+            a = b = c = d = initial
+            for n in range(x.shape[1]):
+                a, b = combine(a, x[i, n]), combine(b, x[j, n])
+                c, d = combine(c, x[k, n]), combine(d, x[m, n])
+            out[i], out[j], out[k], out[m] = a, b, c, d
+
+    return four_rows
+
+
 def _columns(combine: Scalar) -> Scalar:
     @cached
     @njit(nogil=True)
@@ -54,10 +72,19 @@ def _columns(combine: Scalar) -> Scalar:
         for job in range(start, stop):
             i, b, left = job // strips // blocks, job // strips % blocks, job % strips * STRIP
             result = out[i, b, left : left + STRIP]
-            for row in range(b * block, min((b + 1) * block, x.shape[1])):
-                values = x[i, row, left : left + STRIP]
-                for j in range(values.size):
-                    totals[j] = combine(totals[j], values[j])
+            rows = x[i, b * block : (b + 1) * block]
+            # Four rows a pass: the totals are read and written a quarter as often.
+            for row in range(0, len(rows) - 3, 4):
+                p, q = rows[row, left:], rows[row + 1, left:]
+                r, s = rows[row + 2, left:], rows[row + 3, left:]
+                for j in range(result.size):
+                    totals[j] = combine(
+                        combine(combine(combine(totals[j], p[j]), q[j]), r[j]), s[j]
+                    )
+            for row in range(len(rows) - len(rows) % 4, len(rows)):
+                p = rows[row, left:]
+                for j in range(result.size):
+                    totals[j] = combine(totals[j], p[j])
             for j in range(result.size):
                 result[j], totals[j] = totals[j], initial
 
@@ -65,7 +92,7 @@ def _columns(combine: Scalar) -> Scalar:
 
 
 def _reducer(combine: Scalar) -> Scalar:
-    rows, columns = _rows(combine), _columns(combine)
+    rows, four_rows, columns = _rows(combine), _four_rows(combine), _columns(combine)
 
     def one_pass(x: Array, initial: Any, dtype: np.dtype) -> Array:
         outer, count, inner = x.shape
@@ -73,7 +100,9 @@ def _reducer(combine: Scalar) -> Scalar:
         blocks = max(1, min(JOBS // (outer * strips), count * inner // SMALLEST_BLOCK, count // 64))
         block = -(-count // blocks)
         out = empty((outer, blocks, inner), dtype if blocks == 1 else initial.dtype)
-        if inner == 1:
+        if inner == 1 and outer >= JOBS and x.size >= SMALLEST_BLOCK:
+            split(four_rows, -(-outer // 4), x.size, x.reshape(outer, count), initial, out.ravel())
+        elif inner == 1:
             matrix, totals = x.reshape(outer, count), out.reshape(outer, blocks)
             split(rows, outer * blocks, x.size, matrix, block, initial, totals)
         else:
@@ -121,7 +150,7 @@ def reduce_mean(shape: Sizes, dtype: np.dtype, x: Array, axes: Any, keepdims: bo
     with np.errstate(all="ignore"):
         if dtype.kind in "iu":  # An integer mean rounds towards zero.
             np.floor_divide(totals - np.fmod(totals, count), count, out=totals)
-        else:
+        elif count or dtype.kind == "f":  # TensorFlow's complex mean of nothing is 0, not NaN.
             np.divide(totals, count, out=totals)
         return totals.astype(dtype, copy=False)
 

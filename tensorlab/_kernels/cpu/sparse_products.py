@@ -22,6 +22,7 @@ from tensorlab._kernels.shared.tiles import unsigned
 Rows = tuple[Array, Array, Array]  # Pointers, columns and values.
 
 LOOKAHEAD = 12  # Entries: about as many as are handled while a dense row arrives from memory.
+STREAM_AHEAD = unsigned(256)  # Entries, when each needs only one element.
 PREFETCHED_LINES = 8  # Further into a row, the processor has seen the pattern.
 LONG_ROW = 256  # Entries. Beyond this, a float32 total could drift visibly.
 SHORTEST_SHARED_ROW = 16
@@ -71,8 +72,12 @@ def times_column(start: int, stop: int, matrix: Rows, x: Array, zero: Any, out: 
     """Each stored value meets the element of ``x`` that its column names; zeros cost nothing."""
     pointers, columns, values = matrix
     for row in range(row_at(pointers, start), row_at(pointers, stop)):
+        first, last = pointers[unsigned(row)], pointers[unsigned(row + 1)]
+        # The scattered reads of x crowd out the processor's own reading ahead.
+        prefetch(values, first + STREAM_AHEAD)
+        prefetch(columns, first + STREAM_AHEAD)
         total = zero  # Of a wider dtype, so that a long row does not drift.
-        for i in range(pointers[unsigned(row)], pointers[unsigned(row + 1)]):
+        for i in range(first, last):
             total += values[i] * x[columns[i]]
         out[unsigned(row)] = total
 

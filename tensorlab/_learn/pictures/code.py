@@ -34,6 +34,4 @@ def highlighted(code: str) -> str:
         for kind, words in runs
     )
     frame = "border-left:3px solid #56b4e9;padding:6px 12px;margin:6px 0;overflow-x:auto"
-    return (
-        f'<pre style="{frame};white-space:pre;line-height:1.35;{CODE_FONT}">{body.rstrip()}</pre>'
-    )
+    return f'<pre style="{frame};white-space:pre-wrap;line-height:1.35;{CODE_FONT}">{body.rstrip()}</pre>'
