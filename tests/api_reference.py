@@ -4,7 +4,7 @@ import inspect
 import re
 from pathlib import Path
 
-from tests.public_names import public_modules
+from tests.public_names import public_modules, signature_of
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 INTRODUCTION = """# API reference
@@ -13,23 +13,6 @@ Every public name, by module. [Differences](differences.md) lists where one depa
 original. The examples assume `import numpy as np` and `import tensorlab as tl`, and run as tests.
 `python -m tests.api_reference` writes this page from the docstrings.
 """
-
-
-class _Shown(str):
-    __repr__ = str.__str__
-
-
-def _signature(function):
-    def bare(parameter):
-        default = parameter.default
-        if callable(default) and default is not parameter.empty:
-            default = _Shown(default.__name__)
-        elif type(default) is object:
-            default = _Shown("...")
-        return parameter.replace(annotation=parameter.empty, default=default)
-
-    shown = inspect.signature(function).parameters.values()
-    return str(inspect.Signature([bare(each) for each in shown if each.name != "self"]))
 
 
 def _markdown(value):
@@ -48,13 +31,13 @@ def _members(kind):
         is_method = inspect.isroutine(member)
         text = member.__doc__ if is_method or isinstance(member, property) else None
         prose = " ".join((text or "").split(">>>")[0].split()).replace("``", "`")
-        yield f"- `{name}{_signature(member) if is_method else ''}`{prose and ': '}{prose}"
+        yield f"- `{name}{signature_of(member) if is_method else ''}`{prose and ': '}{prose}"
 
 
 def _entry(names, value):
     first, *aliases = names
     constructs = inspect.isclass(value) and inspect.isfunction(value.__init__)
-    signature = _signature(value) if constructs or inspect.isfunction(value) else ""
+    signature = signature_of(value) if constructs or inspect.isfunction(value) else ""
     parts = [f"### {first}", f"`{first}{re.sub(r'^[(][*]args, [*][*]kw.*', '', signature)}`"]
     if aliases:
         parts[-1] += f", also {', '.join(f'`{alias}`' for alias in aliases)}"

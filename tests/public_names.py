@@ -34,10 +34,9 @@ def _bare(parameter):
     return parameter.replace(annotation=parameter.empty, default=default)
 
 
-def _signature(function):
-    return str(
-        inspect.Signature([_bare(each) for each in inspect.signature(function).parameters.values()])
-    )
+def signature_of(function):
+    shown = inspect.signature(function).parameters.values()
+    return str(inspect.Signature([_bare(each) for each in shown if each.name != "self"]))
 
 
 def _is_ours(kind):
@@ -59,11 +58,11 @@ def _describe(name, value, seen):
         constructs = (
             is_class and inspect.isfunction(value.__init__) and value.__init__.__module__ != "enum"
         )
-        yield name + (_signature(value) if constructs or not is_class else "")
+        yield name + (signature_of(value) if constructs or not is_class else "")
         owners = filter(_is_ours, value.__mro__) if is_class else []
         for member in sorted({each for owner in owners for each in vars(owner) if each[0] != "_"}):
             found = getattr(value, member)
-            yield f"{name}.{member}" + (_signature(found) if inspect.isroutine(found) else "")
+            yield f"{name}.{member}" + (signature_of(found) if inspect.isroutine(found) else "")
 
 
 def _flags(command, parser):

@@ -15,7 +15,7 @@ def test_the_public_interface_is_the_recorded_one():
     )
 
 
-@pytest.mark.parametrize("module", public_modules(), ids=lambda module: module.__name__)
+@pytest.mark.parametrize("module", list(public_modules()), ids=lambda module: module.__name__)
 def test_a_module_shows_only_what_it_publishes(module):
     shown = {
         name

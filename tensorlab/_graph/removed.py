@@ -93,7 +93,7 @@ def not_today(name: str) -> ModuleType:
     if name in (
         "compat",
         "text",
-    ):  # It is made of the package's other names, so it has to load after them.
+    ):  # Built on the other names, and loaded on first use.
         return import_module(f"tensorlab.{name}")
     message = f"module 'tensorlab' has no attribute {name!r}"
     if name in TODAY:

@@ -84,11 +84,19 @@ def address(raw: Any) -> int:
     return raw.__cuda_array_interface__["data"][0]
 
 
+def _shared_array(block: Any, shape: Any, dtype: Any) -> Array:
+    """The simulator's own looks and then stores, so two threads can each end up with an array."""
+    return block._allocations.setdefault(sys._getframe(1).f_lineno, np.empty(shape, dtype))
+
+
 def start(kernel: Any, blocks: int, arguments: list[Any]) -> None:
     if not SIMULATED:
         kernel[blocks, THREADS](*arguments)
         return
-    with _simulator, warnings.catch_warnings():
+    from unittest.mock import patch
+
+    one_for_each_block = patch("numba.cuda.simulator.kernelapi.FakeCUDAShared.array", _shared_array)
+    with _simulator, one_for_each_block, warnings.catch_warnings():
         # There the arithmetic is NumPy's, which warns of the overflows that a card passes over.
         warnings.simplefilter("ignore", RuntimeWarning)
         # It also spins while it waits for its threads, which then each wait 5 ms for their turn.
