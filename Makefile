@@ -45,7 +45,7 @@ coverage: .venv/dev.installed
 	$(BIN)/coverage report
 
 cuda-check: .venv-ptx/installed
-	.venv-ptx/bin/python -m pytest -n auto tests/cuda
+	.venv-ptx/bin/python -m pytest $(PARALLEL) tests/cuda
 
 gpu-check: .venv-ptx/installed
 	.venv-ptx/bin/python -m tests.cuda

@@ -14,10 +14,9 @@ from tests.benchmarks.measure import FRESH, OURS
 from tests.benchmarks.peers import INSTALLED, MISSING
 
 KERNEL_ROWS = {str(number) for number in range(1, 15)}
-HEADER = (
-    "| # | Work | tensorlab | Fastest peer | Ratio | Target | Fresh memory | Bandwidth | Peak / output |\n"
-    "| --- | --- | --- | --- | --- | --- | --- | --- | --- |"
-)
+COLUMNS = ["#", "Work", "tensorlab", "Fastest peer", "Ratio", "Target", "Over NumPy or SciPy"]
+COLUMNS += ["Fresh memory", "Bandwidth", "Peak / output"]
+HEADER = f"| {' | '.join(COLUMNS)} |\n|{' --- |' * len(COLUMNS)}"
 
 
 def setting(bandwidth):
@@ -39,6 +38,7 @@ def _duration(seconds):
 def line(row, outcome, bandwidth):
     seconds, rival = outcome.seconds, outcome.rival
     first = seconds.get("tensorlab, first call")
+    plain = seconds.get("NumPy") or seconds.get("SciPy")
     cells = [
         row.key,
         row.title,
@@ -46,6 +46,7 @@ def line(row, outcome, bandwidth):
         f"{rival}, {_duration(seconds[rival])}" if rival else "missing",
         f"{outcome.ratio():.2f}" + " **miss**" * (outcome.ratio() < row.target) if rival else "",
         f"{row.target:g}",
+        f"{plain / seconds[OURS]:.2f}" if plain else "",
         f"{outcome.ratio(FRESH):.2f}" if rival and FRESH in seconds else "",
         f"{outcome.traffic / seconds[OURS] / bandwidth:.0%}" if outcome.traffic else "",
         f"{outcome.peak / 1e6:.1f} / {outcome.output / 1e6:.1f} MB" if outcome.traffic else "",

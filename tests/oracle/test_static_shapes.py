@@ -45,5 +45,10 @@ def test_a_graph_knows_all_that_tensorflows_does(case, tally, data):
         assert all(a.is_compatible_with(b) for a, b in zip(ours, theirs, strict=True))
         tally["listed difference"] += 1
         return
+    if not fits and case.op == "linalg.diag":
+        # Tolerated only where TensorFlow's claim is false of its own result.
+        assert not theirs[0].is_compatible_with(case.run(tf, call).shape.as_list())
+        tally["listed difference"] += 1
+        return
     assert fits, f"tensorlab: {ours}; TensorFlow: {theirs}"
     tally["same static shape" if ours == theirs else "fuller static shape"] += 1

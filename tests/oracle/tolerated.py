@@ -46,7 +46,8 @@ def _stray_error(op, call, ours, theirs):
         theirs, "truth value of an array"
     )
     bool_indices = op == "scatter_nd" and _says(theirs, "EagerTensor of dtype bool")
-    return _failed(ours) and (stray or bool_indices)
+    internal = type(theirs).__name__ == "InternalError"
+    return _failed(ours) and (stray or bool_indices or internal)
 
 
 def _flags_expected(op, call, ours, theirs):
@@ -105,7 +106,18 @@ def _unchecked_batch(op, call, ours, theirs):
     return misfit and np.size(call.args[1]) == 0 and not _failed(theirs)
 
 
+def _cast_out_of_range(op, call, ours, theirs):
+    if op != "cast" or not isinstance(ours, np.ndarray) or _failed(theirs):
+        return False
+    x = np.real(call.args[0])
+    if ours.dtype.kind not in "iu" or np.asarray(x).dtype.kind != "f":
+        return False
+    inside = (np.iinfo(ours.dtype).min <= np.trunc(x)) & (x < np.iinfo(ours.dtype).max + 1.0)
+    return not np.all(inside) and np.array_equal(ours[inside], theirs[inside])
+
+
 DIFFERENCES = {
+    _cast_out_of_range: "Casting a float that is out of range",
     _mask_at_the_end: "`boolean_mask` with `axis=-1`",
     _unchecked_batch: "A bad call with nothing to compute",
     _ragged_broadcast_padding: "A sensible call that TensorFlow trips over",
@@ -120,7 +132,7 @@ DIFFERENCES = {
     _boolean_product: "`x * mask`, where either is boolean",
     _skipped_checks: "A bad call with nothing to compute",
     _split_into_the_rest: "A sensible call that TensorFlow trips over",
-    _stray_error: "A bad call that fails inside TensorFlow's own Python",
+    _stray_error: "A bad call that fails inside TensorFlow's own code",
     _flags_expected: "`reduce_any` or `reduce_all` of numbers",
     _index_list: "`t[[0, 2]]`",
 }

@@ -8,7 +8,7 @@ from tensorlab._core import dtypes
 from tensorlab._core.convert import convert
 from tensorlab._core.errors import invalid, public
 from tensorlab._core.op import apply
-from tensorlab._core.settings import integer
+from tensorlab._core.settings import Late, integer
 from tensorlab._core.tensor import Tensor, is_tensor
 from tensorlab._ops import (
     constants,
@@ -90,7 +90,9 @@ def eye(
         constants.ones([count], dtype, name),
         sequences.range(entries.as_tensor(count)),
     )
-    return entries.from_entries(joining.stack([diagonal, diagonal], 1), values, sizes)
+    result = entries.from_entries(joining.stack([diagonal, diagonal], 1), values, sizes)
+    result._shape = tuple(None if type(size) is Late else size for size in (rows, columns))
+    return result
 
 
 @public

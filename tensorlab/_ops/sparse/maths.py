@@ -11,6 +11,7 @@ from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.operand import OPERATORS
 from tensorlab._core.rules import BOOLEANS, NUMBERS, REALS, check_kind, checked_axis, common_dtype
 from tensorlab._core.settings import Late, integers
+from tensorlab._core.shape import compatible, merged
 from tensorlab._core.tensor import Tensor, is_tensor
 from tensorlab._kernels import Sizes
 from tensorlab._kernels.cpu import sparse as kernels
@@ -119,7 +120,9 @@ def _plus_dense(sparse: SparseTensor, other: Any) -> Tensor:
     if sparse._shape == ():
         return dense + scattering.spread(indices, sparse._values, ())
     inputs = shapes.reshape(dense, sizes), indices, sparse._values
-    return apply(scattering.ADD, inputs, None, {"skip_bad": False})
+    total = apply(scattering.ADD, inputs, None, {"skip_bad": False})
+    # A graph may know the dense operand's shape and not the sparse one's.
+    return total if dense._shape in (None, total._shape) else shapes.reshape_like(total, dense)
 
 
 @public
@@ -147,6 +150,8 @@ def add(a: Any, b: Any, threshold: Any = 0) -> Any:
     values = joining.concat([a._values, b._values], 0)
     both = entries.in_order(op, entries.from_entries(indices, values, sizes))
     total, starts = entries.merged(both, entries.SUM_RUNS)
+    if compatible(a._shape, b._shape):
+        total._shape = merged(a._shape, b._shape)
     if not is_tensor(threshold) and limit._shape == () and limit._data == 0:
         return total
     limit = shapes.reshape(limit, planned(_scalar_sizes, _dense_sizes(limit), length=0))

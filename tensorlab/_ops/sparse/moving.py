@@ -59,8 +59,9 @@ def transpose(sp_input: Any, perm: Any = None, name: str | None = None) -> Spars
     op = "sparse.transpose"
     sparse = as_sparse(op, sp_input)
     given = sizes_of(sparse), ... if perm is None else integers(perm, f"{op}'s perm")
-    order = planned(_new_order, *given, length=sparse.shape.rank)
-    sizes = planned(_transposed_sizes, *given, length=sparse.shape.rank)
+    rank = len(given[1]) if type(given[1]) is tuple else sparse.shape.rank
+    order = planned(_new_order, *given, length=rank)
+    sizes = planned(_transposed_sizes, *given, length=rank)
     indices = gathering.gather(checked_indices(op, sparse), as_tensor(order), axis=1)
     return entries.in_order(op, entries.from_entries(indices, sparse._values, sizes), name)
 
