@@ -57,7 +57,7 @@ ROWS = {
         "c(0j) ** 0": 1,
         "tf.stack([], 1)": [],
     },
-    "A bad call that fails inside TensorFlow's own Python": {
+    "A bad call that fails inside TensorFlow's own code": {
         "tf.range(True)": InvalidArgumentError,
         "[5, 6][c(1.0)]": TypeError,
         "tf.eye(2, batch_shape=3)": InvalidArgumentError,
