@@ -1,17 +1,17 @@
 """A real JupyterLab, started by ``tensorlab lab`` on this machine, and Chromium to look at it."""
 
-import json
 import os
 import secrets
 import shutil
 import subprocess
 import sys
-import time
 from pathlib import Path
 from typing import NamedTuple
 
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.servers import wait_for_lab
 
 PATIENCE = 240  # Seconds. A slow machine compiles kernels while the test waits.
 
@@ -40,15 +40,8 @@ def lab(tmp_path_factory):
     with (home / "log").open("w") as log:
         server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:
-        deadline = time.monotonic() + PATIENCE
-        # The server writes its page to open just after the file that holds its port.
-        while not list((home / "JUPYTER_RUNTIME_DIR").glob("jpserver-*-open.html")):
-            assert server.poll() is None and time.monotonic() < deadline, (home / "log").read_text()
-            time.sleep(0.2)
-        [details] = (home / "JUPYTER_RUNTIME_DIR").glob("jpserver-*.json")
-        yield Lab(
-            f"http://127.0.0.1:{json.loads(details.read_text())['port']}", token, home / "course"
-        )
+        about = wait_for_lab(server, home / "JUPYTER_RUNTIME_DIR", PATIENCE)
+        yield Lab(f"http://127.0.0.1:{about['port']}", token, home / "course")
     finally:
         server.terminate()
         server.wait(PATIENCE)

@@ -3,13 +3,13 @@ import json
 import socket
 import subprocess
 import sys
-import time
 from pathlib import Path
 
 import pytest
 
 from tensorlab._cli import compiling, installation, lab
 from tensorlab._cli.main import main
+from tests.servers import wait_for_lab
 
 
 @pytest.mark.parametrize(
@@ -82,13 +82,7 @@ def test_jupyterlab_serves_trusted_copies_on_loopback_behind_its_token(tmp_path,
         [sys.executable, "-m", "tensorlab", "lab", *flags], cwd=tmp_path, stdin=subprocess.DEVNULL
     )
     try:
-        for _ in range(1200):
-            started = list(tmp_path.glob(".jupyter_runtime_dir/jpserver-*-open.html"))
-            if started or server.poll() is not None:
-                break
-            time.sleep(0.1)
-        (record,) = tmp_path.glob(".jupyter_runtime_dir/jpserver-*.json")
-        about = json.loads(record.read_text())
+        about = wait_for_lab(server, tmp_path / ".jupyter_runtime_dir")
         assert about["hostname"] == "127.0.0.1" and len(about["token"]) >= 32
         assert Path(about["root_dir"]) == (tmp_path / "tensorlab-course").resolve()
         assert get(about["port"], "/api/contents")[0] == 403

@@ -1,16 +1,16 @@
 """tensorlab as a user gets it: in a new environment, far from the checkout."""
 
-import json
 import os
 import subprocess
 import sys
-import time
 import urllib.error
 import urllib.request
 import zipfile
 from pathlib import Path
 
 import pytest
+
+from tests.servers import wait_for_lab
 
 CHECKOUT = Path(__file__).parents[2]
 CHAPTERS = sorted(path.name for path in (CHECKOUT / "notebooks").glob("*.ipynb"))
@@ -62,13 +62,7 @@ def _check_lab(tensorlab, home, environment):
         command = [tensorlab, "lab", "course", "--no-browser", "--allow-root"]
         lab = subprocess.Popen(command, cwd=home, env=environment, stdout=log, stderr=log)
     try:
-        deadline = time.monotonic() + 900
-        while not (servers := list((home / "runtime").glob("jpserver-*-open.html"))):
-            assert lab.poll() is None and time.monotonic() < deadline, (
-                home / "lab.log"
-            ).read_text()
-            time.sleep(0.5)
-        server = json.loads(Path(str(servers[0]).replace("-open.html", ".json")).read_text())
+        server = wait_for_lab(lab, home / "runtime", 900)
         assert server["hostname"] in ("127.0.0.1", "localhost") and server["token"]
         chapter = f"http://127.0.0.1:{server['port']}/api/contents/{CHAPTERS[1]}"
         assert (_status(chapter), _status(f"{chapter}?token={server['token']}")) == (403, 200)
