@@ -46,7 +46,8 @@ def wheel(tmp_path_factory):
 def test_the_wheel_holds_the_chapters_and_the_types_and_no_more(wheel):
     names = zipfile.ZipFile(wheel).namelist()
     extras = {name for name in names if not name.endswith(".py") and ".dist-info/" not in name}
-    assert extras == {"tensorlab/py.typed", *(f"tensorlab/_chapters/{name}" for name in CHAPTERS)}
+    chapters = {f"tensorlab/_chapters/{name}" for name in CHAPTERS}
+    assert extras == {"tensorlab/py.typed", "tensorlab/_learn/pictures/picking.js", *chapters}
     assert all(name.startswith("tensorlab") for name in names)
 
 
