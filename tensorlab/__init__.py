@@ -73,7 +73,8 @@ from tensorlab._ops.logic import (
 from tensorlab._ops.masking import boolean_mask, sequence_mask, where
 from tensorlab._ops.matmul import matmul
 from tensorlab._ops.padding import pad, padded_concat, padded_reshape
-from tensorlab._ops.ragged import RaggedTensor
+from tensorlab._ops.ragged.tensor import RaggedTensor
+from tensorlab._ops.rearranging import broadcast_to, reverse, tile, transpose
 from tensorlab._ops.reductions import (
     reduce_all,
     reduce_any,
@@ -93,18 +94,7 @@ from tensorlab._ops.scattering import (
     tensor_scatter_nd_update,
 )
 from tensorlab._ops.sequences import eye, linspace, one_hot, range
-from tensorlab._ops.shapes import (
-    broadcast_to,
-    expand_dims,
-    rank,
-    reshape,
-    reverse,
-    shape,
-    size,
-    squeeze,
-    tile,
-    transpose,
-)
+from tensorlab._ops.shapes import expand_dims, rank, reshape, shape, size, squeeze
 from tensorlab._ops.slicing import slice, split, unstack
 from tensorlab._ops.sparse.tensor import SparseTensor
 

@@ -1,5 +1,5 @@
 """Tensors whose rows differ in length."""
 
-from tensorlab._ops.ragged import constant
+from tensorlab._ops.ragged.lists import constant
 
 __all__ = ["constant"]

@@ -2,11 +2,15 @@
 
 import importlib
 import inspect
+import tempfile
 from pathlib import Path
 
+import numpy as np
+
 import tensorlab as tl
-from tensorlab import learn
+from tensorlab import learn, text
 from tensorlab._cli.main import _parser
+from tensorlab.compat import v1
 
 RECORD = Path(__file__).with_suffix(".txt")
 
@@ -65,6 +69,59 @@ def _describe(name, value, seen):
             yield f"{name}.{member}" + (signature_of(found) if inspect.isroutine(found) else "")
 
 
+def _samples():
+    """What calls return and constructors fill in, by the call. No module lists these attributes."""
+    words = text.Field()
+    fields = [("words", words)]
+    dataset = text.Dataset([text.Example.fromlist(["a b"], fields)], fields)
+    words.build_vocab(dataset)
+    with tempfile.TemporaryDirectory() as folder:
+        Path(folder, "vectors.txt").write_text("a 1 2")
+        vectors = text.Vectors("vectors.txt", folder)
+    with tl.Graph().as_default() as graph, v1.Session() as session:
+        symbolic = v1.placeholder(tl.float32)
+        sparse, ragged = session.run([tl.sparse.eye(1), tl.ragged.constant([[1]])])
+    exercise = learn.exercise("countdown")
+    trace = learn.trace_cuda(lambda out: out.__setitem__(1, 0), 1, 1, np.zeros(1))
+    return {
+        "Graph()": graph,
+        "Variable()[0]": tl.Variable([1])[0],
+        "config.list_physical_devices()[0]": tl.config.list_physical_devices("CPU")[0],
+        "errors.OpError()": tl.errors.OpError(None, None, "", 0),
+        "compat.v1.placeholder()": symbolic,
+        "compat.v1.placeholder().op": symbolic.op,
+        "compat.v1.Session().run(sparse)": sparse,
+        "compat.v1.Session().run(ragged)": ragged,
+        "learn.draw()": learn.draw(1),
+        "learn.exercise()": exercise,
+        "learn.exercise().check()": exercise.check(None),
+        "learn.exercise().hint()": exercise.hint(1),
+        "learn.explain()": learn.explain(tl.identity, 1),
+        "learn.plot()": learn.plot([1, 2]),
+        "learn.show_images()": learn.show_images(np.eye(2)),
+        "learn.source()": learn.source(tl.reshape),
+        "learn.trace_cuda()": trace,
+        "learn.trace_cuda().problems[0]": trace.problems[0],
+        "text.Batch()": text.Batch([], dataset),
+        "text.Dataset()": dataset,
+        "text.Field()": words,
+        "text.Iterator()": text.Iterator(dataset, 1),
+        "text.Vectors()": vectors,
+        "text.Vocab()": words.vocab,
+    }
+
+
+def _attributes(call, value, seen):
+    """Those that the object's published classes do not already record."""
+    owners = [kind for kind in type(value).__mro__ if _is_ours(kind) and kind not in seen]
+    names = {name for holder in (value, *owners) for name in getattr(holder, "__dict__", ())}
+    for name in sorted(name for name in names if name[0] != "_"):
+        found = getattr(type(value), name, None)
+        yield f"tensorlab.{call}.{name}" + (
+            signature_of(found) if inspect.isfunction(found) else ""
+        )
+
+
 def _flags(command, parser):
     for action in parser._actions:
         yield from (f"{command} {flag}" for flag in action.option_strings)
@@ -80,6 +137,8 @@ def promises():
     for module in modules:
         for name in getattr(module, "__all__", []):
             yield from _describe(f"{module.__name__}.{name}", getattr(module, name), seen)
+    for call, value in _samples().items():
+        yield from _attributes(call, value, seen)
     yield from _flags("tensorlab", _parser())
     yield from sorted(f"exercise {exercise.id}" for exercise in learn.exercises())
 

@@ -98,3 +98,13 @@ def test_every_kind_has_a_file_and_names_only_what_is_public(protocol, tmp_path)
     for value in kinds.values():
         loaded = OnlyStableNames(io.BytesIO(pickle.dumps(value, protocol))).load()
         assert contents(loaded) == contents(value)
+
+
+@pytest.mark.parametrize("kind", ["variable", "sparse", "ragged", "vocab", "tensors"])
+def test_a_later_releases_format_is_refused_with_the_way_out(kind, tmp_path):
+    value = samples(tmp_path)[kind]
+    make, arguments, (version, *parts), *_ = (
+        value[0] if kind == "tensors" else value
+    ).__reduce_ex__(2)
+    with pytest.raises(ValueError, match=f"format {version + 1}.*Upgrade"):
+        make(*arguments).__setstate__((version + 1, *parts))

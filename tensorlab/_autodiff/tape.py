@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from tensorlab._autodiff import nest
 from tensorlab._autodiff.backward import (
     UnconnectedGradients,
     backward,
@@ -15,6 +14,7 @@ from tensorlab._autodiff.backward import (
 from tensorlab._autodiff.diagnosis import diagnose
 from tensorlab._autodiff.recording import Recording
 from tensorlab._autodiff.variable import Variable
+from tensorlab._core import nest
 from tensorlab._core.context import context
 from tensorlab._core.errors import public
 from tensorlab._core.operand import Operand

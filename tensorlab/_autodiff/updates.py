@@ -9,7 +9,7 @@ from tensorlab._core.errors import invalid
 from tensorlab._core.op import NO_SETTINGS, Op, Settings, run
 from tensorlab._core.shape import Shape, TensorShape, compatible
 from tensorlab._core.tensor import Tensor
-from tensorlab._ops import arithmetic, constants, logic, shapes, slicing
+from tensorlab._ops import arithmetic, constants, logic, rearranging, slicing
 
 
 class Update(NamedTuple):
@@ -46,7 +46,7 @@ def _replace_part(old: Tensor, value: Tensor, device: Device, settings: Settings
     part_shape, _ = slicing.SLICE.rule(old, **settings)
 
     def spread(x: Tensor) -> Tensor:
-        part = run(shapes.BROADCAST_TO, (x,), {"sizes": part_shape}, device)
+        part = run(rearranging.BROADCAST_TO, (x,), {"sizes": part_shape}, device)
         return run(slicing.UNSLICE, (part,), {**settings, "sizes": old._shape}, device)
 
     pairs = zip(value._shape[::-1], part_shape[::-1], strict=False)

@@ -17,6 +17,7 @@ from tensorlab._core.dtypes import DType, as_dtype
 from tensorlab._core.errors import public
 from tensorlab._core.op import NO_SETTINGS, Settings
 from tensorlab._core.operand import Operand
+from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.shape import Shape, TensorShape, compatible
 from tensorlab._core.tensor import Tensor, wrap
 from tensorlab._kernels import Array
@@ -272,6 +273,7 @@ class Variable(Operand):
     __array__, __bool__ = _delegated("__array__"), _delegated("__bool__")
     __int__, __float__ = _delegated("__int__"), _delegated("__float__")
     __complex__, __index__ = _delegated("__complex__"), _delegated("__index__")
+    __dlpack__, __dlpack_device__ = _delegated("__dlpack__"), _delegated("__dlpack_device__")
     __iadd__ = _not_in_place("+", "v.assign_add(x)")
     __isub__ = _not_in_place("-", "v.assign_sub(x)")
     __imul__ = _not_in_place("*", "v.assign(v * x)")
@@ -295,13 +297,11 @@ class Variable(Operand):
         return f"{text}, numpy={self._value._describe(repr if self._value._shape else str)}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A pickle names only the public class, and holds a format version and plain values.
-        values = np.asarray(self._value)
-        state = (1, values, self._trainable, self._name[:-2], self._shape, self._constraint)
-        return copyreg.__newobj__, (type(self),), state  # type: ignore[attr-defined]
+        values, name = np.asarray(self._value), self._name.removesuffix(":0")
+        return reduced(type(self), values, self._trainable, name, self._shape, self._constraint)
 
     def __setstate__(self, state: tuple[int, Array, bool, str, Shape, Any]) -> None:
-        _, values, trainable, name, shape, constraint = state
+        values, trainable, name, shape, constraint = saved_parts(self, state)
         Variable.__init__(
             self, values, trainable, name=name, shape=TensorShape(shape), constraint=constraint
         )

@@ -4,12 +4,11 @@ import sys
 import traceback
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, ParamSpec, TypeVar
+from typing import Any, TypeVar
 
 from tensorlab._core.context import context
 
-Arguments = ParamSpec("Arguments")
-Result = TypeVar("Result")
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class OpError(Exception):
@@ -110,15 +109,25 @@ def for_the_user(error: Exception, op_name: str) -> None:
 USER_ERRORS = (OpError, TypeError, ValueError)
 
 
-def public(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Mark a function that users call, so that its errors pass through ``for_the_user``."""
+def reported(
+    op_name: str = "", errors: tuple[type[Exception], ...] = USER_ERRORS
+) -> Callable[[Function], Function]:
+    """Mark a function that users call, so that these errors pass through ``for_the_user``."""
 
-    @wraps(function)
-    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        try:
-            return function(*args, **kwargs)
-        except USER_ERRORS as error:
-            for_the_user(error, function.__name__)
-            raise
+    def mark(function: Callable[..., Any]) -> Any:
+        @wraps(function)
+        def call(*args: Any, **kwargs: Any) -> Any:
+            try:
+                return function(*args, **kwargs)
+            except errors as error:
+                for_the_user(error, op_name)
+                raise
 
-    return call
+        return call
+
+    return mark
+
+
+def public(function: Function) -> Function:
+    """Mark an op, whose errors then carry its name."""
+    return reported(function.__name__)(function)

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 OPERATORS: dict[str, Callable[..., Any]] = {}
 
 
-def _unary(name: str) -> Callable[[Any], "Tensor"]:
+def _unary_operator(name: str) -> Callable[[Any], "Tensor"]:
     def operator(self: Any) -> "Tensor":
         try:
             return OPERATORS[name](self)
@@ -24,8 +24,8 @@ def _unary(name: str) -> Callable[[Any], "Tensor"]:
     return operator
 
 
-def _binary(name: str) -> Callable[[Any, Any], "Tensor"]:
-    def operator(self: Any, other: Any) -> "Tensor":
+def binary_operator(name: str) -> Callable[[Any, Any], Any]:
+    def operator(self: Any, other: Any) -> Any:
         try:
             return OPERATORS[name](self, other)
         except USER_ERRORS as error:
@@ -47,20 +47,24 @@ class Operand:
         """The tensor that this stands for at the moment."""
         raise NotImplementedError
 
-    __add__, __radd__ = _binary("add"), _binary("radd")
-    __sub__, __rsub__ = _binary("sub"), _binary("rsub")
-    __mul__, __rmul__ = _binary("mul"), _binary("rmul")
-    __truediv__, __rtruediv__ = _binary("truediv"), _binary("rtruediv")
-    __floordiv__, __rfloordiv__ = _binary("floordiv"), _binary("rfloordiv")
-    __mod__, __rmod__ = _binary("mod"), _binary("rmod")
-    __pow__, __rpow__ = _binary("pow"), _binary("rpow")
-    __matmul__, __rmatmul__ = _binary("matmul"), _binary("rmatmul")
-    __and__, __rand__ = _binary("and"), _binary("rand")
-    __or__, __ror__ = _binary("or"), _binary("ror")
-    __xor__, __rxor__ = _binary("xor"), _binary("rxor")
-    __lt__, __le__ = _binary("lt"), _binary("le")
-    __gt__, __ge__ = _binary("gt"), _binary("ge")
-    __eq__: Any = _binary("eq")
-    __ne__: Any = _binary("ne")
-    __neg__, __abs__, __invert__ = _unary("neg"), _unary("abs"), _unary("invert")
-    __getitem__ = _binary("getitem")
+    __add__, __radd__ = binary_operator("add"), binary_operator("radd")
+    __sub__, __rsub__ = binary_operator("sub"), binary_operator("rsub")
+    __mul__, __rmul__ = binary_operator("mul"), binary_operator("rmul")
+    __truediv__, __rtruediv__ = binary_operator("truediv"), binary_operator("rtruediv")
+    __floordiv__, __rfloordiv__ = binary_operator("floordiv"), binary_operator("rfloordiv")
+    __mod__, __rmod__ = binary_operator("mod"), binary_operator("rmod")
+    __pow__, __rpow__ = binary_operator("pow"), binary_operator("rpow")
+    __matmul__, __rmatmul__ = binary_operator("matmul"), binary_operator("rmatmul")
+    __and__, __rand__ = binary_operator("and"), binary_operator("rand")
+    __or__, __ror__ = binary_operator("or"), binary_operator("ror")
+    __xor__, __rxor__ = binary_operator("xor"), binary_operator("rxor")
+    __lt__, __le__ = binary_operator("lt"), binary_operator("le")
+    __gt__, __ge__ = binary_operator("gt"), binary_operator("ge")
+    __eq__: Any = binary_operator("eq")
+    __ne__: Any = binary_operator("ne")
+    __neg__, __abs__, __invert__ = (
+        _unary_operator("neg"),
+        _unary_operator("abs"),
+        _unary_operator("invert"),
+    )
+    __getitem__ = binary_operator("getitem")

@@ -1,6 +1,5 @@
 """Tensor: a flat buffer, a shape, a dtype and a device."""
 
-import copyreg
 import operator
 from collections.abc import Iterator
 from typing import Any, NoReturn
@@ -10,7 +9,9 @@ import numpy as np
 from tensorlab._core import card
 from tensorlab._core.context import HOST, Device
 from tensorlab._core.dtypes import BY_NUMPY, DType
+from tensorlab._core.errors import reported
 from tensorlab._core.operand import Operand
+from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.shape import Shape, TensorShape
 from tensorlab._kernels import Array
 
@@ -95,6 +96,7 @@ class Tensor(Operand):
     def __dlpack_device__(self) -> tuple[int, int]:
         return (1, 0)  # The host, where the exported copy is.
 
+    @reported()
     def __len__(self) -> int:
         if not self._shape:
             raise TypeError(
@@ -102,11 +104,13 @@ class Tensor(Operand):
             )
         return self._shape[0]
 
+    @reported()
     def __iter__(self) -> Iterator["Tensor"]:
         if not self._shape:
             raise TypeError("A scalar tensor has no axis to loop over. Use .numpy() for its value.")
         return (self[i] for i in range(len(self)))
 
+    @reported()
     def __bool__(self) -> bool:
         values = self._host()
         if values.size != 1:
@@ -125,12 +129,15 @@ class Tensor(Operand):
             )
         return values.item()
 
+    @reported()
     def __int__(self) -> int:
         return int(self._scalar("int"))
 
+    @reported()
     def __float__(self) -> float:
         return float(self._scalar("float"))
 
+    @reported()
     def __complex__(self) -> complex:
         return complex(self._scalar("complex"))
 
@@ -140,6 +147,7 @@ class Tensor(Operand):
     def __format__(self, format_spec: str) -> str:
         return format(self._host()[()], format_spec)
 
+    @reported()
     def __setitem__(self, key: Any, value: Any) -> NoReturn:
         raise TypeError(
             "A tensor is immutable, so it does not support item assignment. Make a changed copy "
@@ -163,11 +171,10 @@ class Tensor(Operand):
         return f"<tl.Tensor: shape={self._shape}, dtype={self._dtype.name}, numpy={values}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A pickle names only the public class, and holds a format version and a NumPy array.
-        return copyreg.__newobj__, (Tensor,), (1, np.asarray(self))  # type: ignore[attr-defined]
+        return reduced(Tensor, np.asarray(self))
 
     def __setstate__(self, state: tuple[int, Array]) -> None:
-        _, values = state
+        (values,) = saved_parts(self, state)
         self._data, self._shape, self._device = np.array(values, order="C"), values.shape, HOST
         self._dtype = BY_NUMPY[values.dtype]
 
@@ -211,6 +218,10 @@ class Composite:
 
     def _with_components(self, *components: Tensor) -> "Composite":
         raise NotImplementedError
+
+
+def is_ragged(x: Any) -> bool:
+    return isinstance(x, Composite) and hasattr(x, "row_splits")
 
 
 def is_tensor(x: Any) -> bool:

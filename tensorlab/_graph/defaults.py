@@ -1,11 +1,9 @@
 """The session that ``.eval()`` uses, and the modes that hold for the whole process."""
 
 import threading
-from collections.abc import Callable
-from functools import wraps
 from typing import Any
 
-from tensorlab._core.errors import USER_ERRORS, Arguments, Result, for_the_user
+from tensorlab._core.errors import USER_ERRORS, reported
 from tensorlab._core.operand import OPERATORS
 
 
@@ -22,19 +20,8 @@ class _Thread(threading.local):
 
 process, thread = _Process(), _Thread()
 
-
-def entry_point(method: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """``public`` for calls such as ``run``, whose errors need no op's name put before them."""
-
-    @wraps(method)
-    def call(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
-        try:
-            return method(*args, **kwargs)
-        except (*USER_ERRORS, AttributeError, RuntimeError) as error:
-            for_the_user(error, "")
-            raise
-
-    return call
+# `public` for calls such as `run`, whose errors need no op's name put before them.
+entry_point = reported(errors=(*USER_ERRORS, AttributeError, RuntimeError))
 
 
 def evaluate(fetch: Any, feed_dict: Any, session: Any) -> Any:

@@ -90,10 +90,7 @@ _STAND_INS = {
 @entry_point
 def not_today(name: str) -> ModuleType:
     """The ``__getattr__`` of ``tensorlab``."""
-    if name in (
-        "compat",
-        "text",
-    ):  # Built on the other names, and loaded on first use.
+    if name in ("compat", "text"):  # Built on the other names, and loaded on first use.
         return import_module(f"tensorlab.{name}")
     message = f"module 'tensorlab' has no attribute {name!r}"
     if name in TODAY:

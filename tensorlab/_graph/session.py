@@ -6,7 +6,7 @@ from contextlib import ExitStack, contextmanager
 from functools import lru_cache, partial
 from typing import Any
 
-from tensorlab._autodiff import nest
+from tensorlab._core import nest
 from tensorlab._core.errors import OpError, invalid
 from tensorlab._core.op import Settings, run
 from tensorlab._core.settings import resolved

@@ -3,19 +3,11 @@
 from collections.abc import Callable
 from typing import Any, TypeVar
 
-import numpy as np
-
 import tensorlab as tl
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert, convert_all
-from tensorlab._core.errors import invalid, public
-from tensorlab._core.op import Op, Spec, apply
-from tensorlab._core.operand import Operand
-from tensorlab._core.settings import integers
-from tensorlab._core.shape import Shape, TensorShape, compatible
+from tensorlab._core.errors import public
 from tensorlab._core.tensor import Tensor
-from tensorlab._kernels.cpu import moving
-from tensorlab._ops import shapes
+from tensorlab._kernels.cache import named
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -96,32 +88,6 @@ class name_scope(tl.name_scope):
         self, name: str | None, default_name: str | None = None, values: Any = None
     ) -> None:
         super().__init__((default_name or "") if name is None else name)
-
-
-@public
-def constant(
-    value: Any,
-    dtype: Any = None,
-    shape: Any = None,
-    name: str | None = "Const",
-    verify_shape: bool = False,
-) -> Tensor:
-    """``tl.constant``, except that a list too short for ``shape`` is filled out with its last value.
-
-    >>> import tensorlab.compat.v1 as tf
-    >>> with tf.Graph().as_default(), tf.Session():
-    ...     tf.constant([1, 2], shape=[4]).eval()
-    array([1, 2, 2, 2], dtype=int32)
-    """
-    if shape is not None and not isinstance(value, Operand):
-        given, wanted = convert(value, dtype and tl.as_dtype(dtype)), TensorShape(shape)
-        if verify_shape and wanted != given._shape:
-            raise TypeError(f"constant got values of shape {given.shape} for shape {wanted}.")
-        count = wanted.num_elements() or 0
-        if given._data is not None and 1 < given._data.size < count:
-            flat = given._host().reshape(-1)
-            value = np.pad(flat, (0, count - flat.size), "edge")
-    return tl.constant(value, dtype, shape, name)
 
 
 @adapts(tl.convert_to_tensor)
@@ -223,50 +189,6 @@ def boolean_mask(
     return tl.boolean_mask(tensor, mask, axis, name)
 
 
-def _line_up_rule(condition: Tensor, x: Shape, y: Shape) -> Spec:
-    own = condition._shape
-    by_rows = own is not None and x is not None and len(own) == 1 < len(x)
-    if not compatible(x, y) or not (own == () or compatible(own, x[:1] if by_rows else x)):
-        raise invalid(
-            f"where got a condition of shape {own} to choose between shapes {x} and {y}. TensorFlow "
-            "1's where does not broadcast: give three of one shape, or one boolean for each row."
-        )
-    if own is not None and len(own) == 1:
-        own = None if x is None else own + (1,) * (len(x) - 1)
-    return own, condition._dtype
-
-
-# An op of its own, so that a graph makes the check when it has the sizes.
-LINE_UP = Op("where", "Reshape", _line_up_rule, moving.view, moves=(0,))
-
-
-@public
-def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
-    """``tl.where``, except that nothing broadcasts, and a vector of booleans picks whole rows.
-
-    >>> import tensorlab.compat.v1 as tf
-    >>> print(tf.where([True, False], [[1, 2], [3, 4]], [[5, 6], [7, 8]]))
-    tl.Tensor(
-    [[1 2]
-     [7 8]], shape=(2, 2), dtype=int32)
-    """
-    if x is None or y is None:
-        return tl.where(condition, x, y, name)
-    x, y = convert_all([x, y])
-    sizes = {
-        role: integers(shapes.sizes_of(each), "The shape") for role, each in (("x", x), ("y", y))
-    }
-    chosen = tl.where(apply(LINE_UP, (convert(condition),), None, sizes), x, y, name or "Select")
-    for each in (x, y) if chosen._data is None else ():
-        chosen.set_shape(each._shape)  # type: ignore[attr-defined]
-    return chosen
-
-
-def _named(name: str, function: Any) -> Any:
-    function.__name__ = function.__qualname__ = name
-    return function
-
-
 def _reduction(today: Any) -> Callable[..., Tensor]:
     def reduce(
         input_tensor: Any,
@@ -280,7 +202,7 @@ def _reduction(today: Any) -> Callable[..., Tensor]:
         keep = either(today.__name__, keepdims=keepdims, keep_dims=keep_dims)
         return today(input_tensor, axis, bool(keep), name)
 
-    return adapts(today)(_named(today.__name__, reduce))
+    return adapts(today)(named(today.__name__)(reduce))
 
 
 reduce_sum, reduce_mean = _reduction(tl.reduce_sum), _reduction(tl.reduce_mean)
@@ -301,7 +223,7 @@ def _search(today: Any) -> Callable[..., Tensor]:
             input, either(today.__name__, axis=axis, dimension=dimension), output_type, name
         )
 
-    return adapts(today)(_named(today.__name__, find))
+    return adapts(today)(named(today.__name__)(find))
 
 
 argmax, argmin = _search(tl.argmax), _search(tl.argmin)
@@ -317,7 +239,7 @@ def _conversion(function: str, node: str, dtype: dtypes.DType) -> Callable[..., 
     >>> tf.{function}([True]).dtype
     {dtype!r}
     """
-    return public(_named(function, to_dtype))
+    return public(named(function)(to_dtype))
 
 
 to_float = _conversion("to_float", "ToFloat", dtypes.float32)
@@ -396,7 +318,7 @@ def _sparse_reduction(today: Any) -> Callable[..., Tensor]:
         axis = either(op, axis=axis, reduction_axes=reduction_axes)
         return today(sp_input, axis, either(op, keepdims=keepdims, keep_dims=keep_dims))
 
-    return adapts(today)(_named(op, reduce))
+    return adapts(today)(named(op)(reduce))
 
 
 sparse_reduce_sum = _sparse_reduction(tl.sparse.reduce_sum)

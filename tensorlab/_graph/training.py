@@ -4,7 +4,6 @@ from collections.abc import Iterable
 from contextlib import ExitStack
 from typing import Any
 
-from tensorlab._autodiff import nest
 from tensorlab._autodiff.backward import (
     UnconnectedGradients,
     backward,
@@ -14,6 +13,7 @@ from tensorlab._autodiff.backward import (
 )
 from tensorlab._autodiff.tape import GradientTape
 from tensorlab._autodiff.variable import Variable
+from tensorlab._core import nest
 from tensorlab._core.context import context
 from tensorlab._core.convert import convert
 from tensorlab._core.errors import public

@@ -53,7 +53,10 @@ def show_images(
         pen.text((0, 0), svg.printable(name), INK, font)
         pen.text((0, top - 20), details, DIM, font)
         if scale:
-            y, (low, high) = top + pixels.height + 6, map(spell, scale)
+            y, (low, high) = (
+                top + pixels.height + 6,
+                (spell(end).removesuffix(".") for end in scale),
+            )
             left, right = svg.text_width(low) + 5, width - svg.text_width(high) - 5
             ramp = _colours(np.tile(np.linspace(0, 1, max(right - left, 1)), (8, 1)))
             panel.paste(Image.fromarray(ramp), (left, y + 3))

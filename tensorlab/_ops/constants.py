@@ -15,7 +15,7 @@ from tensorlab._core.operand import Operand
 from tensorlab._core.rules import checked_sizes
 from tensorlab._core.settings import integers, refuse_layout
 from tensorlab._core.shape import Shape, TensorShape, is_known
-from tensorlab._core.tensor import Composite, Tensor, wrap
+from tensorlab._core.tensor import Composite, Tensor, is_ragged, wrap
 from tensorlab._kernels.cpu import constants as kernels
 from tensorlab._kernels.cpu import moving
 from tensorlab._ops import reductions, shapes
@@ -157,7 +157,7 @@ def zeros_like(
     >>> print(tl.zeros_like([4, 5]))
     tl.Tensor([0 0], shape=(2,), dtype=int32)
     """
-    if hasattr(input, "row_splits"):
+    if is_ragged(input):
         return input.with_values(zeros_like(input.values, dtype, name, layout))
     x = convert(input)
     return zeros(
@@ -174,7 +174,7 @@ def ones_like(
     >>> print(tl.ones_like([4, 5], tl.float32))
     tl.Tensor([1. 1.], shape=(2,), dtype=float32)
     """
-    if hasattr(input, "row_splits"):
+    if is_ragged(input):
         return input.with_values(ones_like(input.values, dtype, name, layout))
     x = convert(input)
     return ones(

@@ -7,7 +7,7 @@ from tensorlab._core.convert import convert
 from tensorlab._core.dtypes import DType
 from tensorlab._core.op import Gradient, Op, Spec, apply
 from tensorlab._core.rules import broadcast_shape, check_kind, common_dtype
-from tensorlab._core.tensor import Composite, Tensor
+from tensorlab._core.tensor import Composite, Tensor, is_ragged
 from tensorlab._kernels import Launcher
 
 
@@ -21,7 +21,7 @@ def unary(name: str, node: str, kinds: str, cpu: Launcher, gradient: Gradient | 
 
 def apply_each(op: Op, x: Any, name: str | None, keeps_zero: bool = False) -> Any:
     """Apply a unary op. A ragged tensor keeps its rows; a sparse one needs ``op(0) == 0``."""
-    if isinstance(x, Composite) and (keeps_zero or hasattr(x, "row_splits")):
+    if isinstance(x, Composite) and (keeps_zero or is_ragged(x)):
         return x.with_values(apply(op, (x.values,), name))
     return apply(op, (convert(x),), name)
 

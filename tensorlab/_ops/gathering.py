@@ -7,7 +7,7 @@ from tensorlab._core.convert import convert
 from tensorlab._core.errors import invalid, invalid_dtype, public
 from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.rules import checked_axis, checked_sizes
-from tensorlab._core.settings import fixed_integer, integer, integers
+from tensorlab._core.settings import fixed_integer, integer
 from tensorlab._core.shape import Shape, TensorShape, compatible, merged
 from tensorlab._core.tensor import Tensor
 from tensorlab._kernels.cpu import gathering as kernels
@@ -80,7 +80,7 @@ def _ungather_rule(rows: Tensor, indices: Tensor, sizes: Shape, **settings: Any)
 def _gather_gradient(
     grad: Tensor, out: Tensor, params: Tensor, indices: Tensor, **settings: Any
 ) -> Tensor:
-    sizes = integers(shapes.sizes_of(params), "The shape")
+    sizes = shapes.size_setting(params)
     return apply(UNGATHER, (grad, indices), None, {"sizes": sizes, **settings})
 
 

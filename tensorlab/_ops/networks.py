@@ -8,7 +8,7 @@ from tensorlab._core.op import Gradient, Op, Spec, apply
 from tensorlab._core.rules import FLOATS, REALS, check_kind, checked_axis
 from tensorlab._core.settings import computable, integer
 from tensorlab._core.shape import Shape, compatible, merged
-from tensorlab._core.tensor import Composite, Tensor
+from tensorlab._core.tensor import Tensor, is_ragged
 from tensorlab._kernels import Launcher
 from tensorlab._kernels.cpu import networks as kernels
 from tensorlab._ops import (
@@ -209,7 +209,7 @@ def embedding_lookup(params: Any, ids: Any, max_norm: Any = None, name: str | No
         raise ValueError(
             f"embedding_lookup got params={params}. Pass a table, with a row for each id."
         )
-    if isinstance(ids, Composite) and hasattr(ids, "row_splits"):
+    if is_ragged(ids):
         return ids.with_values(embedding_lookup(params, ids.values, max_norm, name))
     picks = convert(ids)
     rows = gathering.gather(_joined_table(params), picks, name=name or "embedding_lookup")

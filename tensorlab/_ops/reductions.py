@@ -21,7 +21,7 @@ from tensorlab._core.tensor import Tensor
 from tensorlab._kernels import Launcher
 from tensorlab._kernels.cpu import moving
 from tensorlab._kernels.cpu import reductions as kernels
-from tensorlab._ops import arithmetic, constants, logic, shapes
+from tensorlab._ops import arithmetic, constants, logic, rearranging, shapes
 
 
 def _reduced_shape(op: str, shape: Shape, axes: Any, keepdims: bool) -> Shape:
@@ -46,7 +46,7 @@ def _reduction(
 
     def gradient(grad: Tensor, out: Tensor, x: Tensor, axes: Any, keepdims: bool) -> Any:
         if not keepdims and axes is not ...:
-            settings = {"sizes": integers(shapes.sizes_of(x), "The shape"), "axes": axes}
+            settings = {"sizes": shapes.size_setting(x), "axes": axes}
             grad, out = (apply(KEEP_AXES, (each,), None, settings) for each in (grad, out))
         return spread and spread(grad, out, x, None if axes is ... else axes)
 
@@ -59,7 +59,7 @@ def _reduce(op: Op, x: Any, axis: Any, keepdims: bool, name: str | None) -> Tens
 
 
 def _spread_sum(grad: Tensor, out: Tensor, x: Tensor, axes: Any) -> Tensor:
-    return shapes.broadcast_to(grad, shapes.sizes_of(x))
+    return rearranging.broadcast_to(grad, shapes.sizes_of(x))
 
 
 def _spread_mean(grad: Tensor, out: Tensor, x: Tensor, axes: Any) -> Tensor:
@@ -128,7 +128,7 @@ def unbroadcast(grad: Tensor, x: Tensor) -> Tensor:
     """The gradient of ``x``, which was broadcast to ``grad``'s shape: each copy's share, summed."""
     if grad._shape == x._shape and is_known(x._shape):
         return grad
-    return apply(SUM_TO_SHAPE, (grad,), None, {"sizes": integers(shapes.sizes_of(x), "The shape")})
+    return apply(SUM_TO_SHAPE, (grad,), None, {"sizes": shapes.size_setting(x)})
 
 
 @public

@@ -10,9 +10,9 @@ from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.operand import Operand
 from tensorlab._core.rules import INTEGERS, NUMBERS, REALS, check_kind, checked_axis, common_dtype
 from tensorlab._core.settings import Late, computable, fixed_integer, integer, integers
-from tensorlab._core.tensor import Tensor
+from tensorlab._core.tensor import Tensor, is_ragged
 from tensorlab._kernels.cpu import constants as kernels
-from tensorlab._ops import arithmetic, constants, joining, logic, shapes
+from tensorlab._ops import arithmetic, constants, joining, logic, rearranging, shapes
 
 _WIDENING = [dtypes.int32, dtypes.int64, dtypes.float16, dtypes.float32, dtypes.float64]
 
@@ -100,7 +100,8 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int
     delta = shapes.expand_dims(span, axis) / constants.cast(last, span._dtype)
     start, stop = (
         constants.cast(
-            shapes.expand_dims(shapes.broadcast_to(end, shapes.sizes_of(span)), axis), delta._dtype
+            shapes.expand_dims(rearranging.broadcast_to(end, shapes.sizes_of(span)), axis),
+            delta._dtype,
         )
         for end in (start, stop)
     )
@@ -149,7 +150,7 @@ def one_hot(
      [0. 0. 1.]], shape=(2, 3), dtype=float32)
     """
     on, off = _on_and_off(on_value, off_value, None if dtype is None else as_dtype(dtype))
-    if hasattr(indices, "row_splits") and axis in (None, -1):
+    if is_ragged(indices) and axis in (None, -1):
         return indices.with_values(one_hot(indices.values, depth, on, off, name=name))
     picks = convert(indices, hint=dtypes.int64)
     check_kind("one_hot", picks._dtype, INTEGERS, "indices")
@@ -188,6 +189,6 @@ def eye(
         return matrix
     sizes = computable(integers(batch_shape, "eye's batch_shape"))
     batch = constants.cast(convert(sizes, hint=dtypes.int64), dtypes.int64)
-    return shapes.broadcast_to(
+    return rearranging.broadcast_to(
         matrix, joining.concat([batch, shapes.shape(matrix, dtypes.int64)], 0), name or "eye"
     )

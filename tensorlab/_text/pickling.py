@@ -2,7 +2,7 @@
 
 from typing import Any
 
-FORMAT = 1
+from tensorlab._core.pickling import FORMAT, saved_parts
 
 
 class Versioned:
@@ -18,10 +18,4 @@ class Versioned:
         return FORMAT, self._state()
 
     def __setstate__(self, saved: tuple[int, dict[str, Any]]) -> None:
-        version, state = saved
-        if version > FORMAT:
-            raise ValueError(
-                f"This {type(self).__name__} was saved in format {version}, and this tensorlab "
-                f"reads up to {FORMAT}. Upgrade tensorlab to load it."
-            )
-        self._restore(state)
+        self._restore(*saved_parts(self, saved))

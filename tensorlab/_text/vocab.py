@@ -67,9 +67,8 @@ class Vocab(Versioned):
         tokens = [
             each for each, count in counter.items() if count >= least and each not in reserved
         ]
-        tokens.sort(
-            key=lambda token: (isinstance(token, str), token)
-        )  # Labels may mix 1 and "n/a".
+        # Labels may mix 1 and "n/a".
+        tokens.sort(key=lambda token: (isinstance(token, str), token))
         tokens.sort(key=counter.__getitem__, reverse=True)
         tokens = tokens[:max_size]
         self.itos = [*specials, *tokens] if specials_first else [*tokens, *specials]

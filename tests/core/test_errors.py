@@ -20,6 +20,9 @@ MISTAKES = [
     (lambda x: tl.pow(2, -1), INVALID, ["pow", "-1", "Cast"]),
     (lambda x: tl.sqrt(4), INVALID, ["sqrt", "int32", "tl.cast"]),
     (lambda x: operator.setitem(x, 0, 1), TypeError, ["tensor_scatter_nd_update", "Variable"]),
+    (lambda x: bool(x), ValueError, ["(2, 3)", "tl.reduce_any"]),
+    (lambda x: len(x[0, 0]), TypeError, ["scalar", "tl.size"]),
+    (lambda x: float(x), TypeError, ["(2, 3)", "Index or reduce"]),
     (lambda x: x[[0, 2]], TypeError, ["[0, 2]", "tl.gather"]),
     (lambda x: x[0, 3], INVALID, ["3", "axis 1", "(2, 3)", "-3 to 2"]),
     (lambda x: tl.reshape(x, [4]), INVALID, ["reshape", "6 values", "[4]", "-1"]),
@@ -42,7 +45,7 @@ def test_an_error_teaches(mistake, kind, words):
     assert len(message.splitlines()) <= 3
     if not sys.flags.dev_mode:  # That mode keeps every frame, for maintainers.
         files = [frame.filename for frame in traceback.extract_tb(caught.tb)]
-        assert __file__ in files[-2:]
+        assert files[-1] == __file__
 
 
 def test_an_error_can_cross_to_another_process():

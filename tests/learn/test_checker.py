@@ -64,6 +64,27 @@ def test_a_wrong_answer_is_told_what_is_wrong(answer, words):
     assert "Not yet" in result._repr_html_()
 
 
+def test_a_missing_gradient_is_not_blamed_on_a_missing_return():
+    def unwatched(x):
+        with tl.GradientTape() as tape:
+            y = tl.sin(x)
+        return tape.gradient(y, x)
+
+    def unreturned(x):
+        with tl.GradientTape() as tape:
+            tape.watch(x)
+            y = tl.sin(x)
+        tape.gradient(y, x)
+
+    assert "tape.explain" in str(learn.exercise("slope-of-a-wave").check(unwatched))
+    assert "`return` missing" in str(learn.exercise("slope-of-a-wave").check(unreturned))
+
+
+def test_a_hooks_complaint_comes_without_its_own_expectation():
+    result = str(learn.exercise("same-every-time").check(lambda count: tl.random.uniform([count])))
+    assert "the next gave" in result and "expected =" not in result
+
+
 def test_the_wrong_cells_are_marked_in_the_picture():
     result = check(FLIP, lambda x: tl.maximum(by_loop(x), 3))
     (x,), page = FLIP.make_cases()[2], result._repr_html_()

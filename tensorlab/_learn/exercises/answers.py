@@ -71,6 +71,15 @@ def ends_in_dots(answer: Any) -> bool:
     return isinstance(last, ast.Expr) and getattr(last.value, "value", None) is ...
 
 
+def returns_a_gradient(answer: Any) -> bool:
+    """Whether the answer both asks a tape for a gradient and returns something."""
+    found = definition(answer)
+    nodes = list(ast.walk(found[1])) if found else []
+    return any(isinstance(node, ast.Return) and node.value for node in nodes) and any(
+        isinstance(node, ast.Attribute) and node.attr == "gradient" for node in nodes
+    )
+
+
 def failing_line(answer: Any, error: BaseException) -> str | None:
     """The last of the learner's own lines that ``error`` passed through."""
     function = python_function(answer)

@@ -146,6 +146,12 @@ def _error_text(answer: Function, error: BaseException) -> str:
     return f"{text}\nat {where}" if where else text
 
 
+def _why_none(answer: Function) -> str:
+    if answers.returns_a_gradient(answer):
+        return " When a gradient is None, `print(tape.explain(target, source))` says why."
+    return " Is a `return` missing?"
+
+
 def _evidence(spec: Spec, answer: Function, failure: Failure) -> Evidence:
     names = list(inspect.signature(answers.python_function(spec.solution)).parameters)
     if spec.launch:
@@ -155,10 +161,13 @@ def _evidence(spec: Spec, answer: Function, failure: Failure) -> Evidence:
     inputs, printed = dict(zip(names, failure.case, strict=True)), failure.outcome.printed
     if found := failure.difference:
         results = {"yours": found.got, "expected": found.expected}
-        return Evidence(found.message, inputs, results, found.wrong, printed)
+        advice = _why_none(answer) if found.got is None else ""
+        return Evidence(found.message + advice, inputs, results, found.wrong, printed)
     assert failure.outcome.error is not None
     message = _error_text(answer, failure.outcome.error)
-    return Evidence(message, inputs, {"expected": failure.expected}, None, printed)
+    # What a hook's own test expects, such as True, would tell the learner nothing.
+    results = {} if isinstance(failure.outcome.error, Problem) else {"expected": failure.expected}
+    return Evidence(message, inputs, results, None, printed)
 
 
 def _unusable(spec: Spec, answer: Any) -> str | None:

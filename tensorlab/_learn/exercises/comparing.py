@@ -41,7 +41,7 @@ def difference(got: Any, expected: Any, tolerance: float, tensors: bool) -> Diff
 
 def _by_kind(got: Any, expected: Any, tolerance: float, tensors: bool) -> Difference | None:
     if got is None and expected is not None:
-        return Difference("Your function gave None. Is a `return` missing?", got, expected)
+        return Difference("Your function gave None.", got, expected)
     if isinstance(got, Operand) and got._read()._data is None:
         return Difference("This is a graph's tensor, which has no values yet.", got, expected)
     if isinstance(expected, Composite):

@@ -1,16 +1,15 @@
-"""Arithmetic and reductions that visit only the stored values."""
+"""Arithmetic that visits only the stored values."""
 
 from collections.abc import Callable
 from functools import partial
 from typing import Any, NoReturn
 
-from tensorlab._core import dtypes
+from tensorlab._core import dtypes, nest
 from tensorlab._core.convert import convert
 from tensorlab._core.errors import invalid, public
 from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.operand import OPERATORS
-from tensorlab._core.rules import BOOLEANS, NUMBERS, REALS, check_kind, checked_axis, common_dtype
-from tensorlab._core.settings import Late, integers
+from tensorlab._core.rules import BOOLEANS, NUMBERS, check_kind, common_dtype
 from tensorlab._core.shape import compatible, merged
 from tensorlab._core.tensor import Tensor, is_tensor
 from tensorlab._kernels import Sizes
@@ -35,10 +34,6 @@ def coalesce(sp: Any) -> SparseTensor:
     if sparse.dtype.is_bool:
         return constants.cast(coalesce(constants.cast(sparse, dtypes.int64)), dtypes.bool)
     return entries.merged(entries.in_order(op, sparse), entries.SUM_RUNS)[0]
-
-
-def _dense_sizes(x: Tensor) -> Any:
-    return integers(shapes.sizes_of(x), "The shape")
 
 
 def _lined_up(sizes: Sizes, dense: Sizes) -> Any:
@@ -74,7 +69,9 @@ def _scale(op: str, sparse: SparseTensor, other: Any) -> SparseTensor:
     check_kind(op, sparse.dtype, NUMBERS)
     indices = checked_indices(op, sparse)
     if factor._shape != ():
-        sizes = planned(_lined_up, sizes_of(sparse), _dense_sizes(factor), length=sparse.shape.rank)
+        sizes = planned(
+            _lined_up, sizes_of(sparse), shapes.size_setting(factor), length=sparse.shape.rank
+        )
         places = logic.minimum(indices, as_tensor(sizes) - 1)  # 0 along an axis that stretches.
         factor = gathering.picked(shapes.reshape(factor, sizes), places)
     if op == "multiply":
@@ -115,7 +112,9 @@ def _scalar_sizes(sizes: Sizes) -> Sizes:
 def _plus_dense(sparse: SparseTensor, other: Any) -> Tensor:
     dense = convert(other, hint=sparse.dtype)
     check_kind("sparse.add", common_dtype("sparse.add", sparse._values, dense), NUMBERS)
-    sizes = planned(_common_sizes, sizes_of(sparse), _dense_sizes(dense), length=sparse.shape.rank)
+    sizes = planned(
+        _common_sizes, sizes_of(sparse), shapes.size_setting(dense), length=sparse.shape.rank
+    )
     indices = checked_indices("sparse.add", sparse)
     if sparse._shape == ():
         return dense + scattering.spread(indices, sparse._values, ())
@@ -154,87 +153,11 @@ def add(a: Any, b: Any, threshold: Any = 0) -> Any:
         total._shape = merged(a._shape, b._shape)
     if not is_tensor(threshold) and limit._shape == () and limit._data == 0:
         return total
-    limit = shapes.reshape(limit, planned(_scalar_sizes, _dense_sizes(limit), length=0))
+    limit = shapes.reshape(limit, planned(_scalar_sizes, shapes.size_setting(limit), length=0))
     terms = apply(entries.SUM_RUNS, (constants.ones_like(values, dtypes.int64), starts))
     size = total._values if total.dtype.is_unsigned else arithmetic.abs(total._values)
     stays = ~((terms > 1) & (size < limit))
     return entries.with_entries(total, *moving.kept(total._indices, total._values, stays))
-
-
-def _survives(op: str, sizes: Sizes, axes: Any) -> list[bool]:
-    gone = range(len(sizes)) if axes is ... else {checked_axis(op, axis, sizes) for axis in axes}
-    return [axis not in gone for axis in range(len(sizes))]
-
-
-def _surviving_axes(op: str, sizes: Sizes, axes: Any) -> Any:
-    return [axis for axis, stays in enumerate(_survives(op, sizes, axes)) if stays]
-
-
-def _reduced_sizes(op: str, sizes: Sizes, axes: Any, keepdims: bool) -> Any:
-    pairs = zip(sizes, _survives(op, sizes, axes), strict=True)
-    return [size if stays else 1 for size, stays in pairs if stays or keepdims]
-
-
-def _reduce(
-    op: str, merge: Op, sp_input: Any, axis: Any, keepdims: Any, as_entries: bool, name: str | None
-) -> Any:
-    """Forget the reduced coordinates. Entries that then share an index are merged."""
-    sparse = as_sparse(op, sp_input)
-    check_kind(op, sparse.dtype, NUMBERS if merge is entries.SUM_RUNS else REALS)
-    axes = ... if axis is None else integers(axis, f"{op}'s axis", or_scalar=True)
-    given, rank = (op, sizes_of(sparse), axes), sparse.shape.rank
-    if not keepdims:
-        countable = sparse._shape is not None and type(axes) is not Late
-        rank = len(_surviving_axes(op, sparse._shape, axes)) if countable else None
-    sizes = planned(_reduced_sizes, *given, bool(keepdims), length=rank)
-    indices = checked_indices(op, sparse)
-    if keepdims:
-        indices = logic.minimum(indices, as_tensor(sizes) - 1)
-    else:
-        columns = as_tensor(planned(_surviving_axes, *given, length=rank))
-        indices = gathering.gather(indices, columns, axis=1)
-    flattened = entries.in_order(op, entries.from_entries(indices, sparse._values, sizes))
-    result, _ = entries.merged(flattened, merge, name if as_entries else None)
-    if as_entries:
-        return result
-    inputs = result._indices, result._values, constants.zero(sparse.dtype)
-    return apply(entries.TO_DENSE, inputs, name, {"sizes": sizes_of(result)})
-
-
-@public
-def reduce_sum(
-    sp_input: Any,
-    axis: Any = None,
-    keepdims: bool | None = None,
-    output_is_sparse: bool = False,
-    name: str | None = None,
-) -> Any:
-    """The sum over ``axis``, as ``tl.reduce_sum`` gives it. It is dense unless ``output_is_sparse``.
-
-    >>> print(tl.sparse.reduce_sum(tl.sparse.from_dense([[1, 0, 2], [0, 0, 0]]), axis=1))
-    tl.Tensor([3 0], shape=(2,), dtype=int32)
-    """
-    op = "sparse.reduce_sum"
-    return _reduce(op, entries.SUM_RUNS, sp_input, axis, keepdims, output_is_sparse, name)
-
-
-@public
-def reduce_max(
-    sp_input: Any,
-    axis: Any = None,
-    keepdims: bool | None = None,
-    output_is_sparse: bool = False,
-    name: str | None = None,
-) -> Any:
-    """The largest stored value over ``axis``, or zero where there is none.
-
-    The zeros that are left out do not compete, so this can differ from ``tl.reduce_max``.
-
-    >>> print(tl.sparse.reduce_max(tl.sparse.from_dense([[-7, 0, -2], [0, 0, 0]]), axis=1))
-    tl.Tensor([-2  0], shape=(2,), dtype=int32)
-    """
-    op = "sparse.reduce_max"
-    return _reduce(op, entries.MAX_RUNS, sp_input, axis, keepdims, output_is_sparse, name)
 
 
 def _same_rule(first: Tensor, second: Tensor, what: str) -> Spec:
@@ -242,18 +165,6 @@ def _same_rule(first: Tensor, second: Tensor, what: str) -> Spec:
 
 
 SAME = Op("sparse.map_values", "CheckSame", _same_rule, kernels.check_same)
-
-
-def _values_in_place(value: Any, found: list[SparseTensor]) -> Any:
-    if isinstance(value, SparseTensor):
-        found.append(value)
-        return value._values
-    if type(value) is dict:
-        return {key: _values_in_place(each, found) for key, each in value.items()}
-    if isinstance(value, list | tuple):
-        items = [_values_in_place(each, found) for each in value]
-        return getattr(value, "_make", type(value))(items)  # A named tuple has _make.
-    return value
 
 
 @public
@@ -266,7 +177,14 @@ def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTenso
     tl.Tensor([6 0 8], shape=(3,), dtype=int32)
     """
     found: list[SparseTensor] = []
-    args, kwargs = _values_in_place((args, kwargs), found)
+
+    def stored(value: Any) -> Any:
+        if not isinstance(value, SparseTensor):
+            return value
+        found.append(value)
+        return value._values
+
+    args, kwargs = nest.mapped(stored, (args, kwargs))
     if not found:
         raise ValueError(
             "sparse.map_values got no SparseTensor. Write tl.sparse.map_values(function, s)."

@@ -235,7 +235,7 @@ def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
     sparse, mask = as_sparse("sparse.retain", sp_input), convert(to_retain)
     if not compatible(mask._shape, sparse._values._shape or (None,)):
         raise ValueError(_mask_misfit(sparse._values._shape, mask._shape))
-    both = (integers(shapes.sizes_of(each), "The shape") for each in (sparse._values, mask))
+    both = (shapes.size_setting(each) for each in (sparse._values, mask))
     mask = shapes.reshape(mask, planned(_mask_sizes, *both, length=1))
     indices = checked_indices("sparse.retain", sparse)
     return entries.with_entries(sparse, *kept(indices, sparse._values, mask))

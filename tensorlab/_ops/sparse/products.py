@@ -11,7 +11,7 @@ from tensorlab._core.rules import NUMBERS, check_kind, checked_sizes, common_dty
 from tensorlab._core.shape import Shape, compatible
 from tensorlab._core.tensor import Tensor
 from tensorlab._kernels.cpu import sparse_products as kernels
-from tensorlab._ops import shapes
+from tensorlab._ops import rearranging
 from tensorlab._ops.arithmetic import conjugate
 from tensorlab._ops.sparse import entries
 from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, is_sparse
@@ -158,7 +158,7 @@ def _multiplied(
 ) -> Tensor:
     if adjoint_b:
         _matrix("dense", dense._shape)
-        dense = shapes.transpose(dense, [1, 0], conjugate=True)
+        dense = rearranging.transpose(dense, [1, 0], conjugate=True)
     sizes = entries.sizes_of(sparse)
     if entries.is_eager(sparse) and context.device not in sparse._known:
         _product_spec(sparse._values, dense, sizes, adjoint_a)  # Before any work is done.
@@ -191,4 +191,4 @@ def sparse_dense_matmul(
         )
     # a @ b is the adjoint of adjoint(b) @ adjoint(a).
     flipped = _multiplied(as_sparse(NAME, b), convert(sp_a), not adjoint_b, not adjoint_a, None)
-    return shapes.transpose(flipped, [1, 0], conjugate=True, name=name)
+    return rearranging.transpose(flipped, [1, 0], conjugate=True, name=name)

@@ -1,7 +1,5 @@
 """SparseTensor: a list of entries, and the shape that they lie in."""
 
-import copyreg
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,23 +7,13 @@ import numpy as np
 from tensorlab._core import dtypes
 from tensorlab._core.convert import convert
 from tensorlab._core.dtypes import DType
-from tensorlab._core.errors import USER_ERRORS, for_the_user
-from tensorlab._core.operand import OPERATORS, Operand
+from tensorlab._core.errors import reported
+from tensorlab._core.operand import OPERATORS, Operand, binary_operator
+from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.settings import Late, integers
 from tensorlab._core.shape import Shape, TensorShape, compatible, is_known
 from tensorlab._core.tensor import Composite, Tensor
 from tensorlab._ops import constants, reductions
-
-
-def _operator(name: str) -> Callable[[Any, Any], "SparseTensor"]:
-    def operator(self: Any, other: Any) -> "SparseTensor":
-        try:
-            return OPERATORS[name](self, other)  # maths.py fills these in.
-        except USER_ERRORS as error:
-            for_the_user(error, "")
-            raise
-
-    return operator
 
 
 class SparseTensor(Composite):
@@ -54,14 +42,8 @@ class SparseTensor(Composite):
     # What has been found out about the indices. Tensors that differ only in values share it.
     _known: dict[Any, Any]
 
+    @reported("SparseTensor")
     def __init__(self, indices: Any, values: Any, dense_shape: Any) -> None:
-        try:
-            self._set(indices, values, dense_shape)
-        except USER_ERRORS as error:
-            for_the_user(error, "SparseTensor")
-            raise
-
-    def _set(self, indices: Any, values: Any, dense_shape: Any) -> None:
         if isinstance(indices, Operand) and indices._dtype is not dtypes.int64:
             raise TypeError(
                 f"SparseTensor takes int64 indices, and got {indices._dtype.name}. "
@@ -159,9 +141,10 @@ class SparseTensor(Composite):
             result._shape = self._shape
         return result
 
-    __mul__ = __rmul__ = _operator("sparse_mul")
-    __truediv__ = _operator("sparse_truediv")
-    __add__ = __radd__ = __sub__ = __rsub__ = _operator("sparse_shift")
+    # maths.py says what these do.
+    __mul__ = __rmul__ = binary_operator("sparse_mul")
+    __truediv__ = binary_operator("sparse_truediv")
+    __add__ = __radd__ = __sub__ = __rsub__ = binary_operator("sparse_shift")
 
     def __repr__(self) -> str:
         return (
@@ -170,12 +153,10 @@ class SparseTensor(Composite):
         )
 
     def __reduce__(self) -> tuple[Any, ...]:
-        # A pickle names only the public class, and holds a format version and NumPy arrays.
-        state = (1, *map(np.asarray, self._components()))
-        return copyreg.__newobj__, (SparseTensor,), state  # type: ignore[attr-defined]
+        return reduced(SparseTensor, *map(np.asarray, self._components()))
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._set(*map(convert, state[1:]))
+        SparseTensor.__init__(self, *map(convert, saved_parts(self, state)))
 
 
 def parts_misfit(indices: Shape, values: Shape, dense_shape: Shape) -> str | None:

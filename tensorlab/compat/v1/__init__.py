@@ -97,6 +97,7 @@ from tensorlab._graph.inputs import (
     sparse_placeholder,
     trainable_variables,
 )
+from tensorlab._graph.meanings import constant, where
 from tensorlab._graph.modes import (
     disable_eager_execution,
     disable_v2_behavior,
@@ -110,7 +111,6 @@ from tensorlab._graph.signatures import (
     argmax,
     argmin,
     boolean_mask,
-    constant,
     convert_to_tensor,
     expand_dims,
     gather,
@@ -137,7 +137,6 @@ from tensorlab._graph.signatures import (
     to_int32,
     to_int64,
     transpose,
-    where,
     zeros_like,
 )
 from tensorlab._graph.spellings import concat, reverse, split

@@ -1,92 +1,39 @@
-"""Rows of different lengths: one flat buffer of values, and where each row starts."""
+"""RaggedTensor: one flat buffer of values, and where each row starts."""
 
-import copyreg
 from collections.abc import Iterator
-from itertools import chain, pairwise
+from itertools import pairwise
 from typing import Any, NoReturn
 
 import numpy as np
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import MAX_RANK, convert
-from tensorlab._core.dtypes import DType, as_dtype
+from tensorlab._core.convert import convert
+from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import invalid, public
-from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.operand import Operand
+from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.shape import TensorShape, compatible
 from tensorlab._core.tensor import Composite, Tensor
 from tensorlab._kernels import Array
-from tensorlab._kernels.cpu import ragged as kernels
 from tensorlab._ops import (
     constants,
     gathering,
     joining,
     logic,
     masking,
-    padding,
+    rearranging,
     reductions,
-    scans,
-    scattering,
     sequences,
     shapes,
 )
+from tensorlab._ops.ragged import cuts
+from tensorlab._ops.sparse.tensor import SparseTensor
 
 MOST_PRINTED = 1000
 
 
 class _PastTheEnd(IndexError, ValueError):
     """An IndexError, as TensorFlow's is, that is reported like any other bad argument."""
-
-
-def _lengths_rule(partition: Tensor, count: Tensor) -> Spec:
-    if partition.ndim not in (None, 1):
-        raise invalid(f"A ragged tensor's rows are cut by a vector, not shape {partition._shape}.")
-    return partition._shape or (None,), partition._dtype
-
-
-def _splits_rule(splits: Tensor, count: Tensor) -> Spec:
-    if splits._shape == (0,):
-        raise invalid("from_row_splits got empty row_splits. For no rows at all, pass [0].")
-    return _lengths_rule(splits, count)
-
-
-CHECK_SPLITS = Op("from_row_splits", "RaggedFromRowSplits", _splits_rule, kernels.checked_splits)
-CHECK_LENGTHS = Op(
-    "from_row_lengths", "RaggedFromRowLengths", _lengths_rule, kernels.checked_lengths
-)
-
-
-def _checked(check: Op, values: Any, partition: Any, name: str | None) -> tuple[Tensor, Tensor]:
-    """The values, and the splits or lengths once they are known to fit them."""
-    if isinstance(values, RaggedTensor):
-        raise ValueError("A ragged tensor has one ragged axis. Pad the values with to_tensor().")
-    values = constants.convert_to_tensor(values)
-    if values.ndim == 0:
-        raise invalid(f"{check.name} cuts values into rows, and got a scalar. Give it a list.")
-    is_plain = isinstance(partition, list | tuple | range)
-    cuts = convert(partition, hint=dtypes.int64 if is_plain else None)
-    what = check.name.removeprefix("from_")
-    if cuts._dtype not in (dtypes.int32, dtypes.int64):
-        raise ValueError(f"{what} must be int32 or int64, and is {cuts._dtype.name}. Use tl.cast.")
-    if cuts.ndim not in (None, 1):
-        raise ValueError(f"{what} must be a flat list of integers, and has shape {cuts.shape}.")
-    if check is CHECK_SPLITS and is_plain and not partition:
-        raise ValueError("row_splits cannot be empty. For no rows at all, pass [0].")
-    return values, apply(check, (cuts, shapes.shape(values, dtypes.int64)[0]), name)
-
-
-def _splits_of(lengths: Tensor) -> Tensor:
-    return padding.pad(scans.cumsum(lengths), [[1, 0]])
-
-
-def _positions(splits: Tensor) -> tuple[Tensor, Tensor]:
-    """Each value's row, and its place in that row."""
-    splits = constants.cast(splits, dtypes.int64)
-    ends, count = splits[1:], splits[-1]
-    # A value's row is the number of rows that have ended before it.
-    endings = scattering.scatter_nd(ends[:, None], constants.ones_like(ends), (count + 1)[None])
-    rows = scans.cumsum(endings)[:-1]
-    return rows, sequences.range(count) - gathering.gather(splits, rows)
 
 
 def _assemble(values: Tensor, splits: Tensor) -> "RaggedTensor":
@@ -148,7 +95,7 @@ class RaggedTensor(Composite):
         >>> tl.RaggedTensor.from_row_splits([1, 2, 3], [0, 2, 2, 3])
         <tl.RaggedTensor [[1, 2], [], [3]]>
         """
-        return _assemble(*_checked(CHECK_SPLITS, values, row_splits, name))
+        return _assemble(*cuts.checked(cuts.CHECK_SPLITS, values, row_splits, name))
 
     @classmethod
     @public
@@ -160,8 +107,8 @@ class RaggedTensor(Composite):
         >>> tl.RaggedTensor.from_row_lengths([1, 2, 3], [2, 0, 1])
         <tl.RaggedTensor [[1, 2], [], [3]]>
         """
-        values, lengths = _checked(CHECK_LENGTHS, values, row_lengths, name)
-        return _assemble(values, _splits_of(lengths))
+        values, lengths = cuts.checked(cuts.CHECK_LENGTHS, values, row_lengths, name)
+        return _assemble(values, cuts.splits_of(lengths))
 
     @property
     def values(self) -> Tensor:
@@ -259,7 +206,7 @@ class RaggedTensor(Composite):
                 f"{inner}. Give one value to pad with."
             )
         sizes = shapes.shape(self._values)[1:] if inner.num_elements() is None else inner
-        return shapes.broadcast_to(value, sizes)[None]
+        return rearranging.broadcast_to(value, sizes)[None]
 
     def _padded_sizes(self, shape: Any) -> tuple[Any, Any]:
         wanted: Any = (None, None)
@@ -284,15 +231,13 @@ class RaggedTensor(Composite):
         )
 
     @public
-    def to_sparse(self, name: str | None = None) -> Any:
+    def to_sparse(self, name: str | None = None) -> SparseTensor:
         """A sparse tensor with one entry for each element, zeros included.
 
         >>> tl.ragged.constant([[7, 8], [], [9]]).to_sparse().indices.numpy().tolist()
         [[0, 0], [0, 1], [2, 0]]
         """
-        from tensorlab.sparse import SparseTensor
-
-        indices = joining.stack(_positions(self._splits), 1)
+        indices = joining.stack(cuts.positions(self._splits), 1)
         if self._values.ndim != 1:
             cells = masking.where(constants.ones_like(self._values, dtypes.bool))
             indices = joining.concat([gathering.gather(indices, cells[:, 0]), cells[:, 1:]], 1)
@@ -344,8 +289,8 @@ class RaggedTensor(Composite):
         return row[tuple(rest)] if rest else row
 
     def _take_rows(self, picked: slice) -> "RaggedTensor":
-        splits = _splits_of(self.row_lengths()[picked])
-        rows, places = _positions(splits)
+        splits = cuts.splits_of(self.row_lengths()[picked])
+        rows, places = cuts.positions(splits)
         starts = constants.cast(self._splits[:-1][picked], dtypes.int64)
         return _assemble(
             gathering.gather(self._values, gathering.gather(starts, rows) + places), splits
@@ -396,10 +341,10 @@ class RaggedTensor(Composite):
         return f"<tl.RaggedTensor {rows}>"
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return copyreg.__newobj__, (RaggedTensor,), (1, *self._components())  # type: ignore[attr-defined]
+        return reduced(RaggedTensor, *self._components())
 
     def __setstate__(self, state: tuple[int, Tensor, Tensor]) -> None:
-        _, self._values, self._splits = state
+        self._values, self._splits = saved_parts(self, state)
 
     def _dense_shape(self) -> Tensor:
         """The shape that ``to_tensor`` gives."""
@@ -420,70 +365,3 @@ class RaggedTensor(Composite):
 
 def _is_everything(entry: Any) -> bool:
     return entry is ... or (isinstance(entry, slice) and entry == slice(None))
-
-
-def _is_nested(value: Any) -> bool:
-    return isinstance(value, list | tuple | range) or bool(getattr(value, "ndim", 0))
-
-
-def _depth(pylist: Any) -> tuple[int, bool]:
-    """How deep the lists go, and whether anything is at the bottom."""
-    level = [pylist]
-    for depth in range(MAX_RANK + 1):
-        nested = {id(item): item for item in level if _is_nested(item)}
-        if not nested:
-            return depth, bool(level)
-        if not all(map(_is_nested, level)):
-            raise ValueError(
-                f"These lists hold both lists and single values {depth} deep. "
-                "Put every value at the same depth."
-            )
-        level = list(chain.from_iterable(map(_items, nested.values())))
-    raise ValueError(f"These lists nest more than {MAX_RANK} deep, the most axes a tensor has.")
-
-
-def _items(row: Any) -> Any:
-    return np.asarray(row) if isinstance(row, Operand) else row
-
-
-@public
-def constant(
-    pylist: Any,
-    dtype: Any = None,
-    ragged_rank: int | None = None,
-    inner_shape: Any = None,
-    name: str | None = None,
-    row_splits_dtype: Any = dtypes.int64,
-) -> Any:
-    """A ragged tensor from a list of rows. A flat list, or ``ragged_rank=0``, gives a dense tensor.
-
-    Only one axis can be ragged. For rows of vectors, pass ``ragged_rank=1`` or their ``inner_shape``.
-
-    >>> tl.ragged.constant([["to", "be"], ["or"]])
-    <tl.RaggedTensor [[b'to', b'be'], [b'or']]>
-    """
-    depth, has_values = _depth(pylist)
-    if ragged_rank is None:
-        least = 0 if has_values or inner_shape is None else 1
-        ragged_rank = max(least, depth - 1 - (0 if inner_shape is None else len(inner_shape)))
-    if ragged_rank not in (0, 1):
-        raise ValueError(
-            f"A ragged tensor has one ragged axis, and this would have {ragged_rank}. "
-            "If the innermost lists are all of one length, pass ragged_rank=1."
-        )
-    if ragged_rank == 0:
-        return constants.constant(pylist, dtype, inner_shape or None, name)
-    if has_values and depth < 2:
-        raise ValueError("ragged_rank=1 needs a list of rows. Put each row in a list of its own.")
-    flat = list(chain.from_iterable(map(_items, pylist)))
-    sizes = None if inner_shape is None else [len(flat), *inner_shape]
-    values = constants.constant(flat, dtype, name=name)
-    if sizes is not None and values.shape != sizes:
-        if flat:
-            raise ValueError(
-                f"inner_shape is {tuple(inner_shape)}, and each value has shape {values.shape[1:]}. "
-                "Leave it out and pass ragged_rank=1."
-            )
-        values = shapes.reshape(values, sizes)
-    splits = np.cumsum([0, *map(len, pylist)]).astype(as_dtype(row_splits_dtype)._numpy)
-    return RaggedTensor.from_row_splits(values, constants.constant(splits))

@@ -1,0 +1,70 @@
+"""Where a buffer is cut into rows: row splits and row lengths."""
+
+from typing import Any
+
+from tensorlab._core import dtypes
+from tensorlab._core.convert import convert
+from tensorlab._core.errors import invalid
+from tensorlab._core.op import Op, Spec, apply
+from tensorlab._core.tensor import Tensor, is_ragged
+from tensorlab._kernels.cpu import ragged as kernels
+from tensorlab._ops import (
+    constants,
+    gathering,
+    padding,
+    scans,
+    scattering,
+    sequences,
+    shapes,
+)
+
+
+def _lengths_rule(partition: Tensor, count: Tensor) -> Spec:
+    if partition.ndim not in (None, 1):
+        raise invalid(f"A ragged tensor's rows are cut by a vector, not shape {partition._shape}.")
+    return partition._shape or (None,), partition._dtype
+
+
+def _splits_rule(splits: Tensor, count: Tensor) -> Spec:
+    if splits._shape == (0,):
+        raise invalid("from_row_splits got empty row_splits. For no rows at all, pass [0].")
+    return _lengths_rule(splits, count)
+
+
+CHECK_SPLITS = Op("from_row_splits", "RaggedFromRowSplits", _splits_rule, kernels.checked_splits)
+CHECK_LENGTHS = Op(
+    "from_row_lengths", "RaggedFromRowLengths", _lengths_rule, kernels.checked_lengths
+)
+
+
+def checked(check: Op, values: Any, partition: Any, name: str | None) -> tuple[Tensor, Tensor]:
+    """The values, and the splits or lengths once they are known to fit them."""
+    if is_ragged(values):
+        raise ValueError("A ragged tensor has one ragged axis. Pad the values with to_tensor().")
+    values = constants.convert_to_tensor(values)
+    if values.ndim == 0:
+        raise invalid(f"{check.name} cuts values into rows, and got a scalar. Give it a list.")
+    is_plain = isinstance(partition, list | tuple | range)
+    cuts = convert(partition, hint=dtypes.int64 if is_plain else None)
+    what = check.name.removeprefix("from_")
+    if cuts._dtype not in (dtypes.int32, dtypes.int64):
+        raise ValueError(f"{what} must be int32 or int64, and is {cuts._dtype.name}. Use tl.cast.")
+    if cuts.ndim not in (None, 1):
+        raise ValueError(f"{what} must be a flat list of integers, and has shape {cuts.shape}.")
+    if check is CHECK_SPLITS and is_plain and not partition:
+        raise ValueError("row_splits cannot be empty. For no rows at all, pass [0].")
+    return values, apply(check, (cuts, shapes.shape(values, dtypes.int64)[0]), name)
+
+
+def splits_of(lengths: Tensor) -> Tensor:
+    return padding.pad(scans.cumsum(lengths), [[1, 0]])
+
+
+def positions(splits: Tensor) -> tuple[Tensor, Tensor]:
+    """Each value's row, and its place in that row."""
+    splits = constants.cast(splits, dtypes.int64)
+    ends, count = splits[1:], splits[-1]
+    # A value's row is the number of rows that have ended before it.
+    endings = scattering.scatter_nd(ends[:, None], constants.ones_like(ends), (count + 1)[None])
+    rows = scans.cumsum(endings)[:-1]
+    return rows, sequences.range(count) - gathering.gather(splits, rows)
