@@ -22,6 +22,8 @@ _FLOAT32_MAX = float(np.finfo(np.float32).max)
 
 def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -> Tensor:
     """A tensor for ``value``. It must take ``dtype``; it takes ``hint`` if that loses nothing."""
+    if type(value) is Tensor and dtype is None:
+        return value
     if isinstance(value, Operand):
         tensor = value._read()
         if dtype is not None and tensor._dtype is not dtype:
@@ -56,6 +58,8 @@ def convert_like(value: Any, dtype: DType) -> Tensor:
 
 def convert_pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
     """``convert_all`` for two operands."""
+    if type(x) is type(y) is Tensor:
+        return x, y
     if isinstance(y, Operand):
         return convert_like(x, y._dtype), y._read()
     x = convert(x)
@@ -64,6 +68,8 @@ def convert_pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
 
 def convert_all(values: Sequence[Any]) -> tuple[Tensor, ...]:
     """Several operands. Plain values follow the first tensor, or else the first value."""
+    if set(map(type, values)) == {Tensor}:
+        return tuple(values)
     dtype = next((value._dtype for value in _operands(values, depth=1)), None)
     tensors = []
     for value in values:

@@ -1,7 +1,7 @@
 """Seeing any reduction as passes over ``(outer, count, inner)`` arrays. Both devices use this."""
 
 import math
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from typing import Any
 
@@ -38,6 +38,7 @@ def stretched_axes(shape: Sizes, original: Sizes) -> Sizes:
     return tuple(axis for axis, size in enumerate(aligned) if size != shape[axis])
 
 
+@cache
 def wide(dtype: np.dtype) -> np.dtype:
     """The dtype that sums accumulate in, so that long float32 sums do not drift."""
     return np.dtype(
@@ -45,9 +46,11 @@ def wide(dtype: np.dtype) -> np.dtype:
     )
 
 
+@cache
 def lowest(dtype: np.dtype) -> Any:
     return dtype.type(-np.inf if dtype.kind == "f" else np.iinfo(dtype).min)
 
 
+@cache
 def highest(dtype: np.dtype) -> Any:
     return dtype.type(np.inf if dtype.kind == "f" else np.iinfo(dtype).max)

@@ -1,11 +1,14 @@
 """Seeing gathers and scatters as moves of whole rows, and refusing bad indices. For both devices."""
 
 import math
+from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 
 from tensorlab._kernels import Array, Refusal, Sizes
+
+_UNSIGNED = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
 class Slabs(NamedTuple):
@@ -17,6 +20,7 @@ class Slabs(NamedTuple):
     width: int
 
 
+@lru_cache(maxsize=1024)
 def slabs_of(shape: Sizes, indices_rank: int, axis: int, batch_dims: int) -> Slabs:
     axis %= len(shape)
     batch_dims += indices_rank * (batch_dims < 0)
@@ -35,10 +39,18 @@ def valid_range(limit: int) -> str:
     return f"Use values from 0 to {limit - 1}" if limit else "There is nothing to pick"
 
 
+def _any_outside(indices: Array, limit: int) -> bool:
+    """Read as unsigned, a negative index is huge, so one pass finds both kinds of fault."""
+    highest = (
+        np.maximum.reduce(indices.view(_UNSIGNED[indices.itemsize]), None) if indices.size else -1
+    )
+    return int(highest) >= min(limit, 1 << 8 * indices.itemsize - 1)
+
+
 def check_picks(indices: Array, shape: Sizes, axis: int) -> None:
     """Every index must lie on ``axis`` of ``shape``."""
     limit = shape[axis]
-    if indices.size and (indices.min() < 0 or indices.max() >= limit):
+    if _any_outside(indices, limit):
         raise Refusal(
             f"got {first_fault('indices', indices, (indices < 0) | (indices >= limit))}, which is not "
             f"in [0, {limit}), the range of axis {axis % len(shape)} of shape {shape}.\n"
@@ -47,7 +59,7 @@ def check_picks(indices: Array, shape: Sizes, axis: int) -> None:
 
 
 def check_labels(labels: Array, classes: int) -> None:
-    if labels.size and (labels.min() < 0 or labels.max() >= classes):
+    if _any_outside(labels, classes):
         raise Refusal(
             f"got {first_fault('labels', labels, (labels < 0) | (labels >= classes))}, outside the "
             f"valid range [0, {classes}).\nNumber the classes from 0, and give logits one column "

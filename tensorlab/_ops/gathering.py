@@ -1,8 +1,8 @@
 """Picking elements or slices by a tensor of indices."""
 
+from functools import lru_cache
 from typing import Any
 
-from tensorlab._core import dtypes
 from tensorlab._core.convert import convert
 from tensorlab._core.errors import invalid, invalid_dtype, public
 from tensorlab._core.op import Op, Spec, apply
@@ -14,11 +14,11 @@ from tensorlab._kernels.cpu import gathering as kernels
 from tensorlab._kernels.cpu import scattering as scatter_kernels
 from tensorlab._ops import scattering, shapes
 
-_INDEX_DTYPES = (dtypes.int32, dtypes.int64, dtypes.int16)
+_INDEX_DTYPES = ("int32", "int64", "int16")
 
 
 def check_indices(op: str, indices: Tensor, argument: str = "indices") -> None:
-    if indices._dtype not in _INDEX_DTYPES:
+    if indices._dtype._name not in _INDEX_DTYPES:
         remedy = (
             "To pick by a mask, use tl.boolean_mask."
             if indices._dtype.is_bool
@@ -48,6 +48,7 @@ def _shared_batch(op: str, params: Shape, indices: Shape, batch_dims: int) -> Sh
     return merged(params[:batch_dims], indices[:batch_dims])
 
 
+@lru_cache(maxsize=1024)
 def _gathered_shape(source: Shape, picks: Shape, axis: int | None, batch_dims: int) -> Shape:
     if source is not None and axis is not None:
         axis = checked_axis("gather", axis, source)

@@ -9,6 +9,7 @@ from tensorlab._core.errors import InvalidArgumentError
 from tensorlab._core.op import Op, apply
 from tensorlab._core.operand import OPERATORS
 from tensorlab._core.rules import broadcast_shape
+from tensorlab._core.shortcut import operator_with_shortcut
 from tensorlab._core.tensor import Composite, Tensor
 from tensorlab._ops import arithmetic, constants, joining, logic, masking, matmul, slicing
 
@@ -103,3 +104,20 @@ OPERATORS.update(
     boolean_mask=masking.boolean_mask,
     stack=_stack,
 )
+
+_WITH_SHORTCUTS = {
+    "add": arithmetic.ADD,
+    "sub": arithmetic.SUBTRACT,
+    "mul": arithmetic.MULTIPLY,
+    "and": logic.BITWISE_AND,
+    "or": logic.BITWISE_OR,
+    "xor": logic.BITWISE_XOR,
+    "lt": logic.LESS,
+    "le": logic.LESS_EQUAL,
+    "gt": logic.GREATER,
+    "ge": logic.GREATER_EQUAL,
+    "eq": logic.EQUAL,
+    "ne": logic.NOT_EQUAL,
+}
+for _name, _op in _WITH_SHORTCUTS.items():
+    setattr(Tensor, f"__{_name}__", operator_with_shortcut(_name, _op))

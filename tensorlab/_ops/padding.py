@@ -1,5 +1,6 @@
 """Adding margins, and making tensors of different sizes fit together."""
 
+from functools import lru_cache
 from typing import Any
 
 from tensorlab._core import dtypes
@@ -112,12 +113,12 @@ def _check_fits(op: str, shape: Shape, target: Shape) -> None:
             )
 
 
-def _padded_concat_rule(*parts: Tensor, sizes: Any, axis: int) -> Spec:
-    dtype = common_dtype("padded_concat", *parts)
-    ranked = [part._shape for part in parts if part._shape is not None]
+@lru_cache(maxsize=64)
+def _joined_shape(parts: tuple[Shape, ...], sizes: Any, axis: int) -> Shape:
+    ranked = [shape for shape in parts if shape is not None]
     if sizes is ... or sizes is None:
         if not ranked:
-            return None, dtype
+            return None
         box: Shape = (None,) * len(ranked[0])
     else:
         box = checked_sizes("padded_concat", sizes)
@@ -128,7 +129,12 @@ def _padded_concat_rule(*parts: Tensor, sizes: Any, axis: int) -> Spec:
     if sizes is ... and len(ranked) == len(parts):
         box = tuple(None if None in each else max(each) for each in zip(*ranked, strict=True))
         lengths = [shape[at] for shape in ranked]
-    return (*box[:at], None if None in lengths else sum(lengths), *box[at + 1 :]), dtype
+    return (*box[:at], None if None in lengths else sum(lengths), *box[at + 1 :])
+
+
+def _padded_concat_rule(*parts: Tensor, sizes: Any, axis: int) -> Spec:
+    dtype = common_dtype("padded_concat", *parts)
+    return _joined_shape(tuple([part._shape for part in parts]), sizes, axis), dtype
 
 
 def _padded_concat_gradients(

@@ -1,5 +1,6 @@
 """Reducing whole axes to one value."""
 
+from functools import lru_cache
 from typing import Any
 
 from tensorlab._core import dtypes
@@ -24,6 +25,7 @@ from tensorlab._kernels.cpu import reductions as kernels
 from tensorlab._ops import arithmetic, constants, logic, rearranging, shapes
 
 
+@lru_cache(maxsize=1024)
 def _reduced_shape(op: str, shape: Shape, axes: Any, keepdims: bool) -> Shape:
     if axes is ... and not keepdims:
         return ()

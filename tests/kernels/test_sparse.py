@@ -28,6 +28,8 @@ def random_indices(shape, count, skewed=False):
         ((3, 1), 40_000),
         ((2**16, 2**32), 2**15),  # Every bit of a key is used.
         ((2**17, 2**32), 2**15),  # One too many.
+        ((2**27, 2**32), 2**15),  # The buckets stand in for all the bits that overflow.
+        ((2**28, 2**32), 2**15),  # One too many for that.
         ((2**63 - 1,), 300),
         ((10**12, 7, 10**12), 20_000),
         ((5, 60, 1, 33), 20_000),

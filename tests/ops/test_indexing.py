@@ -158,3 +158,12 @@ def test_gradients_pass_over_what_the_op_passed_over(function, expected):
         tape.watch(x)
         y = function(x)
     assert_array_equal(tape.gradient(y, x), expected)
+
+
+@pytest.mark.parametrize("dtype", ["int16", "int32", "int64"])
+def test_a_negative_index_is_refused_on_an_axis_longer_than_its_dtype_counts(dtype):
+    table = tl.range(70_000)
+    assert tl.gather(table, np.array([32767], dtype)).numpy().tolist() == [32767]
+    for index in (-1, -32768):
+        with pytest.raises(tl.errors.InvalidArgumentError, match=str(index)):
+            tl.gather(table, np.array([0, index], dtype))

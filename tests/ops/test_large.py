@@ -32,7 +32,15 @@ CALLS = [
     *[
         (op, [shape], {"axis": axis})
         for op in ("reduce_sum", "reduce_mean", "reduce_max", "cumsum", "argmax")
-        for shape, axis in [(TALL, 0), (TALL, 1), (WIDE, 0), (WIDE, 1), (BOX, 1), ((199, 4099), 0)]
+        for shape, axis in [
+            (TALL, 0),
+            (TALL, 1),
+            (WIDE, 0),
+            (WIDE, 1),
+            (BOX, 1),
+            ((199, 4099), 0),
+            (SQUARE, 1),
+        ]
     ],
     ("reduce_sum", [BOX], {"axis": [0, 2]}),
     *[("transpose", [shape], {}) for shape in (SQUARE, TALL, WIDE, BOX)],

@@ -38,9 +38,7 @@ def deal(random_words: Array, deck: Array, dealt: int, order: Array) -> int:
         while left < 1 << (bits - 1):
             bits -= 1
         pick = word >> (32 - bits)
-        if (
-            pick < left
-        ):  # A larger pick is thrown away, since wrapping it round would bias the deal.
+        if pick < left:  # A larger one is thrown away: wrapping it round would bias the deal.
             order[dealt], deck[pick] = deck[pick], deck[left - 1]
             dealt += 1
     return dealt

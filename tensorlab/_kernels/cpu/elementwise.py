@@ -25,6 +25,8 @@ from tensorlab._kernels.tiling import plan_broadcast
 Scalar = Callable[..., Any]
 
 NOT_COMPILED = {HALF, STRING}
+# For each launcher that does nothing else when shapes are equal, the kernel that it then calls.
+PAIRS: dict[Launcher, Scalar] = {}
 
 
 def _each(function: Scalar) -> Scalar:
@@ -44,10 +46,10 @@ def _pairs(function: Scalar) -> Scalar:
     # It allocates nothing, and without Numba's memory manager (_nrt) a call starts sooner.
     @njit(nogil=True, error_model="numpy", _nrt=False)
     @named(f"{function.__name__}_pairs")
-    def pairs(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
+    def pairs(x: Array, y: Array, out: Array) -> None:
         """With equal shapes, partners sit at the same offset of the two flat buffers."""
-        for i in range(start, stop):
-            out[unsigned(i)] = function(x[unsigned(i)], y[unsigned(i)])
+        for i in range(out.size):
+            out[i] = function(x[i], y[i])
 
     return pairs
 
@@ -99,26 +101,26 @@ def _unary(name: str, function: Scalar) -> Launcher:
 def _binary(name: str, function: Scalar, on_strings: np.ufunc | None = None) -> Launcher:
     pairs, broadcast = _pairs(function), _broadcast(function)
 
+    def share(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
+        pairs(x[start:stop], y[start:stop], out[start:stop])
+
     @named(name)
     def launch(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
         if x.dtype in NOT_COMPILED:
             if on_strings and x.dtype.hasobject:
                 return on_strings(x, y, out=empty(shape, dtype))
             return through_single(launch, shape, dtype, x, y)
-        size = x.size
-        if size < WORK_PER_THREAD and x.shape == y.shape:
-            # On a few elements, the calls to `empty` and `split` would be a third of the time.
-            out = np.empty(shape, dtype)
-            pairs(0, size, x.ravel(), y.ravel(), out.ravel())
-            return out
         out = empty(shape, dtype)
-        if x.shape == y.shape:
-            split(pairs, size, size, x.ravel(), y.ravel(), out.ravel())
+        if x.size < WORK_PER_THREAD and x.shape == y.shape:
+            pairs(x.ravel(), y.ravel(), out.ravel())
+        elif x.shape == y.shape:
+            split(share, out.size, out.size, x.ravel(), y.ravel(), out.ravel())
         elif out.size:
             plan, tiles, size, _ = plan_broadcast(shape, x.shape, y.shape)
             split(broadcast, tiles, size, plan, x.ravel(), y.ravel(), out.ravel())
         return out
 
+    PAIRS[launch] = pairs
     return launch
 
 

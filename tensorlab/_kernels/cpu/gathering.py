@@ -7,31 +7,26 @@ from numba import njit
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu.memory import CACHE_LINE, empty, zeros
+from tensorlab._kernels.cpu.memory import empty, zeros
 from tensorlab._kernels.cpu.storage import moves_strings, words
 from tensorlab._kernels.cpu.threads import split
 from tensorlab._kernels.indices import check_picks, outside_shape, slabs_of
-from tensorlab._kernels.shared.prefetch import prefetch
+from tensorlab._kernels.shared.instructions import CACHE_LINE
+from tensorlab._kernels.shared.runs import LOOKAHEAD, copy_run, prefetch_row
 from tensorlab._kernels.shared.tiles import unsigned
 
-LOOKAHEAD = 8  # Rows: about as many as are copied while one arrives from main memory.
-PREFETCHED_LINES = 8  # Further into a row, the processor has seen the pattern.
+SHORT_ROW = 8
 
 
 @cached
 @njit(nogil=True)
 def gather_rows(start: int, stop: int, table: Array, picks: Array, out: Array) -> None:
     """Copy row ``picks[i]`` of ``table`` to row ``i`` of ``out``; picks are already in range."""
-    width, line = table.shape[1], CACHE_LINE // table.itemsize
-    lines = min(-(-width // line), PREFETCHED_LINES)
+    width, source, target = table.shape[1], table.reshape(-1), out.reshape(-1)
     for i in range(start, stop):
         # The processor cannot guess which row comes next, so ask for a later one now.
-        later = picks[min(i + LOOKAHEAD, stop - 1)] * width
-        for k in range(lines):
-            prefetch(table, later + k * line)
-        row = picks[i]
-        for j in range(width):
-            out[i, j] = table[row, j]
+        prefetch_row(table, picks[unsigned(min(i + LOOKAHEAD, stop - 1))])
+        copy_run(source, picks[unsigned(i)] * width, target, i * width, width, width)
 
 
 @cached
@@ -45,6 +40,13 @@ def gather_slabs(start: int, stop: int, tables: Array, picks: Array, out: Array)
         if width == 1:  # Starting a loop would cost more than the one element that it copies.
             for i in range(unsigned(first), unsigned(last)):
                 target[i, 0] = table[unsigned(chosen[i]), 0]
+        elif width <= SHORT_ROW:  # A fixed count unrolls, which leaves no loop to set up either.
+            for i in range(unsigned(first), unsigned(last)):
+                row = unsigned(chosen[i])
+                for j in range(SHORT_ROW):
+                    if j >= width:
+                        break
+                    target[i, j] = table[row, j]
         else:
             for i in range(unsigned(first), unsigned(last)):
                 row = unsigned(chosen[i])

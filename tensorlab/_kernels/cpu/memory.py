@@ -10,10 +10,12 @@ import os
 import weakref
 from collections import deque
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 
 from tensorlab._kernels import Array, Refusal, Sizes
+from tensorlab._kernels.shared.instructions import CACHE_LINE
 
 # Linux promises more than it has, then kills the process. Windows refuses by itself.
 MACHINE_BYTES = (
@@ -21,12 +23,16 @@ MACHINE_BYTES = (
 )
 SMALLEST_REUSED = 1 << 20
 LARGEST_REUSED = min(1 << 30, MACHINE_BYTES // 32)
-CACHE_LINE = 64
+
+
+class _Block(NamedTuple):
+    array: Array
+    address: int  # Of the first cache line in it.
 
 
 class _Receipt(weakref.ref):
     __slots__ = ("block",)
-    block: Array
+    block: _Block
 
 
 _spare: deque[_Receipt] = deque(maxlen=4)
@@ -35,16 +41,18 @@ _spare: deque[_Receipt] = deque(maxlen=4)
 class _Loan:
     """The owner of a result's memory. It outlives every view, and then the block becomes spare."""
 
-    def __init__(self, block: Array, shape: Sizes, dtype: np.dtype) -> None:
+    __slots__ = ("__array_interface__", "__weakref__", "_receipt")
+
+    def __init__(self, block: _Block, shape: Sizes, dtype: np.dtype) -> None:
         # The callback is built in: Python code here, such as a __del__, could swallow a Ctrl-C.
         self._receipt = _Receipt(self, _spare.append)
         self._receipt.block = block
-        address = block.__array_interface__["data"][0]
+        data = block.address, False
         self.__array_interface__ = {
             "version": 3,
             "shape": shape,
             "typestr": dtype.str,
-            "data": (address + -address % CACHE_LINE, False),
+            "data": data,
         }
 
 
@@ -52,15 +60,16 @@ def release_spare_blocks() -> None:
     _spare.clear()
 
 
-def _take_block(size: int) -> Array:
+def _take_block(size: int) -> _Block:
     unsuited: list[_Receipt] = []
     while True:
         try:
             unsuited.append(_spare.pop())  # Atomic, so two threads never get the same block.
         except IndexError:
             unsuited.clear()
-            return np.empty(size, np.uint8)
-        if size <= unsuited[-1].block.size <= size + size // 16:
+            array = np.empty(size, np.uint8)
+            return _Block(array, array.ctypes.data + -array.ctypes.data % CACHE_LINE)
+        if size <= unsuited[-1].block.array.size <= size + size // 16:
             block = unsuited.pop().block
             _spare.extend(unsuited)
             return block
@@ -87,6 +96,8 @@ def beyond_limits(shape: Sizes) -> Refusal:
 def empty(shape: Sizes, dtype: np.dtype) -> Array:
     """An array that the caller must fill completely."""
     size = math.prod(shape) * dtype.itemsize
+    if 0 < size < SMALLEST_REUSED and len(shape) <= 64:
+        return np.empty(shape, dtype)
     if not SMALLEST_REUSED <= size <= LARGEST_REUSED or dtype.hasobject or len(shape) > 64:
         return _fresh(np.empty, shape, dtype, size)
     return np.asarray(_Loan(_take_block(size + CACHE_LINE), shape, dtype))

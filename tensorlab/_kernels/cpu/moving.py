@@ -12,6 +12,8 @@ from tensorlab._kernels.cpu.storage import moves_strings
 from tensorlab._kernels.keys import Key, spans_of
 from tensorlab._kernels.tiling import SHORT_AXIS
 
+LONGEST_PADDED_ROW = 1 << 14
+
 
 def view(shape: Sizes, dtype: np.dtype, x: Array, /, **_: Any) -> Array:
     """No loop runs: the result is the same buffer, read with another shape."""
@@ -82,13 +84,13 @@ def mirror_pad(
 @moves_strings
 def padded_concat(shape: Sizes, dtype: np.dtype, *parts: Array, sizes: Any, axis: int) -> Array:
     lengths = tuple((part.shape if sizes is ... else sizes)[axis] for part in parts)
-    # Margins as blocks of their own would take a second sweep, which only short rows are worth.
-    if (
-        len(shape) in (2, 3)
-        and axis % len(shape) == 0
-        and shape[-1] >= SHORT_AXIS
-        and 0 not in shape
-    ):
-        return pad_batches(empty(shape, dtype), parts, lengths)
+    # Margins as blocks of their own take a second sweep, which suits only very short or long rows.
+    in_one_sweep = len(shape) in (2, 3) and SHORT_AXIS <= shape[-1] <= LONGEST_PADDED_ROW
+    if in_one_sweep and axis % len(shape) == 0 and 0 not in shape:
+        out = empty(shape, dtype)
+        if len(shape) == 3:
+            return pad_batches(out, parts, lengths)
+        pad_batches(out[:, None], [part[:, None] for part in parts], lengths)
+        return out
     pieces = blocks.padded_and_joined(shape, parts, np.zeros((), dtype), axis % len(shape), lengths)
     return copy_blocks(empty(shape, dtype), pieces)

@@ -13,14 +13,16 @@ from numba import njit
 from tensorlab._kernels import Array, Launcher, Sizes
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.storage import widens_half
+from tensorlab._kernels.cpu.storage import SINGLE, widens_half
 from tensorlab._kernels.cpu.threads import split
 from tensorlab._kernels.folding import highest, lowest, reduction_passes, stretched_axes, wide
 from tensorlab._kernels.shared import scalars
+from tensorlab._kernels.shared.tiles import unsigned
 
 Scalar = Callable[..., Any]
 
 STRIP = 4096  # Columns whose running totals stay in the cache.
+SWEEP = 8  # Rows that are added to the totals at once.
 JOBS = 32  # Enough pieces to keep the threads of a laptop or a server busy.
 SMALLEST_BLOCK = 1 << 16
 
@@ -61,6 +63,21 @@ def _four_rows(combine: Scalar) -> Scalar:
     return four_rows
 
 
+@cached
+@njit(nogil=True, fastmath={"reassoc", "contract"})
+def sum_four_rows(start: int, stop: int, x: Array, one: float, out: Array) -> None:
+    """The same for sums of float32, which are taken in float64."""
+    quarter, last = -(-len(x) // 4), len(x) - 1
+    for i in range(start, stop):
+        j, k, m = min(i + quarter, last), min(i + 2 * quarter, last), min(i + 3 * quarter, last)
+        a = b = c = d = 0.0
+        for n in range(x.shape[1]):
+            # Widening keeps the processor's adders busy. Times 1, the sum goes to its multipliers.
+            a, b = a + x[i, n] * one, b + x[j, n] * one
+            c, d = c + x[k, n] * one, d + x[m, n] * one
+        out[i], out[j], out[k], out[m] = a, b, c, d
+
+
 def _columns(combine: Scalar) -> Scalar:
     @cached
     @njit(nogil=True)
@@ -72,19 +89,17 @@ def _columns(combine: Scalar) -> Scalar:
         for job in range(start, stop):
             i, b, left = job // strips // blocks, job // strips % blocks, job % strips * STRIP
             result = out[i, b, left : left + STRIP]
-            rows = x[i, b * block : (b + 1) * block]
-            # Four rows a pass: the totals are read and written a quarter as often.
-            for row in range(0, len(rows) - 3, 4):
-                p, q = rows[row, left:], rows[row + 1, left:]
-                r, s = rows[row + 2, left:], rows[row + 3, left:]
+            rows, whole = x[i, b * block : (b + 1) * block], 0
+            while whole + SWEEP <= len(rows):  # The totals are read and written once for all these.
                 for j in range(result.size):
-                    totals[j] = combine(
-                        combine(combine(combine(totals[j], p[j]), q[j]), r[j]), s[j]
-                    )
-            for row in range(len(rows) - len(rows) % 4, len(rows)):
-                p = rows[row, left:]
+                    total = totals[j]
+                    for k in range(SWEEP):
+                        total = combine(total, rows[unsigned(whole + k), unsigned(left + j)])
+                    totals[j] = total
+                whole += SWEEP
+            for row in range(whole, len(rows)):
                 for j in range(result.size):
-                    totals[j] = combine(totals[j], p[j])
+                    totals[j] = combine(totals[j], rows[unsigned(row), unsigned(left + j)])
             for j in range(result.size):
                 result[j], totals[j] = totals[j], initial
 
@@ -97,11 +112,15 @@ def _reducer(combine: Scalar) -> Scalar:
     def one_pass(x: Array, initial: Any, dtype: np.dtype) -> Array:
         outer, count, inner = x.shape
         strips = -(-inner // STRIP)
-        blocks = max(1, min(JOBS // (outer * strips), count * inner // SMALLEST_BLOCK, count // 64))
+        blocks = max(
+            1, min(JOBS // (outer * strips), count * inner // SMALLEST_BLOCK, count // 128)
+        )
         block = -(-count // blocks)
         out = empty((outer, blocks, inner), dtype if blocks == 1 else initial.dtype)
         if inner == 1 and outer >= JOBS and x.size >= SMALLEST_BLOCK:
-            split(four_rows, -(-outer // 4), x.size, x.reshape(outer, count), initial, out.ravel())
+            widens = combine is scalars.add and x.dtype == SINGLE
+            kernel, number = (sum_four_rows, 1.0) if widens else (four_rows, initial)
+            split(kernel, -(-outer // 4), x.size, x.reshape(outer, count), number, out.ravel())
         elif inner == 1:
             matrix, totals = x.reshape(outer, count), out.reshape(outer, blocks)
             split(rows, outer * blocks, x.size, matrix, block, initial, totals)

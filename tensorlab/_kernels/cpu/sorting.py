@@ -10,6 +10,7 @@ from numba.extending import register_jitable
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
+from tensorlab._kernels.cpu.gathering import gather
 from tensorlab._kernels.cpu.memory import empty
 from tensorlab._kernels.cpu.sparse import first_misplaced
 from tensorlab._kernels.cpu.storage import moves_strings, words
@@ -20,6 +21,9 @@ from tensorlab._kernels.sort_keys import KEY_BITS, axis_bits, coordinates_fit, p
 BUCKET_BITS = 13  # A bucket should hold about 2**13 keys.
 DIGIT_BITS = 11  # At most: the counts for a longer digit would crowd the fastest cache.
 KEY = np.dtype(np.int64)
+
+# The indices, each axis's bits, the bits below a bucket's number, and where each part starts.
+Deck = tuple[Array, Array, int, Array]
 
 
 @register_jitable(forceinline=True)
@@ -35,10 +39,9 @@ def packed(indices: Array, i: int, widths: Array) -> int:
 
 @cached
 @njit(nogil=True)
-def count_buckets(
-    start: int, stop: int, indices: Array, widths: Array, shift: int, cuts: Array, counts: Array
-) -> None:
+def count_buckets(start: int, stop: int, deck: Deck, counts: Array) -> None:
     """Count how many of each part's entries belong in each bucket."""
+    indices, widths, shift, cuts = deck
     last = counts.shape[1] - 1
     for part in range(start, stop):
         for i in range(unsigned(cuts[part]), unsigned(cuts[part + 1])):
@@ -47,18 +50,9 @@ def count_buckets(
 
 @cached
 @njit(nogil=True)
-def deal_keys(
-    start: int,
-    stop: int,
-    indices: Array,
-    widths: Array,
-    shift: int,
-    cuts: Array,
-    places: Array,
-    low: int,
-    keys: Array,
-) -> None:
+def deal_keys(start: int, stop: int, deck: Deck, places: Array, low: int, keys: Array) -> None:
     """Write each entry's key at the next free place in its bucket."""
+    indices, widths, shift, cuts = deck
     last = places.shape[1] - 1
     for part in range(start, stop):
         for i in range(unsigned(cuts[part]), unsigned(cuts[part + 1])):
@@ -108,19 +102,25 @@ def sort_buckets(
 def _sorted_keys(indices: Array, widths: Array) -> Array:
     count, bits = len(indices), int(widths.sum())
     low = position_bits(count)
-    top = min(max(low - BUCKET_BITS, 0), DIGIT_BITS, bits)
+    # A bucket's keys share their top bits, so those that overflow a key are not missed.
+    top = min(max(low - BUCKET_BITS, bits + low - KEY_BITS, 0), DIGIT_BITS, bits)
     shift, parts = bits - top, thread_count(indices.size)
     cuts, counts = np.arange(parts + 1) * count // parts, np.zeros((parts, 1 << top), np.int64)
-    split(count_buckets, parts, indices.size, indices, widths, shift, cuts, counts)
+    deck = indices, widths, shift, cuts
+    split(count_buckets, parts, indices.size, deck, counts)
     # Within a bucket the parts follow each other, which keeps repeats in order.
     edges = np.concatenate([[0], np.cumsum(counts.sum(0))])
     places, keys = edges[:-1] + np.cumsum(counts, 0) - counts, empty((count,), KEY)
-    split(deal_keys, parts, indices.size, indices, widths, shift, cuts, places, low, keys)
+    split(deal_keys, parts, indices.size, deck, places, low, keys)
     if shift:
         digit_bits = -(-shift // -(-shift // DIGIT_BITS))
         shifts = np.arange(low, low + shift, digit_bits)
         split(sort_buckets, count, count * shifts.size, keys, edges, shifts, 1 << digit_bits)
     return keys
+
+
+def _rows(array: Array, order: Array) -> Array:
+    return gather(array.shape, array.dtype, array, order, axis=0, batch_dims=0)
 
 
 def sort_keys(shape: Sizes, dtype: np.dtype, indices: Array, sizes: Sizes) -> Array:
@@ -129,14 +129,18 @@ def sort_keys(shape: Sizes, dtype: np.dtype, indices: Array, sizes: Sizes) -> Ar
         return empty((0,), dtype)
     if coordinates_fit(sizes, count):
         return _sorted_keys(indices, widths)
-    # Sort by as many bits as do fit, starting with the lowest of the last axis.
     low = position_bits(count)
-    order, room = np.arange(count, dtype=dtype), KEY_BITS - low
+    room, positions = KEY_BITS - max(low - DIGIT_BITS, 0), (1 << low) - 1
+    if widths.sum() <= room:
+        keys = _sorted_keys(indices, widths)
+        return np.bitwise_and(keys, positions, out=keys)
+    # Sort by as many bits as do fit, starting with the lowest of the last axis.
+    order = np.arange(count, dtype=dtype)
     for axis in reversed(range(len(sizes))):
         for shift in range(0, widths[axis], room):
-            piece = indices[order, axis] >> shift & (1 << room) - 1
-            keys = _sorted_keys(piece.reshape(-1, 1), np.array([min(room, widths[axis] - shift)]))
-            order = order[keys & (1 << low) - 1]
+            piece = _rows(indices, order)[:, axis : axis + 1] >> shift & (1 << room) - 1
+            keys = _sorted_keys(piece, np.array([min(room, widths[axis] - shift)]))
+            order = _rows(order, keys & positions)
     return order
 
 
@@ -162,7 +166,7 @@ def sorted_indices(
     if not keys.size:
         return indices
     if not coordinates_fit(sizes, keys.size):
-        return indices[keys]
+        return _rows(indices, keys)
     out = empty(shape, dtype)
     split(unpack_keys, keys.size, out.size, keys, axis_bits(sizes), position_bits(keys.size), out)
     return out

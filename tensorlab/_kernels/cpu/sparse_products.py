@@ -12,18 +12,18 @@ from numba.extending import register_jitable
 
 from tensorlab._kernels import Array, Sizes, sparse_faults
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu.memory import CACHE_LINE, empty, zeros
+from tensorlab._kernels.cpu.memory import empty, zeros
 from tensorlab._kernels.cpu.storage import widens_half
 from tensorlab._kernels.cpu.threads import split
 from tensorlab._kernels.folding import wide
-from tensorlab._kernels.shared.prefetch import prefetch
+from tensorlab._kernels.shared.instructions import prefetch
+from tensorlab._kernels.shared.runs import prefetch_row
 from tensorlab._kernels.shared.tiles import unsigned
 
 Rows = tuple[Array, Array, Array]  # Pointers, columns and values.
 
 LOOKAHEAD = 12  # Entries: about as many as are handled while a dense row arrives from memory.
-STREAM_AHEAD = unsigned(256)  # Entries, when each needs only one element.
-PREFETCHED_LINES = 8  # Further into a row, the processor has seen the pattern.
+STREAM_AHEAD = unsigned(256), unsigned(272)  # Entries: two cache lines, a dozen rows or so on.
 LONG_ROW = 256  # Entries. Beyond this, a float32 total could drift visibly.
 SHORTEST_SHARED_ROW = 16
 
@@ -74,8 +74,9 @@ def times_column(start: int, stop: int, matrix: Rows, x: Array, zero: Any, out: 
     for row in range(row_at(pointers, start), row_at(pointers, stop)):
         first, last = pointers[unsigned(row)], pointers[unsigned(row + 1)]
         # The scattered reads of x crowd out the processor's own reading ahead.
-        prefetch(values, first + STREAM_AHEAD)
-        prefetch(columns, first + STREAM_AHEAD)
+        for ahead in STREAM_AHEAD:
+            prefetch(values, first + ahead)
+            prefetch(columns, first + ahead)
         total = zero  # Of a wider dtype, so that a long row does not drift.
         for i in range(first, last):
             total += values[i] * x[columns[i]]
@@ -83,7 +84,7 @@ def times_column(start: int, stop: int, matrix: Rows, x: Array, zero: Any, out: 
 
 
 @register_jitable(forceinline=True)
-def add_up(first: int, last: int, matrix: Rows, x: Array, step: int, out: Array, row: int) -> None:
+def add_up(first: int, last: int, matrix: Rows, x: Array, out: Array, row: int) -> None:
     """Set ``out[row]`` to a weighted sum of rows of ``x``, adding four of them in each pass."""
     _, columns, values = matrix
     width, final = x.shape[1], columns.size - 1
@@ -91,13 +92,13 @@ def add_up(first: int, last: int, matrix: Rows, x: Array, step: int, out: Array,
         out[row, j] = 0
     for i in range(first, last - 3, 4):
         for ahead in range(4):
-            prefetch_row(x, columns[unsigned(min(i + LOOKAHEAD + ahead, final))], step)
+            prefetch_row(x, columns[unsigned(min(i + LOOKAHEAD + ahead, final))])
         a, b, c, d = four(columns, i)
         p, q, r, s = four(values, i)
         for j in range(width):
             out[row, j] += (p * x[a, j] + q * x[b, j]) + (r * x[c, j] + s * x[d, j])
     for i in range(last - (last - first) % 4, last):
-        prefetch_row(x, columns[unsigned(min(i + LOOKAHEAD, final))], step)
+        prefetch_row(x, columns[unsigned(min(i + LOOKAHEAD, final))])
         a, p = columns[unsigned(i)], values[unsigned(i)]
         for j in range(width):
             out[row, j] += p * x[a, j]
@@ -113,24 +114,16 @@ def four(array: Array, i: int) -> tuple[Any, Any, Any, Any]:
     )
 
 
-@register_jitable(forceinline=True)
-def prefetch_row(x: Array, row: int, step: int) -> None:
-    """``step`` is the elements in a cache line. A fixed count of lines leaves no loop to set up."""
-    for line in range(PREFETCHED_LINES):
-        if line * step < x.shape[1]:
-            prefetch(x, row * x.shape[1] + line * step)
-
-
 @cached
 @njit(nogil=True)
 def times_matrix(start: int, stop: int, matrix: Rows, x: Array, zero: Any, out: Array) -> None:
     """Each row of the result is a weighted sum of the rows of ``x`` that its entries name."""
-    pointers, totals, step = matrix[0], np.full(x.shape[1], zero), CACHE_LINE // x.itemsize
+    pointers, totals = matrix[0], np.full(x.shape[1], zero)
     for row in range(unsigned(row_at(pointers, start)), unsigned(row_at(pointers, stop))):
         first, last = np.int64(pointers[row]), np.int64(pointers[row + unsigned(1)])
         long = last - first > LONG_ROW  # Then it goes in pieces, summed in a wider dtype.
         for piece in range(first, max(last, first + 1), LONG_ROW):
-            add_up(piece, min(piece + LONG_ROW, last), matrix, x, step, out, row)
+            add_up(piece, min(piece + LONG_ROW, last), matrix, x, out, row)
             for j in range(totals.size if long else 0):
                 totals[j] += out[row, j]
         for j in range(totals.size if long else 0):

@@ -6,11 +6,12 @@ another aborts when two Python threads call at once. A ``nogil`` kernel on a pla
 
 import os
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
-from itertools import pairwise
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
+
+from tensorlab._kernels.cpu.workers import Part, Worker
 
 Result = TypeVar("Result")
 
@@ -19,17 +20,19 @@ THREADS: int = numba.config.NUMBA_NUM_THREADS
 # Waking a thread takes about as long as moving this many elements.
 WORK_PER_THREAD = 1 << 17
 
-_pool: ThreadPoolExecutor
+_workers: list[Worker]
 
 
-def _renew_pool() -> None:
-    global _pool
-    _pool = ThreadPoolExecutor(max(THREADS - 1, 1), thread_name_prefix="tensorlab")
+def _renew_workers() -> None:
+    global _workers
+    count = max(THREADS - 1, 1)
+    pool = ThreadPoolExecutor(count, thread_name_prefix="tensorlab")
+    _workers = [Worker(pool) for _ in range(count)]
 
 
-_renew_pool()
+_renew_workers()
 if hasattr(os, "register_at_fork"):  # A forked child inherits the pool, but not its threads.
-    os.register_at_fork(after_in_child=_renew_pool)
+    os.register_at_fork(after_in_child=_renew_workers)
 
 
 def thread_count(work: int) -> int:
@@ -42,23 +45,14 @@ def split(kernel: Callable[..., Result], count: int, work: int, *arguments: Any)
 
     ``work`` is the whole job's cost, in elements moved. No result may depend on where the cuts fall.
     """
-    if work < 2 * WORK_PER_THREAD or count < 2:
+    if work < 2 * WORK_PER_THREAD or (shares := min(THREADS, work // WORK_PER_THREAD, count)) < 2:
         return [kernel(0, count, *arguments)]
-    parts = min(thread_count(work), count)
-    first, *others = pairwise(count * part // parts for part in range(parts + 1))
-    offers = [_offer(kernel, *span, *arguments) for span in others]
-    results = [kernel(*first, *arguments)]
-    for span, offer in zip(others, offers, strict=True):
-        # A part that no thread has begun is done here, rather than waited for.
-        if offer is None or offer.cancel():
-            results.append(kernel(*span, *arguments))
-        else:
-            results.append(offer.result())
-    return results
-
-
-def _offer(kernel: Callable[..., Result], *arguments: Any) -> Future[Result] | None:
-    try:
-        return _pool.submit(kernel, *arguments)
-    except RuntimeError:  # The interpreter is shutting down, and the pool with it.
-        return None
+    offered = []
+    for share in range(1, shares):
+        part = Part(kernel, (count * share // shares, count * (share + 1) // shares, *arguments))
+        _workers[(share - 1) % len(_workers)].offer(part)
+        offered.append(part)
+    results = [kernel(0, count // shares, *arguments)]
+    for part in offered:  # One that no thread has begun is done here, rather than waited for.
+        part.attempt()
+    return results + [part.result() for part in offered]

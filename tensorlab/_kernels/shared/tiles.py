@@ -13,7 +13,7 @@ from tensorlab._kernels import Array
 unsigned = np.uint64
 
 
-@register_jitable
+@register_jitable(_nrt=False, error_model="numpy")
 def _corner(plan: Array, tile: int, field: int) -> int:
     offset = 0
     for axis in range(2, len(plan)):
@@ -22,7 +22,7 @@ def _corner(plan: Array, tile: int, field: int) -> int:
     return offset
 
 
-@register_jitable
+@register_jitable(_nrt=False, error_model="numpy")
 def extent(plan: Array, tile: int) -> tuple[int, int]:
     """A tile's height and width, which are cut short at the edges."""
     height = min(plan[1, 2], plan[1, 0] - _corner(plan, tile, 2))
@@ -30,7 +30,7 @@ def extent(plan: Array, tile: int) -> tuple[int, int]:
     return height, width
 
 
-@register_jitable
+@register_jitable(_nrt=False, error_model="numpy")
 def place(plan: Array, tile: int, array: int) -> tuple[int, int, int]:
     """Where a tile starts in one array, and that array's steps down a column and along a row."""
     return _corner(plan, tile, 3 + array), plan[1, 3 + array], plan[0, 3 + array]

@@ -74,6 +74,7 @@ _OPERATORS = {
     "logical_or": "or",
     "logical_not": "invert",
 }
+_OPERATOR_MODULES = {"tensorlab._core.operand", "tensorlab._core.shortcut"}
 _LIBRARIES = {"tensorlab", "numpy", "scipy", "numba", "IPython", "ipykernel", "matplotlib"}
 _NO_PROFILE_EVENT = {"T", "mT", "size"}  # Reading an attribute is not a call.
 
@@ -178,7 +179,7 @@ class OffLimits:
             self._note(f"NumPy's {name}")
         elif module.startswith("scipy") and self._scipy:
             self._note("SciPy")
-        elif module == "tensorlab._core.operand" and frame.f_locals.get("name") in self._operators:
+        elif module in _OPERATOR_MODULES and frame.f_locals.get("name") in self._operators:
             self._note(f"the operator for tl.{self._operators[frame.f_locals['name']]}")
 
     def _look_at(self, thing: Any) -> None:
