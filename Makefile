@@ -38,7 +38,7 @@ bench-chapters: .venv/test.installed
 
 # Numba's cache does not know about bounds checks, so checked kernels get a cache of their own.
 bounds: .venv/test.installed
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.cache/bounds $(BIN)/python -m pytest -n auto tests/ops/test_hostile.py tests/kernels
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.cache/bounds $(BIN)/python -m pytest -n auto tests/ops/test_hostile.py tests/ops/test_large.py tests/kernels
 
 coverage: .venv/dev.installed
 	NUMBA_DISABLE_JIT=1 $(BIN)/coverage run -m pytest tests/ops tests/text

@@ -58,15 +58,16 @@ def cached(kernel: Kernel) -> Kernel:
     """Keep an ``@njit`` kernel's machine code on disk, for the next process."""
     if is_jitted(kernel):  # It is a plain function under NUMBA_DISABLE_JIT.
         dispatcher: Any = kernel
+        dispatcher.targetoptions["no_cfunc_wrapper"] = True  # Unused, and a tenth of compiling.
         dispatcher._cache = _DiskCache(dispatcher.py_func)
     return kernel
 
 
-def named(name: str) -> Callable[[Kernel], Kernel]:
-    """Name a function that a factory made. Cache files and profiles go by this name."""
+def named(name: str, variant: str = "") -> Callable[[Kernel], Kernel]:
+    """Name a function that a factory made. Cache files go by name and variant, and readers by name."""
 
     def rename(function: Kernel) -> Kernel:
-        function.__name__ = function.__qualname__ = name
+        function.__name__, function.__qualname__ = name, name + variant
         return function
 
     return rename

@@ -15,6 +15,8 @@ from tensorlab._kernels import Array, Sizes
 TILE_ELEMENTS = 4096
 TILE_SIDE = 64
 SHORT_AXIS = 8
+# A smaller result is left to the general kernel: it would never repay compiling a special one.
+FEWEST_FOR_SPECIAL = 512
 
 
 class Axis(NamedTuple):
@@ -25,7 +27,7 @@ class Axis(NamedTuple):
 class Walk(NamedTuple):
     plan: Array  # Kernels read it through shared/tiles.py.
     tiles: int
-    elements: int
+    along: Sizes  # Each array's step in the inner loop.
     transposes: bool  # Square tiles, read down their columns and written along their rows.
 
 
@@ -76,7 +78,7 @@ def plan_walk(sizes: Sizes, *steps: Sizes) -> Walk:
     crossing = axes[down].steps[0] == axes[along].steps[-1] == 1
     transposes = crossing and height == width == TILE_SIDE
     tiles = math.prod(line[0] for line in plan[2:])
-    return Walk(np.array(plan, np.int64), tiles, math.prod(sizes), transposes)
+    return Walk(np.array(plan, np.int64), tiles, axes[along].steps, transposes)
 
 
 @lru_cache(maxsize=1024)

@@ -64,7 +64,7 @@ def source(op: Callable[..., Any], device: str = "cpu", kernel: str | None = Non
         parts = [
             (words, "" if code in loops else code)
             for words, code in parts
-            if not words.startswith("Its ")
+            if not words.startswith(("Its ", "It calls"))
         ]
         parts.append(('That is too much to read at once. Choose one with kernel="name".', ""))
     if kernel is not None:
@@ -211,7 +211,7 @@ def _kernel_parts(kernel: Any, lead: str) -> list[Part]:
     for name, value in _closure(function).items():
         if _is_kernel(value) or isinstance(value, FunctionType):
             parts.append((f"Its {name} is:", _text(value)))
-    return parts
+    return parts + [("It calls:", _text(each)) for each in _named(kernel) if _is_kernel(each)]
 
 
 def _parts(op: Op, device: str, ran: list[Any] | None, known: dict[str, Any]) -> list[Part]:

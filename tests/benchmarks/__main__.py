@@ -30,7 +30,7 @@ def sweep(rows, options):
     for row in rows:
         if row.key in report.KERNEL_ROWS:
             outcomes = [measure.run(row.race(VARIANTS[name]), options.rounds) for name in names]
-            cells = (f"{each.ratio():.2f}" if each.rival else "missing" for each in outcomes)
+            cells = map(report.sweep_cell, outcomes)
             print(f"| {row.key} | {row.title} | {' | '.join(cells)} |", flush=True)
 
 

@@ -14,6 +14,7 @@ from tests.benchmarks.measure import FRESH, OURS
 from tests.benchmarks.peers import INSTALLED, MISSING
 
 KERNEL_ROWS = {str(number) for number in range(1, 15)}
+SWEEP_FLOOR = 0.8
 COLUMNS = ["#", "Work", "tensorlab", "Fastest peer", "Ratio", "Target", "Over NumPy or SciPy"]
 COLUMNS += ["Fresh memory", "Bandwidth", "Peak / output"]
 HEADER = f"| {' | '.join(COLUMNS)} |\n|{' --- |' * len(COLUMNS)}"
@@ -52,6 +53,15 @@ def line(row, outcome, bandwidth):
         f"{outcome.peak / 1e6:.1f} / {outcome.output / 1e6:.1f} MB" if outcome.traffic else "",
     ]
     return f"| {' | '.join(cells)} |"
+
+
+def sweep_cell(outcome):
+    if not outcome.rival:
+        return "missing"
+    if outcome.ratio() >= SWEEP_FLOOR:
+        return f"{outcome.ratio():.2f}"
+    ours, theirs = (_duration(outcome.seconds[name]) for name in (OURS, outcome.rival))
+    return f"{outcome.ratio():.2f} **miss** ({ours}; {outcome.rival}, {theirs})"
 
 
 def summary(results):

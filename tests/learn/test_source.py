@@ -92,3 +92,7 @@ def test_bad_requests_name_the_way_out():
         learn.source(tl.add, "gpu")
     with pytest.raises(TypeError, match="needs an op"):
         learn.source("add")
+
+
+def test_a_kernel_comes_with_the_kernels_that_it_calls():
+    assert "def eliminate(" in str(learn.source(tl.linalg.solve))

@@ -14,14 +14,14 @@ from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, split, thread_count
 from tensorlab._kernels.shared.instructions import line_of, prefetch
 from tensorlab._kernels.shared.runs import LOOKAHEAD, copy_run, read_ahead
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
-from tensorlab._kernels.tiling import TILE_SIDE, plan_walk
+from tensorlab._kernels.tiling import FEWEST_FOR_SPECIAL, TILE_SIDE, plan_walk
 
 # A flat buffer, and where in it a walk starts. A walk may run backwards from there.
 Buffer = tuple[Array, int]
 
 
 @cached
-@njit(nogil=True)
+@njit(nogil=True, error_model="numpy", _nrt=False)
 def copy_tiles(start: int, stop: int, plan: Array, reading: Buffer, writing: Buffer) -> None:
     """Copy tiles ``start:stop``. The steps decide whether that slices, repeats, reverses or pads."""
     (source, source_start), (target, target_start) = reading, writing
@@ -29,19 +29,32 @@ def copy_tiles(start: int, stop: int, plan: Array, reading: Buffer, writing: Buf
         height, width = extent(plan, tile)
         source_at, source_down, source_along = place(plan, tile, 0)
         target_at, target_down, target_along = place(plan, tile, 1)
-        for row in range(height):
-            read = source_start + source_at + row * source_down
-            write = target_start + target_at + row * target_down
-            if target_along == 1 and source_along == 1:
+        for i in range(height):
+            read = source_start + source_at + i * source_down
+            write = target_start + target_at + i * target_down
+            for j in range(width):
+                value = source[unsigned(read + j * source_along)]
+                target[unsigned(write + j * target_along)] = value
+
+
+@cached
+@njit(nogil=True, error_model="numpy", _nrt=False)
+def copy_runs(start: int, stop: int, plan: Array, reading: Buffer, writing: Buffer) -> None:
+    """The same, where each row of a tile is written as a run, from a run or from one value."""
+    (source, source_start), (target, target_start) = reading, writing
+    for tile in range(start, stop):
+        height, width = extent(plan, tile)
+        source_at, source_down, source_along = place(plan, tile, 0)
+        target_at, target_down, _ = place(plan, tile, 1)
+        for i in range(height):
+            read = source_start + source_at + i * source_down
+            write = target_start + target_at + i * target_down
+            if source_along:
                 copy_run(source, read, target, write, width, target_down)
-            elif target_along == 1 and source_along == 0:  # On its own, this loop vectorises.
+            else:
                 value = source[read]
                 for j in range(width):
                     target[unsigned(write + j)] = value
-            else:
-                for j in range(width):
-                    value = source[unsigned(read + j * source_along)]
-                    target[unsigned(write + j * target_along)] = value
 
 
 @cached
@@ -106,7 +119,8 @@ def copy_blocks(out: Array, blocks: Iterable[Block]) -> Array:
     for source, sizes, source_steps, target_steps, source_start, target_start in blocks:
         if 0 not in sizes:
             walk = plan_walk(sizes, source_steps, target_steps)
-            kernel = transpose_tiles if walk.transposes else copy_tiles
+            in_runs = walk.along in ((1, 1), (0, 1)) and out.size >= FEWEST_FOR_SPECIAL
+            kernel = transpose_tiles if walk.transposes else copy_runs if in_runs else copy_tiles
             copies.append((kernel, walk, (words(source), source_start), (target, target_start)))
     shares = thread_count(out.size)
 

@@ -20,10 +20,12 @@ from tensorlab._kernels.cpu.storage import (
 from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, split
 from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
-from tensorlab._kernels.tiling import plan_broadcast
+from tensorlab._kernels.tiling import FEWEST_FOR_SPECIAL, plan_broadcast
 
 Scalar = Callable[..., Any]
 
+# Each gets a kernel of its own: one kernel with a loop for each takes three times as long to compile.
+COMMON_STEPS: list[Sizes] = [(1, 1, 1), (1, 1, 0), (1, 0, 1)]
 NOT_COMPILED = {HALF, STRING}
 # For each launcher that does nothing else when shapes are equal, the kernel that it then calls.
 PAIRS: dict[Launcher, Scalar] = {}
@@ -54,10 +56,12 @@ def _pairs(function: Scalar) -> Scalar:
     return pairs
 
 
-def _broadcast(function: Scalar) -> Scalar:
+def _broadcast(function: Scalar, steps: Sizes = (0, 0, 0)) -> Scalar:
+    """With ``steps``, a kernel for only those steps along a row of the result, ``x`` and ``y``."""
+
     @cached
-    @njit(nogil=True, error_model="numpy")
-    @named(f"{function.__name__}_broadcast")
+    @njit(nogil=True, error_model="numpy", _nrt=False)
+    @named(f"{function.__name__}_broadcast", "_{}{}{}".format(*steps))
     def broadcast(start: int, stop: int, plan: Array, x: Array, y: Array, out: Array) -> None:
         """A stretched axis has a step of 0: its element is read again, and never copied."""
         for tile in range(start, stop):
@@ -65,22 +69,13 @@ def _broadcast(function: Scalar) -> Scalar:
             out_at, out_down, out_along = place(plan, tile, 0)
             x_at, x_down, x_along = place(plan, tile, 1)
             y_at, y_down, y_along = place(plan, tile, 2)
-            for row in range(height):
-                o, a, b = out_at + row * out_down, x_at + row * x_down, y_at + row * y_down
-                # The common steps get loops of their own, which the compiler can vectorise.
-                if out_along == x_along == y_along == 1:
-                    for j in range(width):
-                        out[unsigned(o + j)] = function(x[unsigned(a + j)], y[unsigned(b + j)])
-                elif out_along == x_along == 1:
-                    for j in range(width):
-                        out[unsigned(o + j)] = function(x[unsigned(a + j)], y[unsigned(b)])
-                elif out_along == y_along == 1:
-                    for j in range(width):
-                        out[unsigned(o + j)] = function(x[unsigned(a)], y[unsigned(b + j)])
-                else:
-                    for j in range(width):
-                        left, right = x[unsigned(a + j * x_along)], y[unsigned(b + j * y_along)]
-                        out[unsigned(o + j * out_along)] = function(left, right)
+            if steps[0]:  # The same numbers, but as constants, with which the loop vectorises.
+                out_along, x_along, y_along = steps
+            for i in range(height):
+                for j in range(width):
+                    left = x[unsigned(x_at + i * x_down + j * x_along)]
+                    right = y[unsigned(y_at + i * y_down + j * y_along)]
+                    out[unsigned(out_at + i * out_down + j * out_along)] = function(left, right)
 
     return broadcast
 
@@ -100,6 +95,7 @@ def _unary(name: str, function: Scalar) -> Launcher:
 
 def _binary(name: str, function: Scalar, on_strings: np.ufunc | None = None) -> Launcher:
     pairs, broadcast = _pairs(function), _broadcast(function)
+    common = {steps: _broadcast(function, steps) for steps in COMMON_STEPS}
 
     def share(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
         pairs(x[start:stop], y[start:stop], out[start:stop])
@@ -116,8 +112,9 @@ def _binary(name: str, function: Scalar, on_strings: np.ufunc | None = None) -> 
         elif x.shape == y.shape:
             split(share, out.size, out.size, x.ravel(), y.ravel(), out.ravel())
         elif out.size:
-            plan, tiles, size, _ = plan_broadcast(shape, x.shape, y.shape)
-            split(broadcast, tiles, size, plan, x.ravel(), y.ravel(), out.ravel())
+            plan, tiles, along, _ = plan_broadcast(shape, x.shape, y.shape)
+            kernel = common.get(along, broadcast) if out.size >= FEWEST_FOR_SPECIAL else broadcast
+            split(kernel, tiles, out.size, plan, x.ravel(), y.ravel(), out.ravel())
         return out
 
     PAIRS[launch] = pairs
@@ -251,6 +248,6 @@ def choose(start: int, stop: int, plan: Array, mask: Array, x: Array, y: Array, 
 def select(shape: Sizes, dtype: np.dtype, mask: Array, x: Array, y: Array) -> Array:
     out = empty(shape, dtype)
     if out.size:
-        plan, tiles, size, _ = plan_broadcast(shape, mask.shape, x.shape, y.shape)
-        split(choose, tiles, size, plan, mask.ravel(), words(x), words(y), words(out))
+        plan, tiles, _, _ = plan_broadcast(shape, mask.shape, x.shape, y.shape)
+        split(choose, tiles, out.size, plan, mask.ravel(), words(x), words(y), words(out))
     return out

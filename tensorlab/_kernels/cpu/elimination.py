@@ -6,7 +6,6 @@ laid side by side, in *lanes*, and each step of the elimination is done to all o
 """
 
 import math
-from typing import Any
 
 import numpy as np
 from numba import njit
@@ -20,13 +19,19 @@ from tensorlab._kernels.cpu.storage import widens_half
 from tensorlab._kernels.cpu.threads import split
 from tensorlab._kernels.folding import wide
 from tensorlab._kernels.matrices import EPSILON, LARGEST_ELIMINATED, not_invertible
+from tensorlab._kernels.shared.tiles import unsigned
 
 # Not a power of two, with which the cells of one matrix would compete for the same cache slots.
 LANES = 80
 MOST_RIGHT_HAND_SIDES = 64
 
+step = register_jitable(error_model="numpy", _nrt=False)
+# ``work``, and for each lane: its determinant, whether it is singular, and two cells of workings.
+Scratch = tuple[Array, Array, Array, Array, Array]
+System = tuple[Array, Array, Array]  # Stacks of matrices, right-hand sides and answers.
 
-@register_jitable(error_model="numpy")
+
+@step
 def raise_pivot(work: Array, c: int, swap: Array, det: Array) -> None:
     """Swap rows until the largest entry left in column ``c`` is on the diagonal."""
     size, width, lanes = work.shape
@@ -42,11 +47,12 @@ def raise_pivot(work: Array, c: int, swap: Array, det: Array) -> None:
                 work[r, j, lane] = (top if swap[lane] else low) + 0
 
 
-@register_jitable(error_model="numpy")
+@step
 def judge_pivot(work: Array, c: int, noise: Array, det: Array, singular: Array) -> None:
     """A pivot counts as zero if it is within the rounding error of the subtractions that made it."""
     size, _, lanes = work.shape
-    noise[:] = 0
+    for lane in range(lanes):
+        noise[lane] = 0
     for k in range(c):
         for lane in range(lanes):
             noise[lane] += abs(work[c, k, lane] * work[k, c, lane])
@@ -58,7 +64,7 @@ def judge_pivot(work: Array, c: int, noise: Array, det: Array, singular: Array) 
         work[c, c, lane] = pivot + is_zero  # The lane goes on, without dividing by zero.
 
 
-@register_jitable(error_model="numpy")
+@step
 def subtract_row(work: Array, r: int, c: int, first: int) -> None:
     """From row ``r``, take ``work[r, c]`` times row ``c``, from column ``first`` on."""
     _, width, lanes = work.shape
@@ -67,19 +73,19 @@ def subtract_row(work: Array, r: int, c: int, first: int) -> None:
             work[r, j, lane] -= work[r, c, lane] * work[c, j, lane]
 
 
-@register_jitable(error_model="numpy")
+@step
 def divide_by_pivot(work: Array, i: int, j: int, c: int) -> None:
     for lane in range(work.shape[2]):
         work[i, j, lane] /= work[c, c, lane]
 
 
-@cached
-@njit(nogil=True, error_model="numpy")
-def eliminate(work: Array, det: Array, singular: Array) -> None:
+@njit(inline="always")
+def eliminate(scratch: Scratch) -> None:
     """Clear each column below the diagonal, then solve upwards. The answers replace the right sides."""
+    work, det, singular, swap, noise = scratch
     size, width, lanes = work.shape
-    swap, noise = np.empty(lanes, np.bool_), np.empty(lanes)
-    det[:], singular[:] = 1, False
+    for lane in range(lanes):
+        det[lane], singular[lane] = 1, False
     for c in range(size):
         raise_pivot(work, c, swap, det)
         judge_pivot(work, c, noise, det, singular)
@@ -94,27 +100,24 @@ def eliminate(work: Array, det: Array, singular: Array) -> None:
 
 
 @cached
-@njit(nogil=True)
-def solve_lanes(start: int, stop: int, a: Array, b: Array, one: Any, x: Array, dets: Array) -> int:
-    """Solve ``a[n] @ x[n] = b[n]``, in the dtype of ``one``. Return the first singular ``n``, or -1."""
-    size, sides, lanes = a.shape[1], b.shape[2], min(LANES, stop - start)
-    work = np.full((size, size + sides, lanes), one)
-    det, singular, fault = np.full(lanes, one), np.empty(lanes, np.bool_), -1
+@njit(nogil=True, error_model="numpy", _nrt=False)
+def solve_lanes(start: int, stop: int, system: System, scratch: Scratch, dets: Array) -> int:
+    """Solve ``a[n] @ x[n] = b[n]``; one ``b`` may serve all. Return the first singular ``n``, or -1."""
+    (a, b, x), (work, det, singular, _, _), fault = system, scratch, -1
+    size, width, lanes = work.shape
     for next_first in range(start, stop, lanes):
         first = min(next_first, stop - lanes)  # The last group overlaps, so that it is full.
-        lefts, rights, answers = a[first:], b[first if len(b) > 1 else 0 :], x[first:]
         for i in range(size):
-            for j in range(size):
+            for j in range(width):
+                source, column = (a, unsigned(j)) if j < size else (b, unsigned(j - size))
+                jump = len(source) > 1
                 for lane in range(lanes):
-                    work[i, j, lane] = lefts[lane, i, j]
-            for j in range(sides):
-                for lane in range(lanes):
-                    work[i, size + j, lane] = rights[lane if len(b) > 1 else 0, i, j]
-        eliminate(work, det, singular)
+                    work[i, j, lane] = source[unsigned((first + lane) * jump), i, column]
+        eliminate(scratch)
         for i in range(size):
-            for j in range(sides):
+            for j in range(width - size):
                 for lane in range(lanes):
-                    answers[lane, i, j] = work[i, size + j, lane]
+                    x[unsigned(first + lane), i, j] = work[i, unsigned(size + j), lane]
         for lane in range(lanes):
             if len(dets):
                 dets[first + lane] = det[lane] + 0  # Adding 0 turns -0.0 into 0.0.
@@ -123,15 +126,26 @@ def solve_lanes(start: int, stop: int, a: Array, b: Array, one: Any, x: Array, d
     return fault
 
 
+def _solve_share(start: int, stop: int, system: System, dets: Array) -> int:
+    """Allocating out here spares the kernel a quarter of its compiling."""
+    (_, size, sides), lanes, dtype = system[1].shape, min(LANES, stop - start), wide(dets.dtype)
+    work, (singular, swap) = (
+        np.empty((size, size + sides, lanes), dtype),
+        np.empty((2, lanes), bool),
+    )
+    scratch = work, np.empty(lanes, dtype), singular, swap, np.empty(lanes)
+    return solve_lanes(start, stop, system, scratch, dets)
+
+
 def _stacked(x: Array) -> Array:
     return x.reshape(math.prod(x.shape[:-2]), *x.shape[-2:])
 
 
 def _eliminated(a: Array, b: Array, x: Array, dets: Array) -> list[int]:
     """The numbers of some singular matrices, the first among them."""
-    stack, one = _stacked(a), wide(a.dtype).type(1)
+    system = _stacked(a), _stacked(b), _stacked(x)
     work = (a.size + x.size) * a.shape[-1]
-    faults = split(solve_lanes, len(stack), work, stack, _stacked(b), one, _stacked(x), dets)
+    faults = split(_solve_share, len(system[0]), work, system, dets)
     return [fault for fault in faults if fault >= 0]
 
 

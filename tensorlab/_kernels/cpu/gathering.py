@@ -14,6 +14,7 @@ from tensorlab._kernels.indices import check_picks, outside_shape, slabs_of
 from tensorlab._kernels.shared.instructions import CACHE_LINE
 from tensorlab._kernels.shared.runs import LOOKAHEAD, copy_run, prefetch_row
 from tensorlab._kernels.shared.tiles import unsigned
+from tensorlab._kernels.tiling import FEWEST_FOR_SPECIAL
 
 SHORT_ROW = 8
 
@@ -85,7 +86,7 @@ def _pick(tables: Array, picks: Array, out: Array) -> Array:
     slabs, _, width = tables.shape
     count = picks.shape[1]
     work = out.size + 2 * slabs * count  # Jumping to a row costs more than reading on.
-    if slabs == 1 and width * out.itemsize >= CACHE_LINE // 2:
+    if slabs == 1 and width * out.itemsize >= CACHE_LINE // 2 and out.size >= FEWEST_FOR_SPECIAL:
         split(gather_rows, count, work, tables[0], picks[0], words(out).reshape(count, width))
     else:
         target = words(out).reshape(slabs, count, width)

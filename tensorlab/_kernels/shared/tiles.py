@@ -4,6 +4,8 @@ Lines 0 and 1 of a plan describe a tile's columns and rows; each later line is a
 of tiles. A line holds a size, a step in columns, a step in rows, and then a step for each array.
 """
 
+from typing import Any
+
 import numpy as np
 from numba.extending import register_jitable
 
@@ -15,10 +17,12 @@ unsigned = np.uint64
 
 @register_jitable(_nrt=False, error_model="numpy")
 def _corner(plan: Array, tile: int, field: int) -> int:
-    offset = 0
-    for axis in range(2, len(plan)):
-        tile, index = divmod(tile, plan[axis, 0])
-        offset += index * plan[axis, field]
+    offset: Any = 0
+    rest, axis = unsigned(tile), 2
+    while rest:  # The tile's number is written in a mixed base, with a digit for each axis.
+        count = unsigned(plan[axis, 0])
+        offset += np.int64(rest % count) * plan[axis, field]
+        rest, axis = rest // count, axis + 1
     return offset
 
 

@@ -186,10 +186,12 @@ class RaggedTensor(Composite):
         """
         height, width = self._padded_sizes(shape)
         splits = constants.cast(self._splits, dtypes.int64)
-        rows = logic.minimum(
-            sequences.range(height + 1, dtype=dtypes.int64), shapes.size(splits, dtypes.int64) - 1
-        )
-        edges = gathering.gather(splits, rows)[:, None]
+        edges = splits[:, None]
+        if shape is not None:  # Rows past the last are empty: they start and end where it ends.
+            rows = sequences.range(height + 1, dtype=dtypes.int64)
+            edges = gathering.gather(
+                edges, logic.minimum(rows, shapes.size(splits, dtypes.int64) - 1)
+            )
         places = edges[:-1] + sequences.range(width, dtype=dtypes.int64)
         # The padding is one more value at the end of the buffer, which every empty cell picks.
         table = joining.concat([self._values, self._padding(default_value)], 0)
