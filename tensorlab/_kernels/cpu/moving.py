@@ -41,7 +41,10 @@ def tile(shape: Sizes, dtype: np.dtype, x: Array, multiples: Sizes) -> Array:
 
 @moves_strings
 def strided_slice(shape: Sizes, dtype: np.dtype, x: Array, key: Key) -> Array:
-    return copy_blocks(empty(shape, dtype), [blocks.sliced(x, spans_of(key, x.shape))])
+    spans = spans_of(key, x.shape)
+    if spans == list(map(range, x.shape)):  # As in x[:, None], which only adds an axis.
+        return view(shape, dtype, x)
+    return copy_blocks(empty(shape, dtype), [blocks.sliced(x, spans)])
 
 
 @moves_strings

@@ -15,6 +15,7 @@ from tensorlab._kernels.cpu.memory import empty
 from tensorlab._kernels.cpu.sparse import first_misplaced
 from tensorlab._kernels.cpu.storage import moves_strings, words
 from tensorlab._kernels.cpu.threads import split, thread_count
+from tensorlab._kernels.shared.instructions import line_of, prefetch
 from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.sort_keys import KEY_BITS, axis_bits, coordinates_fit, position_bits
 
@@ -59,6 +60,8 @@ def deal_keys(start: int, stop: int, deck: Deck, places: Array, low: int, keys: 
             key = packed(indices, i, widths)
             bucket = unsigned(key >> shift & last)
             place = places[part, bucket]
+            # Too many buckets fill at once for the processor to see where each is heading.
+            prefetch(keys, place + 2 * line_of(keys))
             keys[unsigned(place)], places[part, bucket] = key << low | np.int64(i), place + 1
 
 
