@@ -40,8 +40,12 @@ bench-chapters: .venv/test.installed
 bounds: .venv/test.installed
 	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.cache/bounds $(BIN)/python -m pytest -n auto tests/ops/test_hostile.py tests/ops/test_large.py tests/kernels
 
+# Uncompiled kernels are slow, so these are the tests with small inputs.
 coverage: .venv/dev.installed
-	NUMBA_DISABLE_JIT=1 $(BIN)/coverage run -m pytest tests/ops tests/text
+	NUMBA_DISABLE_JIT=1 $(BIN)/coverage run -m pytest -W ignore::RuntimeWarning \
+		tests/ops/test_values.py tests/ops/test_hostile.py tests/text/test_batches.py \
+		tests/text/test_keys.py tests/kernels/test_every_path.py tests/kernels/test_runs.py \
+		tests/kernels/test_threads.py tests/kernels/test_memory.py::test_a_freed_block_is_reused
 	$(BIN)/coverage report
 
 cuda-check: .venv-ptx/installed
@@ -54,7 +58,7 @@ browser: .venv/dev.installed
 	$(BIN)/python -m pytest tests/browser
 
 install-check: .venv/test.installed
-	$(BIN)/python -m pytest tests/install
+	$(BIN)/python -m pytest tests/install $(ARGS)
 
 portable: .venv/test.installed
 	NUMBA_NUM_THREADS=1 OPENBLAS_NUM_THREADS=1 $(BIN)/python -m pytest $(PARALLEL) $(CHAPTERS)

@@ -1,5 +1,6 @@
 """Drawing the parts of a call. Hypothesis picks the structure, and a seed that picks the elements."""
 
+import numba
 import numpy as np
 from hypothesis import strategies as st
 
@@ -16,6 +17,8 @@ NUMBERS = REALS + COMPLEX
 ANY = (*NUMBERS, "bool", "object")
 # Each kernel compiles once for each dtype, so the everyday tests keep to these.
 QUICK = ("float32", "int32", "bool", "object")
+if numba.config.DISABLE_JIT:  # Machine code wraps an integer that is too large, where NumPy raises.
+    QUICK = ("float32", "bool", "object")
 
 _SIZES = (2, 3, 1, 4, 2, 3, 1, 5, 3, 2, 0)
 _WORDS = np.array([b"", b"a", b"tensor", b"a\0", "张量".encode(), b"\xff"], object)

@@ -74,7 +74,9 @@ def _check_lab(tensorlab, home, environment):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_the_module_alone_and_then_the_course(source, wheel, tmp_path):
-    url = wheel.as_uri() if source == "wheel" else f"git+{CHECKOUT.as_uri()}"
+    # Older pips take no git URL that lacks a host.
+    repository = "git+" + CHECKOUT.as_uri().replace("file://", "file://localhost")
+    url = wheel.as_uri() if source == "wheel" else repository
     call(sys.executable, "-m", "venv", tmp_path / "venv")
     programs = tmp_path / "venv" / "bin"
     environment = {

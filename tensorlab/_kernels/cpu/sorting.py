@@ -152,7 +152,7 @@ def sort_keys(shape: Sizes, dtype: np.dtype, indices: Array, sizes: Sizes) -> Ar
 def unpack_keys(start: int, stop: int, keys: Array, widths: Array, low: int, out: Array) -> None:
     """Read the coordinates back out of each key."""
     if widths.size == 2:  # A matrix: this loop vectorises.
-        width, flat = widths[1], out.reshape(-1)[2 * start : 2 * stop]
+        width, flat = int(widths[1]), out.reshape(-1)[2 * start : 2 * stop]
         for i in range(stop - start):
             key = unsigned(keys[unsigned(start + i)]) >> low
             flat[2 * i], flat[2 * i + 1] = key >> width, key & (1 << width) - 1

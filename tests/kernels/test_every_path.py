@@ -1,0 +1,129 @@
+"""The branches that small float32 cases miss, at sizes that plain Python can still run."""
+
+import numpy as np
+import pytest
+
+import tensorlab as tl
+from tensorlab._kernels.cpu import reductions, threads, workers
+from tensorlab._kernels.shared import distributions
+from tensorlab._ops.seeds import DEFAULT_GLOBAL_SEED, fresh_streams
+from tests.cases import _naive_random as naive
+
+
+@pytest.fixture(autouse=True)
+def _small_thresholds(monkeypatch):
+    monkeypatch.setattr(threads, "THREADS", 3)
+    monkeypatch.setattr(threads, "WORK_PER_THREAD", 64)
+    monkeypatch.setattr(reductions, "SMALLEST_BLOCK", 256)
+
+
+def whole(*shape, dtype="float32"):
+    """Small whole numbers, so that every order of adding gives the same sum."""
+    return np.random.default_rng(shape).integers(1, 5, shape).astype(dtype)
+
+
+@pytest.mark.parametrize("name", ["sum", "max"])
+@pytest.mark.parametrize("dtype", ["float32", "float16", "int32"])
+@pytest.mark.parametrize(
+    ("shape", "axis"), [((35, 19), 1), ((275, 3), 0), ((400,), 0), ((3, 4, 5), (0, 2))]
+)
+def test_reductions(name, dtype, shape, axis):
+    x = whole(*shape, dtype=dtype)
+    found = getattr(tl, f"reduce_{name}")(x, axis)
+    np.testing.assert_array_equal(found, getattr(x, name)(axis))
+
+
+def test_integer_arithmetic():
+    a, b = whole(3, 9, dtype="int32"), whole(9, 10, dtype="int32")
+    np.testing.assert_array_equal(tl.matmul(a, b), a @ b)
+    np.testing.assert_array_equal(tl.pow(a, a), a**a)
+    np.testing.assert_array_equal(tl.math.floordiv(a, 2), a // 2)
+    np.testing.assert_array_equal(tl.reduce_mean(-a, 1), -(a.sum(1) // 9))
+    np.testing.assert_array_equal(tl.constant(a) ^ 3, a ^ 3)
+    with pytest.raises(tl.errors.InvalidArgumentError, match="zero"):
+        tl.math.floormod(a, 0)
+    with pytest.raises(tl.errors.InvalidArgumentError, match="negative power"):
+        tl.pow(a, -1)
+
+
+def test_complex_numbers_and_halves():
+    z = np.complex64([3 + 4j, 2j])
+    np.testing.assert_array_equal(tl.divide(z, z[1]), [2 - 1.5j, 1])
+    np.testing.assert_array_equal(tl.cast(z, tl.float32), [3, 0])
+    np.testing.assert_array_equal(tl.add(np.float16([1, 2]), np.float16(0.5)), [1.5, 2.5])
+
+
+def test_results_large_enough_for_the_special_kernels():
+    x = whole(300, 450)
+    np.testing.assert_array_equal(tl.add(x, x), 2 * x)
+    np.testing.assert_array_equal(tl.subtract(x[:2], x[0]), x[:2] - x[0])
+    np.testing.assert_array_equal(tl.broadcast_to(x[:30, :1], [30, 30]), x[:30, [0] * 30])
+    rows = tl.padded_concat([x[:2, :9], x[:1, :12]])
+    np.testing.assert_array_equal(
+        rows, np.vstack([np.pad(x[:2, :9], [(0, 0), (0, 3)]), x[:1, :12]])
+    )
+
+
+def test_large_and_singular_matrices_go_to_lapack():
+    assert float(tl.linalg.det(2 * tl.eye(17))) == 2**17
+    with pytest.raises(tl.errors.InvalidArgumentError, match="singular"):
+        tl.linalg.inv(tl.ones([17, 17]))
+
+
+def test_a_long_segment_sum_and_one_gathered_back():
+    ids, table = np.arange(1100) % 3, tl.Variable(whole(3, 2))
+    with tl.GradientTape() as tape:
+        rows = tl.gather(table, ids)
+    np.testing.assert_array_equal(tape.gradient(rows, table), [[367] * 2, [367] * 2, [366] * 2])
+
+
+@pytest.mark.parametrize("shape", [(50, 60), (5, 6, 7), (2**33, 2**27), (2**40, 3, 2**40)])
+def test_reorder_with_keys_that_fit_overflow_or_take_several_passes(shape):
+    indices = np.random.default_rng(0).integers(shape, size=(300, len(shape)))
+    found = tl.sparse.reorder(tl.SparseTensor(indices, np.arange(300), shape))
+    order = np.lexsort(indices.T[::-1])
+    np.testing.assert_array_equal(found.values, order)
+    np.testing.assert_array_equal(found.indices, indices[order])
+
+
+@pytest.mark.parametrize("width", [1, 3])
+def test_a_sparse_product_with_a_long_row_and_its_gradients(width):
+    matrix, x, weights = whole(3, 270), tl.Variable(whole(270, width)), whole(3, width)
+    matrix[1], matrix[2, 7:] = 0, 0
+    sparse = tl.sparse.from_dense(matrix)
+    with tl.GradientTape() as tape:
+        tape.watch(sparse.values)
+        product = tl.sparse.sparse_dense_matmul(sparse, x)
+    for_values, for_x = tape.gradient(product, [sparse.values, x], tl.constant(weights))
+    np.testing.assert_array_equal(product, matrix @ x.numpy())
+    np.testing.assert_array_equal(for_x, matrix.T @ weights)
+    np.testing.assert_array_equal(for_values, (weights @ x.numpy().T)[matrix != 0])
+
+
+@pytest.mark.parametrize("name", ["uniform", "normal", "truncated_normal"])
+@pytest.mark.parametrize("dtype", ["float16", "float64"])
+def test_draws_in_other_dtypes_have_the_right_spread(name, dtype):
+    draws = getattr(tl.random, name)([1500], dtype=dtype, seed=1).numpy().astype(float)
+    spread = {"uniform": 12**-0.5, "normal": 1, "truncated_normal": 0.88}[name]
+    assert draws.std() == pytest.approx(spread, rel=0.1)
+
+
+def test_the_careful_pair_is_the_quick_one_but_for_rounding():
+    for words in np.random.default_rng(0).integers(2**32, size=(20, 2), dtype=np.uint32):
+        careful, quick = distributions.careful_pair_32(*words), distributions.normal_pair_32(*words)
+        np.testing.assert_allclose(careful, quick, atol=2e-6)
+
+
+def test_a_draw_right_at_the_cut_off_is_judged_as_the_naive_stream_judges_it():
+    seeds, single = (DEFAULT_GLOBAL_SEED, 2413860), np.dtype("float32")
+    assert abs(naive.normal(seeds, 1, single)[0]) == pytest.approx(2, abs=3e-6)
+    with fresh_streams():
+        draws = tl.random.truncated_normal([4], seed=seeds[1])
+    np.testing.assert_allclose(draws, naive.truncated_normal(seeds, 4, single), atol=2e-6)
+
+
+@pytest.mark.parametrize(("seen", "moved"), [(0, False), (7, True)])
+def test_watching_a_counter(seen, moved):
+    counters = np.zeros(2, np.int64)
+    assert workers.watch(counters, 0, 1, seen, 3, 2) == moved
+    assert counters.tolist() == [1, 0]
