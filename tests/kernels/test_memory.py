@@ -20,6 +20,16 @@ def address(tensor):
     return np.asarray(tensor).ctypes.data
 
 
+class Sharing:
+    """Asks for no copy, which NumPy 2.0's from_dlpack has no argument for."""
+
+    def __init__(self, tensor):
+        self._tensor = tensor
+
+    def __dlpack__(self, **options):
+        return self._tensor.__dlpack__(**{**options, "copy": False})
+
+
 def test_a_freed_block_is_reused():
     first = address(tl.fill(SHAPE, 1.0))
     other = np.empty(SHAPE, np.float32)  # It would get the block, had the system got it back.
@@ -33,7 +43,7 @@ def test_a_freed_block_is_reused():
         lambda x: np.asarray(x)[5:, ::2],
         lambda x: tl.reshape(x, [-1]),
         lambda x: memoryview(np.asarray(x)),
-        lambda x: np.from_dlpack(x, copy=False),
+        lambda x: np.from_dlpack(Sharing(x)),
     ],
 )
 def test_a_view_keeps_its_block(keep):
