@@ -50,7 +50,7 @@ def line_of(array: Array) -> int:
     return CACHE_LINE // array.itemsize
 
 
-@overload(line_of, inline="always", strict=False)
+@overload(line_of, jit_options={"forceinline": True, "_nrt": False}, strict=False)
 def _line_of(array: Any) -> Any:
     count = CACHE_LINE // as_dtype(array.dtype).itemsize
     return lambda array: count
