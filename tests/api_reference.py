@@ -1,5 +1,6 @@
 """Write docs/api.md from the docstrings. Run it as ``python -m tests.api_reference``."""
 
+import enum
 import inspect
 import re
 from pathlib import Path
@@ -36,7 +37,9 @@ def _members(kind):
 
 def _entry(names, value):
     first, *aliases = names
-    constructs = inspect.isclass(value) and inspect.isfunction(value.__init__)
+    # An enum's signature is Python's own, and differs from one version to the next.
+    is_class = inspect.isclass(value) and not issubclass(value, enum.Enum)
+    constructs = is_class and inspect.isfunction(value.__init__)
     signature = signature_of(value) if constructs or inspect.isfunction(value) else ""
     parts = [f"### {first}", f"`{first}{re.sub(r'^[(][*]args, [*][*]kw.*', '', signature)}`"]
     if aliases:
