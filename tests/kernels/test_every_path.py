@@ -15,6 +15,7 @@ def _small_thresholds(monkeypatch):
     monkeypatch.setattr(threads, "THREADS", 3)
     monkeypatch.setattr(threads, "WORK_PER_THREAD", 64)
     monkeypatch.setattr(reductions, "SMALLEST_BLOCK", 256)
+    monkeypatch.setattr(reductions, "_cuts", reductions._cuts.__wrapped__)
 
 
 def whole(*shape, dtype="float32"):
@@ -31,6 +32,16 @@ def test_reductions(name, dtype, shape, axis):
     x = whole(*shape, dtype=dtype)
     found = getattr(tl, f"reduce_{name}")(x, axis)
     np.testing.assert_array_equal(found, getattr(x, name)(axis))
+
+
+@pytest.mark.parametrize(
+    ("name", "value"), [("max", 9), ("min", -9), ("max", np.nan), ("min", np.nan)]
+)
+def test_an_extreme_is_found_anywhere_in_a_long_row(name, value):
+    places = [0, 31, 32, 255, 256, 1000, 2047, 2048, 2099] * 2
+    x = whole(2 * len(places), 2100)
+    x[2 * np.arange(len(places)), places] = value  # The rows between must not inherit it.
+    np.testing.assert_array_equal(getattr(tl, f"reduce_{name}")(x, 1), getattr(x, name)(1))
 
 
 def test_integer_arithmetic():

@@ -37,6 +37,29 @@ def test_the_parts_cover_the_range_once_and_in_order(monkeypatch, count):
         assert [i for part in parts for i in part] == list(range(count))
 
 
+@pytest.mark.parametrize("count", [1, 3, 100])
+def test_dealt_pieces_cover_the_range_once(count):
+    for _ in range(200):
+        seen = []
+        threads.deal(lambda start, stop, to: to.extend(range(start, stop)), count, HEAVY, seen)
+        assert sorted(seen) == list(range(count))
+
+
+def test_a_slow_thread_is_dealt_fewer_pieces():
+    rest_done, takers = threading.Event(), {}
+
+    def kernel(start, stop):
+        takers[start] = threading.get_ident()
+        if start == 0:
+            assert rest_done.wait(60)
+        elif stop == 16:
+            rest_done.set()
+
+    threads.deal(kernel, 16, HEAVY)
+    assert len(takers) == 16
+    assert list(takers.values()).count(takers[0]) == 1
+
+
 @pytest.mark.parametrize("pause", [0, 1e-4, 1e-2], ids=["watching", "dozing off", "asleep"])
 def test_a_worker_takes_its_part(pause):
     for _ in range(20):

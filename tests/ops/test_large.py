@@ -17,7 +17,8 @@ def noise(*shape):
 LONG, SQUARE, BOX = (400_003,), (643, 631), (67, 71, 89)
 TALL, WIDE = (140_001, 3), (3, 140_001)
 CALLS = [
-    *[(op, [LONG], {}) for op in ("negative", "exp", "sigmoid", "reduce_sum", "cumsum", "argmin")],
+    *[(op, [LONG], {}) for op in ("negative", "exp", "sigmoid", "cumsum", "argmin")],
+    *[(op, [LONG], {}) for op in ("reduce_sum", "reduce_min")],
     *[
         ("subtract", shapes, {})
         for shapes in [

@@ -5,6 +5,7 @@ any number of threads.
 """
 
 from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ Scalar = Callable[..., Any]
 
 STRIP = 4096  # Columns whose running totals stay in the cache.
 SWEEP = 8  # Rows that are added to the totals at once.
+LANES = 32  # Running totals along a row.
 JOBS = 32  # Enough pieces to keep the threads of a laptop or a server busy.
 SMALLEST_BLOCK = 1 << 16
 
@@ -43,6 +45,32 @@ def _rows(combine: Scalar) -> Scalar:
             out[i, b] = total
 
     return rows
+
+
+def _lanes(combine: Scalar) -> Scalar:
+    @cached
+    @njit(nogil=True)
+    @named(f"{combine.__name__}_lanes")
+    def lanes(start: int, stop: int, x: Array, block: int, initial: Any, out: Array) -> None:
+        """The same for max and min, whose test for NaN leaves the running totals to us."""
+        blocks, totals = out.shape[1], np.full(LANES, initial)
+        for job in range(start, stop):
+            i, b = divmod(job, blocks)
+            values, total = x[i, b * block : (b + 1) * block], initial
+            whole = values.size - values.size % (SWEEP * LANES)
+            for first in range(0, whole, SWEEP * LANES):
+                for j in range(totals.size):
+                    lane = totals[j]
+                    for k in range(SWEEP):
+                        lane = combine(lane, values[unsigned(first + k * LANES + j)])
+                    totals[j] = lane
+            for j in range(whole, values.size):
+                total = combine(total, values[unsigned(j)])
+            for j in range(totals.size):
+                total, totals[j] = combine(total, totals[j]), initial
+            out[i, b] = total
+
+    return lanes
 
 
 def _four_rows(combine: Scalar) -> Scalar:
@@ -106,26 +134,35 @@ def _columns(combine: Scalar) -> Scalar:
     return columns
 
 
+@lru_cache(maxsize=1024)
+def _cuts(outer: int, count: int, inner: int) -> tuple[int, int, int]:
+    """How many blocks the reduced axis is cut into, their length, and how many jobs that makes."""
+    pieces = outer * -(-inner // STRIP)
+    most = max(1, min(JOBS // pieces, count * inner // SMALLEST_BLOCK, count // 128))
+    blocks = 1 << most.bit_length() - 1  # A power of two shares out evenly.
+    return blocks, -(-count // blocks), pieces * blocks
+
+
 def _reducer(combine: Scalar) -> Scalar:
     rows, four_rows, columns = _rows(combine), _four_rows(combine), _columns(combine)
+    lanes = _lanes(combine) if combine in (scalars.maximum, scalars.minimum) else None
+    widening = sum_four_rows if combine is scalars.add else None
 
     def one_pass(x: Array, initial: Any, dtype: np.dtype) -> Array:
         outer, count, inner = x.shape
-        strips = -(-inner // STRIP)
-        blocks = max(
-            1, min(JOBS // (outer * strips), count * inner // SMALLEST_BLOCK, count // 128)
-        )
-        block = -(-count // blocks)
+        blocks, block, jobs = _cuts(outer, count, inner)
         out = empty((outer, blocks, inner), dtype if blocks == 1 else initial.dtype)
-        if inner == 1 and outer >= JOBS and x.size >= SMALLEST_BLOCK:
-            widens = combine is scalars.add and x.dtype == SINGLE
-            kernel, number = (sum_four_rows, 1.0) if widens else (four_rows, initial)
+        in_lanes = lanes if x.dtype.kind == "f" and count >= 8 * SWEEP * LANES else None
+        if inner > 1:
+            split(columns, jobs, x.size, x, block, initial, out)
+        elif outer >= JOBS and x.size >= SMALLEST_BLOCK and not in_lanes:
+            kernel, number = (
+                (widening, 1.0) if widening and x.dtype == SINGLE else (four_rows, initial)
+            )
             split(kernel, -(-outer // 4), x.size, x.reshape(outer, count), number, out.ravel())
-        elif inner == 1:
-            matrix, totals = x.reshape(outer, count), out.reshape(outer, blocks)
-            split(rows, outer * blocks, x.size, matrix, block, initial, totals)
         else:
-            split(columns, outer * blocks * strips, x.size, x, block, initial, out)
+            matrix, totals = x.reshape(outer, count), out.reshape(outer, blocks)
+            split(in_lanes or rows, jobs, x.size, matrix, block, initial, totals)
         return out if blocks == 1 else one_pass(out, initial, dtype)
 
     def reduce(shape: Sizes, dtype: np.dtype, x: Array, axes: Any, initial: Any) -> Array:

@@ -14,16 +14,16 @@ from tensorlab._kernels import Array, Sizes, sparse_faults
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.memory import empty, zeros
 from tensorlab._kernels.cpu.storage import widens_half
-from tensorlab._kernels.cpu.threads import split
+from tensorlab._kernels.cpu.threads import deal, split
 from tensorlab._kernels.folding import wide
-from tensorlab._kernels.shared.instructions import prefetch
-from tensorlab._kernels.shared.runs import prefetch_row
+from tensorlab._kernels.shared.instructions import line_of, prefetch
+from tensorlab._kernels.shared.runs import inlined, prefetch_row
 from tensorlab._kernels.shared.tiles import unsigned
 
 Rows = tuple[Array, Array, Array]  # Pointers, columns and values.
 
 LOOKAHEAD = 12  # Entries: about as many as are handled while a dense row arrives from memory.
-STREAM_AHEAD = unsigned(256), unsigned(272)  # Entries: two cache lines, a dozen rows or so on.
+NEAR, FAR = 256, 288  # Entries: a stretch longer than most rows, a dozen rows or so on.
 LONG_ROW = 256  # Entries. Beyond this, a float32 total could drift visibly.
 SHORTEST_SHARED_ROW = 16
 
@@ -66,17 +66,22 @@ def row_at(pointers: Array, step: int) -> int:
     return low
 
 
+@inlined
+def read_on(array: Array, position: Any) -> None:
+    for ahead in range(NEAR, FAR, line_of(array)):
+        prefetch(array, position + unsigned(ahead))
+
+
 @cached
-@njit(nogil=True)
+@njit(nogil=True, fastmath={"reassoc"})  # So a row can keep several running totals at once.
 def times_column(start: int, stop: int, matrix: Rows, x: Array, zero: Any, out: Array) -> None:
     """Each stored value meets the element of ``x`` that its column names; zeros cost nothing."""
     pointers, columns, values = matrix
     for row in range(row_at(pointers, start), row_at(pointers, stop)):
         first, last = pointers[unsigned(row)], pointers[unsigned(row + 1)]
         # The scattered reads of x crowd out the processor's own reading ahead.
-        for ahead in STREAM_AHEAD:
-            prefetch(values, first + ahead)
-            prefetch(columns, first + ahead)
+        read_on(values, first)
+        read_on(columns, first)
         total = zero  # Of a wider dtype, so that a long row does not drift.
         for i in range(first, last):
             total += values[i] * x[columns[i]]
@@ -167,9 +172,9 @@ def product(
             return totals.astype(dtype, copy=False)
     out, steps, zero = empty(shape, dtype), shape[0] + values.size, wide(dtype).type(0)
     if width == 1:  # The general kernel would start a loop for every entry.
-        split(times_column, steps, 2 * steps, matrix, dense.reshape(-1), zero, out.reshape(-1))
+        deal(times_column, steps, 2 * steps, matrix, dense.reshape(-1), zero, out.reshape(-1))
     else:
-        split(times_matrix, steps, steps * width, matrix, dense, zero, out)
+        deal(times_matrix, steps, steps * width, matrix, dense, zero, out)
     return out
 
 
@@ -197,5 +202,5 @@ def sampled_product(
     sizes: Sizes,
 ) -> Array:
     out, steps, zero = empty(shape, dtype), len(left) + columns.size, wide(dtype).type(0)
-    split(dot_rows, steps, steps * left.shape[1], (pointers, columns, out), left, right, zero)
+    deal(dot_rows, steps, steps * left.shape[1], (pointers, columns, out), left, right, zero)
     return out

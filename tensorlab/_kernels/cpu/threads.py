@@ -19,6 +19,7 @@ Result = TypeVar("Result")
 THREADS: int = numba.config.NUMBA_NUM_THREADS
 # Waking a thread takes about as long as moving this many elements.
 WORK_PER_THREAD = 1 << 17
+PIECES_PER_THREAD = 8
 
 _workers: list[Worker]
 
@@ -56,3 +57,18 @@ def split(kernel: Callable[..., Result], count: int, work: int, *arguments: Any)
     for part in offered:  # One that no thread has begun is done here, rather than waited for.
         part.attempt()
     return results + [part.result() for part in offered]
+
+
+def deal(kernel: Callable[..., None], count: int, work: int, *arguments: Any) -> None:
+    """Like ``split``, but threads take a piece at a time, so that none waits for a slower one."""
+    pieces = min(count, work // (2 * WORK_PER_THREAD), PIECES_PER_THREAD * THREADS)
+    if not 1 < THREADS < pieces:
+        split(kernel, count, work, *arguments)
+        return
+    untaken = iter(range(pieces))
+
+    def take_pieces(*_: int) -> None:
+        for piece in untaken:
+            kernel(count * piece // pieces, count * (piece + 1) // pieces, *arguments)
+
+    split(take_pieces, THREADS, work)

@@ -59,10 +59,8 @@ class Part:
             except BaseException as error:
                 self._error = error
             finally:
-                del (
-                    self._kernel,
-                    self._arguments,
-                )  # They hold arrays, and a worker's queue may still hold this.
+                # They hold arrays, and a worker's queue may still hold this part.
+                del self._kernel, self._arguments
                 self._unfinished.release()
 
     def result(self) -> Any:

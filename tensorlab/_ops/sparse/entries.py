@@ -10,7 +10,7 @@ from tensorlab._core.errors import invalid
 from tensorlab._core.op import Op, Spec, apply
 from tensorlab._core.rules import checked_sizes, common_dtype
 from tensorlab._core.settings import Late, integers
-from tensorlab._core.shape import Shape, compatible
+from tensorlab._core.shape import Shape, compatible, is_known
 from tensorlab._core.tensor import Tensor
 from tensorlab._kernels.cpu import sorting
 from tensorlab._kernels.cpu import sparse as kernels
@@ -22,7 +22,7 @@ INSIDE = "inside"  # In a sparse tensor's `_known`: its indices have been found 
 
 def sizes_of(sparse: SparseTensor) -> Any:
     """The dense shape, as a setting."""
-    return integers(sparse._size_setting(), "dense_shape")
+    return sparse._shape if is_known(sparse._shape) else integers(sparse._sizes, "dense_shape")
 
 
 def entry_count(indices: Tensor) -> int | None:
@@ -47,7 +47,12 @@ def _check(op: str) -> Op:
 
 
 def is_eager(sparse: SparseTensor) -> bool:
-    return context.graph is None and all(part._data is not None for part in sparse._components())
+    return not (
+        context.graph is not None
+        or sparse._indices._data is None
+        or sparse._values._data is None
+        or sparse._sizes._data is None
+    )
 
 
 def checked_indices(op: str, sparse: SparseTensor, ordered: bool = False) -> Tensor:

@@ -1,5 +1,6 @@
 """A sparse matrix times a dense one."""
 
+from functools import lru_cache
 from typing import Any
 
 from tensorlab._core import dtypes
@@ -29,18 +30,20 @@ def _matrix(role: str, shape: Shape) -> Shape:
     return shape or (None, None)
 
 
-def _product_spec(values: Tensor, dense: Tensor, sizes: Shape, transposed: bool) -> Spec:
-    check_kind(NAME, common_dtype(NAME, values, dense), NUMBERS)
-    left, right = (
-        _matrix("sparse", sizes)[:: -1 if transposed else 1],
-        _matrix("dense", dense._shape),
-    )
+@lru_cache(maxsize=1024)
+def _product_shape(sparse: Shape, dense: Shape, transposed: bool) -> Shape:
+    left, right = _matrix("sparse", sparse)[:: -1 if transposed else 1], _matrix("dense", dense)
     if not compatible(left[1:], right[:1]):
         raise invalid(
             f"{NAME} cannot multiply shapes {left} and {right}: {left[1]} columns meet {right[0]} "
             "rows.\nTo use either one transposed, pass adjoint_a=True or adjoint_b=True."
         )
-    return checked_sizes(NAME, (left[0], right[1])), values._dtype
+    return checked_sizes(NAME, (left[0], right[1]))
+
+
+def _product_spec(values: Tensor, dense: Tensor, sizes: Shape, transposed: bool) -> Spec:
+    check_kind(NAME, common_dtype(NAME, values, dense), NUMBERS)
+    return _product_shape(sizes, dense._shape, transposed), values._dtype
 
 
 def _pointers_rule(indices: Tensor, sizes: Shape) -> Spec:
@@ -160,7 +163,7 @@ def _multiplied(
         _matrix("dense", dense._shape)
         dense = rearranging.transpose(dense, [1, 0], conjugate=True)
     sizes = entries.sizes_of(sparse)
-    if entries.is_eager(sparse) and context.device not in sparse._known:
+    if context.device not in sparse._known and entries.is_eager(sparse):
         _product_spec(sparse._values, dense, sizes, adjoint_a)  # Before any work is done.
     pointers, columns, values = _compressed_rows(sparse, sizes)
     inputs = pointers, columns, conjugate(values) if adjoint_a else values, dense

@@ -120,10 +120,6 @@ class SparseTensor(Composite):
             return self._values.eval()
         return OPERATORS["eval"](self, feed_dict, session)
 
-    def _size_setting(self) -> Any:
-        """The shape as a tuple, or as a tensor where a graph does not know it yet."""
-        return self._shape if is_known(self._shape) else self._sizes
-
     def _dense_shape(self) -> Tensor:
         return self._sizes
 
