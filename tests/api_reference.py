@@ -1,11 +1,10 @@
 """Write docs/api.md from the docstrings. Run it as ``python -m tests.api_reference``."""
 
-import enum
 import inspect
 import re
 from pathlib import Path
 
-from tests.public_names import public_modules, signature_of
+from tests.public_names import constructs, public_modules, signature_of
 
 PAGE = Path(__file__).parents[1] / "docs" / "api.md"
 INTRODUCTION = """# API reference
@@ -37,10 +36,7 @@ def _members(kind):
 
 def _entry(names, value):
     first, *aliases = names
-    # An enum's signature is Python's own, and differs from one version to the next.
-    is_class = inspect.isclass(value) and not issubclass(value, enum.Enum)
-    constructs = is_class and inspect.isfunction(value.__init__)
-    signature = signature_of(value) if constructs or inspect.isfunction(value) else ""
+    signature = signature_of(value) if constructs(value) or inspect.isfunction(value) else ""
     parts = [f"### {first}", f"`{first}{re.sub(r'^[(][*]args, [*][*]kw.*', '', signature)}`"]
     if aliases:
         parts[-1] += f", also {', '.join(f'`{alias}`' for alias in aliases)}"

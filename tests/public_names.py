@@ -1,5 +1,6 @@
 """List everything that a release promises to keep. Run it to record additions in public_names.txt."""
 
+import enum
 import importlib
 import inspect
 import tempfile
@@ -43,6 +44,12 @@ def signature_of(function):
     return str(inspect.Signature([_bare(each) for each in shown if each.name != "self"]))
 
 
+def constructs(value):
+    """Whether it is a class with a signature of ours. An enum's changes with Python's version."""
+    is_plain_class = inspect.isclass(value) and not issubclass(value, enum.Enum)
+    return is_plain_class and inspect.isfunction(value.__init__)
+
+
 def _is_ours(kind):
     return kind.__module__.startswith("tensorlab")
 
@@ -59,10 +66,7 @@ def _describe(name, value, seen):
     else:
         seen[value] = name
         is_class = inspect.isclass(value)
-        constructs = (
-            is_class and inspect.isfunction(value.__init__) and value.__init__.__module__ != "enum"
-        )
-        yield name + (signature_of(value) if constructs or not is_class else "")
+        yield name + (signature_of(value) if constructs(value) or not is_class else "")
         owners = filter(_is_ours, value.__mro__) if is_class else []
         for member in sorted({each for owner in owners for each in vars(owner) if each[0] != "_"}):
             found = getattr(value, member)

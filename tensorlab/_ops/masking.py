@@ -122,6 +122,10 @@ def sequence_mask(
     width = logic.maximum(reductions.reduce_max(counts), 0) if maxlen is None else convert(maxlen)
     if width.ndim:
         raise ValueError(f"sequence_mask got maxlen of shape {width.shape}. Pass one integer.")
+    if width._dtype.is_bool:
+        raise TypeError(
+            "sequence_mask got a boolean for maxlen. Pass one integer, or leave it out."
+        )
     if width._data is not None and (limit := width.numpy()) < 0:
         raise invalid(f"sequence_mask got maxlen={limit}. Use 0 or more, or leave it out.")
     # Integers are compared in int64, so that no length wraps around.

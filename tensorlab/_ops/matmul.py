@@ -132,6 +132,8 @@ def matmul(
         raise invalid_dtype(
             f"matmul would overflow {x._dtype.name} at once. Pass output_type=tl.int32."
         )
+    if (adjoint_a and x._dtype.is_bool) or (adjoint_b and y._dtype.is_bool):
+        raise TypeError("matmul cannot take the adjoint of booleans. Convert them with tl.cast.")
     x = arithmetic.conjugate(x) if adjoint_a else x
     y = arithmetic.conjugate(y) if adjoint_b else y
     return product(x, y, bool(transpose_a or adjoint_a), bool(transpose_b or adjoint_b), name)

@@ -256,6 +256,6 @@ CASES = [
         _draw_sequence_mask,
         _sequence_mask,
         ("int32", "int64"),
-        bad=lambda d: Call(d.array(), d.choice(-1, [2])),
+        bad=lambda d: Call(d.array(), d.choice(-1, [2], np.array(True))),
     ),
 ]

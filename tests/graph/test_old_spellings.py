@@ -1,3 +1,4 @@
+import inspect
 import re
 import subprocess
 import sys
@@ -5,9 +6,13 @@ from operator import attrgetter
 
 import numpy as np
 import pytest
+from hypothesis import assume, given, settings
+from hypothesis import strategies as st
 
 import tensorlab as tl
 import tensorlab.compat.v1 as tf
+from tensorlab._graph import signatures
+from tests.cases import QUICK, all_cases, assert_same
 
 M = [[1, 2], [3, 4]]
 
@@ -44,6 +49,26 @@ def test_an_old_spelling_works_eagerly_and_in_a_graph(build, expected):
     assert build().numpy().tolist() == expected
     with tf.Graph().as_default(), tf.Session():
         assert build().eval().tolist() == expected
+
+
+def _is_adapted(case):
+    if not case.in_tensorflow or case.function or not case.reference:
+        return False
+    return attrgetter(case.op)(tf).__module__ == signatures.__name__
+
+
+@pytest.mark.parametrize("case", list(filter(_is_adapted, all_cases())), ids=str)
+@settings(max_examples=15)
+@given(data=st.data())
+def test_an_old_signature_hands_on_each_argument(case, data):
+    call = data.draw(case.calls(QUICK))
+    bound = call.bound(tl)
+    named = inspect.signature(attrgetter(case.op)(tl)).bind(*bound.args, **bound.kwargs).arguments
+    if case.op == "nn.embedding_lookup":  # What TensorFlow 2 always does was a choice in 1.
+        named["partition_strategy"] = "div"
+    assume(not named.pop("output_is_sparse", False))  # TensorFlow 1 had other ops for that.
+    first = named.pop(next(iter(named)))
+    assert_same(attrgetter(case.op)(tf)(first, **named), case.expected(call), case.tolerance)
 
 
 def test_a_variable_is_one_under_either_name():

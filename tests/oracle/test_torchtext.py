@@ -178,6 +178,32 @@ def test_dataset_split(ratio, count):
     assert run(text) == run(theirs)
 
 
+def test_examples_from_records():
+    def run(module):
+        words, raw = module.Field(lower=True), module.RawField()
+        named = {"a": [("words", words), ("raw", raw)], "n": ("n", raw)}
+        examples = [
+            module.Example.fromdict({"a": "A b", "n": 1, "other": 2}, named),
+            module.Example.fromJSON('{"a": "A b", "n": 1}', named),
+            module.Example.fromJSON('{"p": {"a": "C d"}}', {"p.a": ("words", words)}),
+            module.Example.fromCSV(["1", "A b"], named, {"a": 1, "n": 0}),
+            module.Example.fromCSV(["1", "A b"], [("n", None), ("words", words)]),
+        ]
+        return list(map(vars, examples))
+
+    assert run(text) == run(theirs)
+
+
+def test_filtered_examples_and_a_batch_of_given_values():
+    def run(module):
+        data = dataset(module, rows_from(0, 20), vocab_options={"max_size": 3})
+        data.filter_examples(["a"])
+        batch = module.Batch.fromvars(data, 2, a=[1, 2])
+        return list(data.a), list(data.b), len(batch), batch.a, list(batch.fields)
+
+    assert run(text) == run(theirs)
+
+
 @pytest.mark.parametrize("format", ["csv", "tsv", "json"])
 def test_clean_files(tmp_path, format):
     rows = [["a", "b", "y", "score", "n"], *rows_from(0, 20), ['"so", he said', "b", "x", "1", 20]]

@@ -1,4 +1,4 @@
-"""Exercises of chapter 4: shape manipulation."""
+"""Shape manipulation."""
 
 from typing import Any
 

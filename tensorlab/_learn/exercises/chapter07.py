@@ -1,4 +1,4 @@
-"""The exercises of chapter 7: writing ``@njit`` kernels."""
+"""Writing ``@njit`` kernels."""
 
 from typing import Any
 
