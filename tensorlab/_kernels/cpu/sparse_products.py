@@ -73,7 +73,8 @@ def read_on(array: Array, position: Any) -> None:
 
 
 @cached
-@njit(nogil=True, fastmath={"reassoc"})  # So a row can keep several running totals at once.
+# "reassoc" lets the compiler keep several running totals at once.
+@njit(nogil=True, fastmath={"reassoc"})
 def times_column(start: int, stop: int, matrix: Rows, x: Array, zero: Any, out: Array) -> None:
     """Each stored value meets the element of ``x`` that its column names; zeros cost nothing."""
     pointers, columns, values = matrix

@@ -34,4 +34,7 @@ def highlighted(code: str) -> str:
         for kind, words in runs
     )
     frame = "border-left:3px solid #56b4e9;padding:6px 12px;margin:6px 0;overflow-x:auto"
-    return f'<pre style="{frame};white-space:pre-wrap;line-height:1.35;{CODE_FONT}">{body.rstrip()}</pre>'
+    lines = (
+        "white-space:pre-wrap;word-break:normal;line-height:1.35"  # JupyterLab would split words.
+    )
+    return f'<pre style="{frame};{lines};{CODE_FONT}">{body.rstrip()}</pre>'
