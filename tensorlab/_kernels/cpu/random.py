@@ -32,7 +32,7 @@ from tensorlab._kernels.streams import COUNTERS_PER_ELEMENT, Start, Stream
 
 Kernel = Callable[..., Any]
 
-COUNTERS = 512  # In a block. Each gives 16 bytes.
+COUNTERS = 512  # In a block, and even. Each gives 16 bytes.
 HALVES_AT_ONCE = 1 << 19
 
 
@@ -40,9 +40,11 @@ HALVES_AT_ONCE = 1 << 19
 def fill_bits(bits: Array, count: int, first: Start, skip: int) -> None:
     """Fill ``bits`` from enough counters for ``count`` elements, ``skip`` counters into the draw."""
     pairs = bits.view(np.uint64)
-    for i in range(-(-count * bits.itemsize // 16)):
-        counter = first.counter + np.uint64(skip + i)
-        pairs[2 * i], pairs[2 * i + 1] = philox(first.key, first.lane, counter)
+    # Two counters at a time: each round waits for the last, and the other's rounds fill the wait.
+    for i in range(-(-count * bits.itemsize // 32)):
+        counter = first.counter + np.uint64(skip + 2 * i)
+        pairs[4 * i], pairs[4 * i + 1] = philox(first.key, first.lane, counter)
+        pairs[4 * i + 2], pairs[4 * i + 3] = philox(first.key, first.lane, counter + np.uint64(1))
 
 
 def _uniform(word: Any, fraction: Kernel) -> Kernel:
