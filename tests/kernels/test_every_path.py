@@ -138,3 +138,10 @@ def test_watching_a_counter(seen, moved):
     counters = np.zeros(2, np.int64)
     assert workers.watch(counters, 0, 1, seen, 3, 2) == moved
     assert counters.tolist() == [1, 0]
+
+
+@pytest.mark.parametrize("dtype", ["int8", "uint8", "int64"])
+def test_a_cast_stops_at_the_ends_of_the_range(dtype):
+    low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
+    found = tl.cast([-np.inf, -1e30, np.nan, 2.9, 1e30, np.inf], dtype)
+    assert found.numpy().tolist() == [low, low, 0, 2, high, high]
