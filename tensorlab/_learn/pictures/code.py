@@ -34,7 +34,6 @@ def highlighted(code: str) -> str:
         for kind, words in runs
     )
     frame = "border-left:3px solid #56b4e9;padding:6px 12px;margin:6px 0;overflow-x:auto"
-    lines = (
-        "white-space:pre-wrap;word-break:normal;line-height:1.35"  # JupyterLab would split words.
-    )
+    # Without word-break, JupyterLab would split words.
+    lines = "white-space:pre-wrap;word-break:normal;line-height:1.35"
     return f'<pre style="{frame};{lines};{CODE_FONT}">{body.rstrip()}</pre>'
