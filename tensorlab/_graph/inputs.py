@@ -168,3 +168,18 @@ def assign_add(ref: Any, value: Any, use_locking: Any = None, name: str | None =
     1 2
     """
     return _variable(ref, "assign_add").assign_add(value, name=name)
+
+
+@public
+def assign_sub(ref: Any, value: Any, use_locking: Any = None, name: str | None = None) -> Any:
+    """``ref.assign_sub(value)``. In a graph it subtracts each time that the result is run.
+
+    >>> import tensorlab.compat.v1 as tf
+    >>> with tf.Graph().as_default(), tf.Session():
+    ...     left = tf.Variable(10)
+    ...     left.initializer.run()
+    ...     spend = tf.assign_sub(left, 3)
+    ...     print(spend.eval(), spend.eval())
+    7 4
+    """
+    return _variable(ref, "assign_sub").assign_sub(value, name=name)

@@ -76,6 +76,19 @@ def test_a_variable_is_one_under_either_name():
     assert not isinstance(tl.constant(1), tf.Variable)
 
 
+def test_assign_sub_subtracts_at_once_eagerly_and_on_each_run_in_a_graph():
+    eager = tf.Variable([5, 9])
+    tf.assign_sub(eager, [1, 2])
+    assert eager.numpy().tolist() == [4, 7]
+    with tf.Graph().as_default(), tf.Session() as session:
+        v = tf.Variable([5, 9])
+        step = tf.assign_sub(ref=v, value=[1, 2], use_locking=True, name="step")
+        session.run(v.initializer)
+        assert (step.op.name, step.op.type) == ("step", "AssignSub")
+        seen = [session.run(fetch).tolist() for fetch in (v, step, step, v)]
+    assert seen == [[5, 9], [4, 7], [3, 5], [3, 5]]
+
+
 def test_old_random_names_give_tensorflows_numbers(session):
     tf.set_random_seed(1234)
     drawn = tf.random_uniform([3], seed=1).eval()
@@ -91,6 +104,7 @@ def test_old_random_names_give_tensorflows_numbers(session):
         (lambda: tf.reverse(M, [True]), ValueError, "one for each axis"),
         (lambda: tf.where([True, False], 1, 2), tf.errors.InvalidArgumentError, "not broadcast"),
         (lambda: tf.constant([1], shape=[2], verify_shape=True), TypeError, "shape"),
+        (lambda: tf.assign_sub(tf.constant(1), 1), AttributeError, "changes a tf.Variable"),
         (lambda: tf.get_variable, AttributeError, "tf.Variable"),
         (lambda: tl.pack, AttributeError, r"(?s)tl\.stack.*compat\.v1"),
         (lambda: tl.concat(0, M), TypeError, r"(?s)concat\(values, axis=0\).*compat\.v1"),

@@ -90,6 +90,7 @@ from tensorlab import __version__ as __version__
 from tensorlab._graph.inputs import (
     assign,
     assign_add,
+    assign_sub,
     global_variables,
     global_variables_initializer,
     placeholder,
@@ -196,6 +197,7 @@ __all__ = [
     "as_dtype",
     "assign",
     "assign_add",
+    "assign_sub",
     "bool",
     "boolean_mask",
     "broadcast_to",
