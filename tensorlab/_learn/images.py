@@ -18,7 +18,11 @@ GAP = 14
 
 
 def show_images(
-    *images: Any, limits: tuple[float, float] | None = None, size: int = 220, **named: Any
+    *images: Any,
+    limits: tuple[float, float] | None = None,
+    size: int = 220,
+    alt_text: str = "",
+    **named: Any,
 ) -> Photograph:
     """Show tensors as images side by side, each about ``size`` pixels long. A keyword is a title.
 
@@ -26,7 +30,7 @@ def show_images(
     image with values above 2 is read as 0 to 255. (height, width) is grey if it is uint8 or bool,
     and otherwise a map, coloured from its least value to its greatest or across ``limits``. A batch
     (count, height, width, channels) is laid out as a sheet, and (rows, columns, height, width,
-    channels) as that grid.
+    channels) as that grid. ``alt_text`` says what is to be seen, for those who cannot see it.
 
     >>> from tensorlab import learn
     >>> print(learn.show_images(photo=learn.photo(), terrain=learn.terrain()))
@@ -77,7 +81,7 @@ def show_images(
     png = io.BytesIO()
     # Dropping two bits that the eye cannot see makes the file about a third smaller.
     sheet.point(lambda level: level & ~3 | 2).save(png, "PNG")
-    return Photograph(png.getvalue(), "; ".join(descriptions))
+    return Photograph(png.getvalue(), "; ".join(descriptions), alt_text)
 
 
 def _colours(shares: Array) -> Array:

@@ -41,14 +41,14 @@ class Picture(Display):
 class Photograph:
     """Pixels. ``print`` describes them, and ``save`` writes them as a PNG file."""
 
-    def __init__(self, png: bytes, text: str) -> None:
-        self._png, self._text = png, text
+    def __init__(self, png: bytes, text: str, alt: str) -> None:
+        self._png, self._text, self._alt = png, text, alt
 
     def __repr__(self) -> str:
         return self._text
 
     def _repr_png_(self) -> tuple[bytes, dict[str, Any]]:
-        return self._png, {"alt": self._text}
+        return self._png, {"alt": self._alt}
 
     def save(self, path: str | PathLike[str]) -> None:
         """Write the picture to a PNG file."""

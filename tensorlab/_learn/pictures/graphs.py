@@ -1,6 +1,6 @@
 """A graph's operations in layers, from its inputs down to its results."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from itertools import pairwise
 from statistics import fmean
 from typing import Any
@@ -54,25 +54,45 @@ def _scope(name: str) -> str:
     return name.partition("/")[0] if "/" in name else ""
 
 
-def _folded(operations: list[Any]) -> tuple[dict[str, str], list[tuple[str, str]]]:
-    """Nodes with their details, and edges. While there are too many, a whole scope becomes one."""
-    members = defaultdict(list)
-    for operation in operations:
-        members[_scope(operation.name)].append(operation.name)
-    owner, count = {operation.name: operation.name for operation in operations}, len(operations)
-    for scope in sorted(filter(None, members), key=lambda scope: -len(members[scope])):
-        if count > FOLD_BEYOND and len(members[scope]) > 1:
-            owner |= dict.fromkeys(members[scope], scope + "/")
-            count -= len(members[scope]) - 1
+def _owners(operations: list[Any], fold: Any) -> dict[str, str]:
+    """The node that draws each operation: its own, or that of the folded scope that it is in."""
+    names = [operation.name for operation in operations]
+    sizes = Counter(map(_scope, names))
+    del sizes[""]
+    if fold is None:  # While there are too many nodes, the largest scope becomes one.
+        fold, count = [], len(names)
+        for scope, size in sizes.most_common():
+            if count > FOLD_BEYOND and (size > 1 or scope in names):
+                fold.append(scope)
+                count -= size - (scope not in names)
+    elif isinstance(fold, bool):
+        fold = list(sizes) * fold
+    owners = {name: name for name in names}
+    for scope in sorted(
+        (each.rstrip("/") for each in ([fold] if isinstance(fold, str) else fold)), reverse=True
+    ):
+        members = [name for name in names if f"{name}/".startswith(f"{scope}/")]
+        if not members:
+            raise ValueError(f"draw finds no scope {scope!r} to fold, only {list(sizes)}.")
+        # A variable or an op that lends its name to its parts, as in w/Assign, stands for them.
+        owners |= dict.fromkeys(members, scope if scope in owners else f"{scope}/")
+    return owners
+
+
+def _folded(operations: list[Any], fold: Any) -> tuple[dict[str, str], list[tuple[str, str]]]:
+    """Nodes with their details, and edges."""
+    owner = _owners(operations, fold)
+    sizes = Counter(owner.values())
     nodes: dict[str, str] = {}
     edges: dict[tuple[str, str], None] = {}
     for operation in operations:
         node = owner[operation.name]
-        folded = f"{len(members[_scope(node)])} operations"
-        nodes[node] = _details(operation) if node == operation.name else folded
+        if node == operation.name:
+            nodes[node] = _details(operation) + f" and {sizes[node] - 1} more" * (sizes[node] > 1)
+        else:
+            nodes.setdefault(node, f"{sizes[node]} operation{'s' * (sizes[node] > 1)}")
         edges |= dict.fromkeys((owner[each.name], node) for each in _feeders(operation))
-    kept = dict(list(nodes.items())[:MOST_NODES])
-    return kept, [(a, b) for a, b in edges if a != b and a in kept and b in kept]
+    return nodes, [(a, b) for a, b in edges if a != b]
 
 
 def _depths(nodes: dict[str, str], edges: list[tuple[str, str]]) -> dict[str, int]:
@@ -174,7 +194,7 @@ def _diagram(nodes: dict[str, str], edges: list[tuple[str, str]]) -> Figure:
         tip = top[target] + HEIGHT * (down < 0)
         figure.body += svg.tag("path", d=f"M{end} {tip}l-4 {-7 * down}h8z", fill=svg.GREY)
     # A variable or an op also lends its name to its own parts, as in w/Assign. That is no scope.
-    owners = {node for node, details in nodes.items() if details != "NoOp"}
+    owners = {node for node, details in nodes.items() if not details.startswith("NoOp")}
     scopes = [scope for scope in dict.fromkeys(map(_scope, nodes)) if scope and scope not in owners]
     fills = {
         scope: svg.mix(svg.PALE, SCOPE_COLOURS[number % len(SCOPE_COLOURS)], 0.45)
@@ -197,12 +217,14 @@ def _diagram(nodes: dict[str, str], edges: list[tuple[str, str]]) -> Figure:
     return svg.column([figure, svg.row(key, gap=16, width=max(figure.width, 400))], gap=12)
 
 
-def panel(name: str, value: Any) -> Panel:
+def panel(name: str, value: Any, fold: Any) -> Panel:
     operations = _operations(value)
-    nodes, edges = _folded(operations)
+    nodes, edges = _folded(operations, fold)
     details = f"a graph of {len(operations):,} operation{'s' * (len(operations) != 1)}"
-    if len(nodes) == MOST_NODES:
-        details += f", cut short at {len(nodes)} nodes"
+    if len(nodes) > MOST_NODES:
+        details += f", cut short at {MOST_NODES} of {len(nodes):,} nodes"
+        nodes = dict(list(nodes.items())[:MOST_NODES])
+        edges = [(a, b) for a, b in edges if a in nodes and b in nodes]
     lines = [f"{name}: {details}" if name else details]
     for node, kind in nodes.items():
         feeders = ", ".join(a for a, b in edges if b == node)

@@ -5,6 +5,8 @@ from collections.abc import Callable, Hashable, Sequence
 from itertools import product
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from tensorlab._learn.pictures import svg
 from tensorlab._learn.pictures.svg import Box, Figure
 
@@ -61,6 +63,7 @@ class Window:
         self, shape: Index, keep: Index | None = None, most_columns: int | None = None
     ) -> None:
         self.shape, rank = shape, len(shape)
+        self.labels: Sequence[Any] = [None] * rank  # For each axis, what stands for its numbers.
         if rank < 2:
             limits = [most_columns or MOST_IN_LINE]
         else:
@@ -79,6 +82,13 @@ class Window:
                 positions = shown(size, room if depth == rank - 1 else min(room, 4), position)
                 room //= max(1, sum(each is not None for each in positions))
             self.axes.insert(0, positions)
+
+    def label(self, axis: int, position: int) -> str:
+        names = self.labels[axis]
+        return str(position) if names is None else spell(names[position])
+
+    def prefix(self, index: Index) -> str:
+        return f"[{', '.join(self.label(axis, position) for axis, position in enumerate(index))}]"
 
     def indices(self) -> list[Index]:
         return list(product(*([p for p in axis if p is not None] for axis in self.axes)))
@@ -118,17 +128,20 @@ def _matrix(
     cells: dict[Index, Cell],
     width: int,
     key: Hashable,
+    label: Callable[[int, int], str],
 ) -> Figure:
     """One matrix with its row and column numbers; a vector if ``rows`` is None."""
-    left = 0 if rows is None else svg.text_width(str(rows[-1]), "small") + 6
+    names = [label(-2, i) for i in rows or () if i is not None]
+    left = max((svg.text_width(name, "small") + 6 for name in names), default=0)
     figure, top = Figure(), 14
     for place, j in enumerate(columns):
         if j is not None:
-            figure.body += svg.text(left + place * (width + GAP) + width / 2, 9, str(j), "v small")
+            x = left + place * (width + GAP) + width / 2
+            figure.body += svg.text(x, 9, label(-1, j), "v small")
     for line, i in enumerate([0] if rows is None else rows):
         y = top + line * (HEIGHT + GAP)
         if rows is not None and i is not None:
-            figure.body += svg.text(left - 6, y + 17, str(i), "small", "end")
+            figure.body += svg.text(left - 6, y + 17, label(-2, i), "small", "end")
         for place, j in enumerate(columns):
             box = Box(left + place * (width + GAP), y, width, HEIGHT)
             if i is None or j is None:
@@ -151,9 +164,12 @@ def grid(window: Window, cells: dict[Index, Cell], key: Hashable = None, least: 
     if not shape:
         box = Box(0, 14, width, HEIGHT)
         return Figure(width, 14 + HEIGHT, draw_cell(box, cells[()]), {(key, ()): box})
-    width = max(width, (svg.text_width(str(shape[-1] - 1), "small") + 5) // 2 * 2)
+    names = [window.label(-1, j) for j in axes[-1] if j is not None]
+    width = max(width, *((svg.text_width(name, "small") + 5) // 2 * 2 for name in names))
     if len(shape) < 3:
-        return _matrix(axes[0] if len(shape) == 2 else None, axes[-1], (), cells, width, key)
+        return _matrix(
+            axes[0] if len(shape) == 2 else None, axes[-1], (), cells, width, key, window.label
+        )
     lines = []
     for outer in product(*([p for p in axis if p is not None] for axis in axes[:-3])):
         matrices = []
@@ -162,14 +178,19 @@ def grid(window: Window, cells: dict[Index, Cell], key: Hashable = None, least: 
                 matrices.append(Figure(10, 50, svg.text(5, 49, "⋯", "v dim")))
             else:
                 prefix = (*outer, position)
-                matrix = _matrix(axes[-2], axes[-1], prefix, cells, width, key)
-                matrices.append(svg.column([svg.label(str(list(prefix)), "dim"), matrix], gap=2))
+                matrix = _matrix(axes[-2], axes[-1], prefix, cells, width, key, window.label)
+                matrices.append(
+                    svg.column([svg.label(window.prefix(prefix), "dim"), matrix], gap=2)
+                )
         lines.append(svg.row(matrices, gap=14))
     return svg.column(lines, gap=10)
 
 
 def fitted(
-    shape: Index, cells_of: Callable[[list[Index]], list[Cell]], keep: Index | None = None
+    shape: Index,
+    cells_of: Callable[[list[Index]], list[Cell]],
+    keep: Index | None = None,
+    labels: Any = None,
 ) -> tuple[Window, dict[Index, Cell]]:
     """A window with as many columns as fit the page, and its cells."""
     window = Window(shape, keep)
@@ -178,7 +199,22 @@ def fitted(
     if shape and len(window.axes[-1]) > room:
         window = Window(shape, keep, room)
         cells = cells_of(window.indices())
+    if labels is not None:
+        window.labels = _checked_labels(labels, shape)
     return window, dict(zip(window.indices(), cells, strict=True))
+
+
+def _checked_labels(labels: Any, shape: Index) -> list[Any]:
+    found = [None if names is None else np.asarray(names, object) for names in labels]
+    if len(found) != len(shape) or any(
+        names is not None and names.shape != (size,)
+        for names, size in zip(found, shape, strict=True)
+    ):
+        raise ValueError(
+            f"draw needs tick_labels for shape {shape}: for each axis, None or a list with a label "
+            "for each position, as in tick_labels=(rows, None). With several panels, give a dict by title."
+        )
+    return found
 
 
 def heading(name: str, details: str) -> Figure:
@@ -200,10 +236,14 @@ def as_text(window: Window, cells: dict[Index, Cell]) -> str:
         found = ["…" if j is None else words.get((*prefix, j), "") for j in window.axes[-1]]
         return " ".join(" " * (width - svg.columns(each)) + each for each in found).rstrip()
 
+    lines = [
+        f"axis {axis}: " + " ".join("…" if p is None else window.label(axis, p) for p in positions)
+        for axis, positions in enumerate(window.axes)
+        if window.labels[axis] is not None
+    ]
     if len(window.shape) == 1:
-        return line(())
-    lines = []
+        return "\n".join([*lines, line(())])
     for outer in product(*([p for p in axis if p is not None] for axis in window.axes[:-2])):
-        lines += [str(list(outer))] * bool(outer)
+        lines += [window.prefix(outer)] * bool(outer)
         lines += ["…" if i is None else line((*outer, i)) for i in window.axes[-2]]
     return "\n".join(lines)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 BLUE, ORANGE, GREEN, PURPLE = "#0072b2", "#e69f00", "#009e73", "#cc79a7"
 SKY, RED, YELLOW, GREY = "#56b4e9", "#d55e00", "#f0e442", "#8b949e"
 PALE = "#edf1f5"
+HUES = (SKY, ORANGE, "#2fbf95", PURPLE, YELLOW, "#f08a5d")  # Light enough to carry dark text.
 WIDTH = 720  # What fits a notebook on a laptop's screen.
 MARGIN = 14
 

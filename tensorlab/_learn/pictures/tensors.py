@@ -35,6 +35,7 @@ class Options(NamedTuple):
     show_buffer: bool = False
     digits: int = 3
     mark: Any = None
+    tick_labels: Any = None
 
 
 def _amount(words: str) -> float:
@@ -78,7 +79,9 @@ def _mask(mark: Any, shape: Index) -> Array | None:
     return mask
 
 
-def _array(values: Array, digits: int, mask: Array | None = None) -> tuple[Figure, str, bool]:
+def _array(
+    values: Array, digits: int, mask: Array | None = None, labels: Any = None
+) -> tuple[Figure, str, bool]:
     def cells_of(indices: list[Index]) -> list[Cell]:
         cells = shaded([values[index] for index in indices], digits)
         return [
@@ -89,7 +92,7 @@ def _array(values: Array, digits: int, mask: Array | None = None) -> tuple[Figur
     keep = None
     if mask is not None and mask.any():
         keep = tuple(map(int, np.unravel_index(mask.argmax(), mask.shape)))
-    window, cells = fitted(values.shape, cells_of, keep)
+    window, cells = fitted(values.shape, cells_of, keep, labels)
     return grid(window, cells), as_text(window, cells), window.is_whole
 
 
@@ -107,7 +110,8 @@ def _panel(
 
 
 def dense(name: str, values: Array, options: Options) -> Panel:
-    figure, text, whole = _array(values, options.digits, _mask(options.mark, values.shape))
+    mask = _mask(options.mark, values.shape)
+    figure, text, whole = _array(values, options.digits, mask, options.tick_labels)
     if not whole:
         note = f"cut short: {values.size:,} elements in all"
         figure, text = svg.column([figure, svg.label(note, "small")], gap=2), f"{text}\n({note})"
@@ -165,7 +169,7 @@ def sparse(name: str, tensor: Any, options: Options) -> Panel:
     if len(shape) == 2 and 0 not in shape and (shape[0] > MOST_ROWS or shape[1] > MOST_COLUMNS):
         figure, text = _pattern(indices[inside], shape)
     else:
-        window, cells = fitted(shape, cells_of)
+        window, cells = fitted(shape, cells_of, labels=options.tick_labels)
         figure, text = grid(window, cells), as_text(window, cells)
     details = f"{shape} {dtype_name(values)}, {len(values):,} stored"
     if not inside.all():
@@ -190,7 +194,7 @@ def ragged(name: str, tensor: Any, options: Options) -> Panel:
         }
         return [cells.get(index, Cell()) for index in wanted]
 
-    window, cells = fitted(shape, cells_of)
+    window, cells = fitted(shape, cells_of, labels=options.tick_labels)
     cells = {index: cell for index, cell in cells.items() if cell.fills}
     details = f"{(shape[0], None, *values.shape[1:])} {dtype_name(values)}, ragged"
     parts = {"values": values, "row_splits": splits} if options.show_buffer else {}
