@@ -12,7 +12,6 @@ import numpy as np
 from tensorlab._core.convert import convert
 from tensorlab._core.operand import Operand
 from tensorlab._core.tensor import Composite, Tensor, wrap
-from tensorlab._kernels import Array
 from tensorlab._learn.origins import trace
 from tensorlab._learn.pictures import svg
 from tensorlab._learn.pictures.display import Picture
@@ -28,14 +27,13 @@ from tensorlab._learn.pictures.grid import (
     heading,
     spell,
 )
+from tensorlab._learn.pictures.layouts import Layout, layout
 from tensorlab._learn.pictures.svg import Box, Figure
-from tensorlab._learn.pictures.tensors import dtype_name
 from tensorlab._learn.recording import recorded
 
 LARGEST = 256
 LONGEST_BUFFER = 24
 MOST_NAMED = 8
-HUES = (svg.SKY, svg.ORANGE, "#2fbf95", svg.PURPLE, svg.YELLOW, "#f08a5d")
 
 
 class Spot(NamedTuple):
@@ -62,8 +60,9 @@ def explain(
 ) -> Explanation:
     """Draw what ``fn(*tensors)`` does: each cell of the result has the colours of its sources.
 
-    ``fn`` is any function made of ops, and returns a dense tensor or several. Point at a cell to
-    see its sources and their flat offsets; ``pick`` is the index of the one shown at first.
+    ``fn`` is any function made of ops, and returns a tensor or several. They may be dense, sparse
+    or ragged. Point at a cell to see its sources and their offsets in the buffer of stored values;
+    ``pick`` is the index of the one shown at first.
     ``show_buffer`` adds the flat buffers, joined by each element's path. Values that leave
     through ``.numpy()``, or serve as a shape or an axis, are not followed.
 
@@ -79,9 +78,9 @@ def explain(
     result[0, 1] (offset 1) is a copy of x[1, 0] (offset 3).
     """
     # Each argument is a tensor of its own, even if the same one is passed twice.
-    inputs = [wrap(_small(tensor, "an input")._host()) for tensor in tensors]
+    inputs = [_fresh(_small(tensor, "an input")) for tensor in tensors]
 
-    def call() -> list[Tensor]:
+    def call() -> list[Any]:
         result = fn(*inputs)
         results = result if isinstance(result, list | tuple) else [result]
         if not results or not all(isinstance(each, Operand | Composite) for each in results):
@@ -91,12 +90,12 @@ def explain(
         return [_small(each, "a result") for each in results]
 
     outputs, steps = recorded(call)
-    origins = trace(inputs, steps, outputs)
-    given = dict(zip(_names(fn, len(inputs)), (each._host() for each in inputs), strict=True))
-    made = {
-        "result" if len(outputs) == 1 else f"result[{n}]": each._host()
+    origins = trace([_stored(x) for x in inputs], steps, [_stored(x) for x in outputs])
+    given = [layout(*each) for each in zip(_names(fn, len(inputs)), inputs, strict=True)]
+    made = [
+        layout("result" if len(outputs) == 1 else f"result[{n}]", each)
         for n, each in enumerate(outputs)
-    }
+    ]
     starts, ends = _spots(given), _spots(made)
     uses = [np.flatnonzero(row).tolist() for each in origins for row in each.uses]
     copies = [int(number) for each in origins for number in each.copy_of]
@@ -108,8 +107,10 @@ def explain(
         for used, copy in zip(uses, copies, strict=True)
     ]
     cells = {spot: Cell(spot.text, fill) for spot, fill in zip(starts + ends, fills, strict=True)}
-    before, lines = _panels(given, cells)
-    after, more = _panels(made, cells)
+    chosen = _chosen(pick, ends, uses)
+    keep = [ends[chosen], *(starts[n] for n in uses[chosen])] if ends else []
+    before, lines = _panels(given, cells, keep)
+    after, more = _panels(made, cells, keep)
     figure = _left_to_right(before, after)
     if show_buffer:
         figure = svg.column([figure, _buffers(starts, ends, cells, uses, copies)], gap=14)
@@ -134,7 +135,7 @@ def explain(
     width = max(figure.width, 440)
     top, picked, note = figure.height + 12, Figure(), "The result has no elements."
     if ends:
-        chosen = len(starts) + _chosen(pick, ends, uses)
+        chosen += len(starts)
         note = notes[chosen]
         for number in (chosen, *links[chosen]):
             dashes = None if number == chosen else "4 2"
@@ -147,7 +148,9 @@ def explain(
     figure.width = width
     figure.height = top + max(svg.paragraph(each, width).height for each in [note, *notes])
 
-    alt = f"{', '.join(given) or 'Nothing'} and the result, coloured by origin. {note}"
+    names = ", ".join(each.name for each in given) or "Nothing"
+    is_cut = any((spot.tensor, spot.at) not in figure.boxes for spot in cells)
+    alt = f"{names} and the result, coloured by origin{', cut short' * is_cut}. {note}"
     picture = Explanation(figure, alt, "\n".join([*lines, *more, note]))
     picture._sources = {
         str(spot): [str(starts[n]) for n in used] for spot, used in zip(ends, uses, strict=True)
@@ -157,7 +160,13 @@ def explain(
             [[list(map(round, _around(box))) for box in b], link, words]
             for b, link, words in zip(boxes, links, notes, strict=True)
         ]
-        facts = {"spots": spots, "first": chosen, "top": top, "width": round(width)}
+        facts = {
+            "spots": spots,
+            "first": chosen,
+            "top": top,
+            "width": round(width),
+            "style": svg.LIVE_STYLE,
+        }
         script = (files(__package__) / "pictures/picking.js").read_text(encoding="utf-8")
         data = json.dumps(facts, separators=(",", ":")).replace("<", "\\u003c")
         picture._html = (
@@ -166,19 +175,26 @@ def explain(
     return picture
 
 
-def _small(value: Any, role: str) -> Tensor:
-    if isinstance(value, Composite):
-        raise TypeError(
-            f"explain draws dense tensors, and {role} is a {type(value).__name__}. "
-            "Use its .values, or learn.draw."
-        )
-    tensor = convert(value)
-    if tensor._data is None:
+def _stored(tensor: Any) -> Tensor:
+    return tensor.values if isinstance(tensor, Composite) else tensor
+
+
+def _fresh(tensor: Any) -> Any:
+    values = wrap(_stored(tensor)._host())
+    return tensor.with_values(values) if isinstance(tensor, Composite) else values
+
+
+def _small(value: Any, role: str) -> Any:
+    tensor = value if isinstance(value, Composite) else convert(value)
+    if any(
+        part._data is None
+        for part in (tensor._components() if isinstance(tensor, Composite) else [tensor])
+    ):
         raise TypeError("explain needs tensors with values. For a graph, use learn.draw.")
-    if (size := tensor._host().size) > LARGEST:
+    if (size := _stored(tensor)._host().size) > LARGEST:
         raise ValueError(
-            f"explain draws tensors of up to {LARGEST} elements, and {role} of shape {tensor._shape} "
-            f"has {size:,}. Try a corner of it, such as x[:4, :4]."
+            f"explain draws tensors of up to {LARGEST} elements, and {role} of shape {tensor.shape} "
+            f"has {size:,}. Try a corner of it, such as x[:4, :4], or tl.sparse.slice for a sparse one."
         )
     return tensor
 
@@ -191,28 +207,28 @@ def _names(fn: Callable[..., Any], count: int) -> list[str]:
     ]
 
 
-def _spots(arrays: dict[str, Array]) -> list[Spot]:
+def _spots(layouts: list[Layout]) -> list[Spot]:
     return [
-        Spot(name, at, offset, spell(values[at]))
-        for name, values in arrays.items()
-        for offset, at in enumerate(np.ndindex(values.shape))
+        Spot(each.name, at, offset, spell(value))
+        for each in layouts
+        for offset, (at, value) in enumerate(zip(each.places, each.values, strict=True))
     ]
 
 
-def _colours(given: dict[str, Array]) -> list[tuple[str, str]]:
+def _colours(given: list[Layout]) -> list[tuple[str, str]]:
     """Each input cell's hue and its shade of that. A lone input has a hue to a row; several, one each."""
     colours = []
-    for number, values in enumerate(given.values()):
-        run = values.size
-        if len(given) == 1 and values.size:
-            run = math.prod(values.shape[1:])
-            if values.ndim > 2 and values.size // values.shape[-1] <= len(HUES):
-                run = values.shape[-1]
-        for offset in range(values.size):
-            hue = HUES[(number + offset // run) % len(HUES)]
-            colours.append(
-                (hue, svg.mix("#ffffff", hue, 0.3 + 0.7 * (offset % run + 1) / (run + (run == 1))))
-            )
+    for number, each in enumerate(given):
+        depth = 0
+        if len(given) == 1:
+            few_rows = len(each.shape) > 2 and math.prod(each.shape[:-1]) <= len(svg.HUES)
+            depth = -1 if few_rows else 1
+        groups = [place[:depth] for place in each.places]
+        order = sorted(set(groups))
+        for offset, group in enumerate(groups):
+            hue = svg.HUES[(number + order.index(group)) % len(svg.HUES)]
+            share = groups[: offset + 1].count(group) / max(groups.count(group), 2)
+            colours.append((hue, svg.mix("#ffffff", hue, 0.3 + 0.7 * share)))
     return colours
 
 
@@ -223,14 +239,19 @@ def _stripes(colours: Sequence[tuple[str, str]]) -> tuple[str, ...]:
     return tuple(shade for _, shade in colours) or (svg.PALE,)
 
 
-def _panels(arrays: dict[str, Array], cells: dict[Spot, Cell]) -> tuple[list[Figure], list[str]]:
+def _panels(
+    layouts: list[Layout], cells: dict[Spot, Cell], keep: list[Spot]
+) -> tuple[list[Figure], list[str]]:
+    """A panel that is cut short still shows the first of its cells in ``keep``."""
     figures, lines = [], []
-    for name, values in arrays.items():
-        window, details = Window(values.shape), f"{values.shape} {dtype_name(values)}"
-        own = {spot.at: cell for spot, cell in cells.items() if spot.tensor == name}
-        details += "" if window.is_whole else ", cut short"
-        figures.append(svg.column([heading(name, details), grid(window, own, name)]))
-        lines += [f"{name}: {details}", as_text(window, own)]
+    for each in layouts:
+        window = Window(each.shape, next((s.at for s in keep if s.tensor == each.name), None))
+        window.labels = each.labels or window.labels
+        own = dict.fromkeys(window.indices() if each.has_blanks else (), Cell())
+        own |= {spot.at: cell for spot, cell in cells.items() if spot.tensor == each.name}
+        details = each.details + ("" if window.is_whole else ", cut short")
+        figures.append(svg.column([heading(each.name, details), grid(window, own, each.name)]))
+        lines += [f"{each.name}: {details}", as_text(window, own)]
     return figures, lines
 
 
@@ -288,14 +309,15 @@ def _around(box: Box) -> Box:
 
 
 def _chosen(pick: Any, ends: list[Spot], uses: list[list[int]]) -> int:
-    if pick is None:  # The first cell seldom moves, so a later one tells more.
+    if pick is None or not ends:  # The first cell seldom moves, so a later one tells more.
         return next((n for n in range(1, len(ends)) if uses[n]), 0)
     wanted = tuple(np.atleast_1d(pick).tolist())
     for number, spot in enumerate(ends):
         if spot.at == wanted:
             return number
     raise ValueError(
-        f"explain cannot pick {list(wanted)}: the result's last index is {list(ends[-1].at)}."
+        f"explain cannot pick {list(wanted)}: the result stores no such cell. Its last is at "
+        f"{list(ends[-1].at)}."
     )
 
 

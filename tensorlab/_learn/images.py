@@ -1,8 +1,9 @@
 """``show_images``: tensors as pixels."""
 
 import io
+import textwrap
 from importlib.resources import files
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -11,10 +12,19 @@ from tensorlab._learn.draw import values_of
 from tensorlab._learn.pictures import svg
 from tensorlab._learn.pictures.display import Photograph
 from tensorlab._learn.pictures.grid import spell
+from tensorlab._learn.pictures.summary import CHUNK, summary
 
 MOUNT, INK, DIM = "#22272e", "#e6edf3", "#9da7b3"  # A dark mount suits a light page and a dark one.
 MOST_IN_BATCH = 256
 GAP = 14
+NOT_FINITE = (255, 0, 255)  # Magenta, which neither a map nor a grey image has.
+
+
+class Rendering(NamedTuple):
+    pixels: Any
+    scale: tuple[float, float] | None  # The ends of a map's colour scale.
+    description: str
+    note: str  # What the pixels cannot show.
 
 
 def show_images(
@@ -43,19 +53,25 @@ def show_images(
         raise TypeError("show_images needs an image, as in show_images(photo=learn.photo()).")
     with (files("matplotlib") / "mpl-data/fonts/ttf/DejaVuSansMono.ttf").open("rb") as file:
         font = ImageFont.truetype(file, 12)
-    panels, descriptions = [], []
+    panels, lines, descriptions = [], [], []
     for name, image in titled:
         values = values_of(image)
-        pixels, scale = _render(values, limits, size)
+        pixels, scale, description, note = _render(values, limits, size)
         details = f"{values.shape} {values.dtype.name}"
-        descriptions.append(f"{name}: {details}" if name else details)
+        before, after = f"{name}: " * bool(name), f" ({note})" * bool(note)
+        lines.append(before + details + after)
+        descriptions.append(before + description + after)
         top = 36 if named else 20
         width = max(pixels.width, svg.text_width(name), svg.text_width(details))
-        panel = Image.new("RGB", (width, top + pixels.height + 20 * bool(scale)), MOUNT)
+        notes = textwrap.wrap(note, int(width / 7.3))
+        bottom = top + pixels.height + 20 * bool(scale)
+        panel = Image.new("RGB", (width, bottom + 18 * len(notes)), MOUNT)
         panel.paste(pixels, (0, top))
         pen = ImageDraw.Draw(panel)
         pen.text((0, 0), svg.printable(name), INK, font)
         pen.text((0, top - 20), details, DIM, font)
+        for number, words in enumerate(notes):
+            pen.text((0, bottom + 3 + 18 * number), words, DIM, font)
         if scale:
             y, (low, high) = (
                 top + pixels.height + 6,
@@ -81,7 +97,8 @@ def show_images(
     png = io.BytesIO()
     # Dropping two bits that the eye cannot see makes the file about a third smaller.
     sheet.point(lambda level: level & ~3 | 2).save(png, "PNG")
-    return Photograph(png.getvalue(), "; ".join(descriptions), alt_text)
+    alt = f"{alt_text.rstrip('. ')}. " * bool(alt_text) + "; ".join(descriptions)
+    return Photograph(png.getvalue(), "; ".join(lines), alt)
 
 
 def _colours(shares: Array) -> Array:
@@ -90,8 +107,7 @@ def _colours(shares: Array) -> Array:
     return colormaps["viridis"](shares, bytes=True)[..., :3]
 
 
-def _render(values: Array, limits: Any, size: int) -> tuple[Any, tuple[float, float] | None]:
-    """The picture, and the ends of its colour scale if it is a map."""
+def _render(values: Array, limits: Any, size: int) -> Rendering:
     from PIL import Image
 
     shape = values.shape
@@ -116,17 +132,32 @@ def _render(values: Array, limits: Any, size: int) -> tuple[Any, tuple[float, fl
         )
     rows, (height, width) = -(-len(batch) // columns), batch.shape[1:3]
     zoom = size / max(rows * height, columns * width)
-    skip = max(1, int(0.25 / zoom))  # A huge image is sampled before anything reads all of it.
-    batch, scale = batch[:, ::skip, ::skip].astype(np.float64), None
-    finite = batch[np.isfinite(batch)]
-    if batch.shape[-1] == 1 and (limits or values.dtype not in (np.uint8, np.bool_)):
-        scale = limits or ((finite.min(), finite.max()) if finite.size else (0, 1))
-        pixels = _colours((batch[..., 0] - scale[0]) / (scale[1] - scale[0] or 1))
+    found = summary(values)
+    least, greatest = found.ends or (0, 1)
+    is_map = batch.shape[-1] == 1 and bool(limits or values.dtype not in (np.uint8, np.bool_))
+    unit = values.dtype.kind == "b" or (values.dtype.kind == "f" and greatest <= 2)
+    low, high = limits or ((least, greatest) if is_map else (0, 1 if unit else 255))
+    skip = max(1, int(0.25 / zoom))  # A huge image is sampled, so that it is never copied whole.
+    shares = (batch[:, ::skip, ::skip].astype(np.float64) - low) / (high - low or 1)
+    shares = np.nan_to_num(shares).clip(0, 1)
+    if is_map:
+        pixels = _colours(shares[..., 0])
     else:
-        unit = values.dtype.kind == "b" or (values.dtype.kind == "f" and finite.max(initial=0) <= 2)
-        low, high = limits or (0, 1 if unit else 255)
-        levels = np.nan_to_num((batch - low) * (255 / (high - low or 1))).clip(0, 255).round()
-        pixels = np.broadcast_to(levels, (*batch.shape[:3], 3)).astype(np.uint8)
+        pixels = np.broadcast_to((255 * shares).round(), (*shares.shape[:3], 3)).astype(np.uint8)
+
+    description = (
+        f"a {'map' if is_map else 'grey image' if batch.shape[-1] == 1 else 'colour image'}"
+    )
+    description += f", {height:,} rows by {width:,} columns" + f", {found.range}" * is_map * bool(
+        found.ends
+    )
+    if len(batch) > 1:
+        description = f"a sheet of {len(batch)}, each {description}"
+    notes = [f"{', '.join(found.not_finite)} in magenta"] * bool(found.not_finite)
+    slack = abs(high - low) / 255  # Less than one level cannot be seen.
+    if found.ends and (least < min(low, high) - slack or greatest > max(low, high) + slack):
+        notes.append(f"{found.range}, clipped at {low:g} and {high:g}")
+    notes += [f"1 row and column in {skip} sampled"] * (skip > 1)
 
     zoom = int(zoom) if zoom >= 2 else zoom
     width, height = max(1, round(width * zoom)), max(1, round(height * zoom))
@@ -134,6 +165,20 @@ def _render(values: Array, limits: Any, size: int) -> tuple[Any, tuple[float, fl
     for number, each in enumerate(pixels):
         # Enlarged pixels stay square, so that they can be counted.
         method = Image.Resampling.NEAREST if zoom >= 1 else Image.Resampling.BOX
-        corner = number % columns * (width + 2), number // columns * (height + 2)
-        sheet.paste(Image.fromarray(each).resize((width, height), method), corner)
-    return sheet, scale
+        tile = Image.fromarray(each).resize((width, height), method)
+        if found.not_finite:
+            tile.paste(NOT_FINITE, mask=_not_finite(batch[number], width, height))
+        sheet.paste(tile, (number % columns * (width + 2), number // columns * (height + 2)))
+    return Rendering(sheet, (low, high) if is_map else None, description, "; ".join(notes))
+
+
+def _not_finite(image: Array, width: int, height: int) -> Any:
+    """A mask of this size, in which a single NaN or infinity survives any shrinking."""
+    from PIL import Image
+
+    rows, columns = image.shape[:2]
+    mask, band = np.zeros((min(rows, height), min(columns, width)), bool), -(-CHUNK // columns)
+    for start in range(0, rows, band):
+        i, j, _ = np.nonzero(~np.isfinite(image[start : start + band]))
+        mask[(start + i) * len(mask) // rows, j * mask.shape[1] // columns] = True
+    return Image.fromarray(mask).resize((width, height), Image.Resampling.NEAREST)

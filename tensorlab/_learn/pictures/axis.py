@@ -85,6 +85,8 @@ class Axis:
 
 def short(number: float, digits: int = 3) -> str:
     whole = 10**digits - 0.5 <= abs(number) < 1e9
+    if isinstance(number, int):
+        return f"{number:,}"
     return f"{number:,.0f}" if whole else f"{number + 0.0:,.{digits}g}"
 
 

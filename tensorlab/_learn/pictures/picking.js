@@ -1,11 +1,10 @@
-({ spots, first, top, width }) => {
+({ spots, first, top, width, style }) => {
   // Swap the saved picture for a live one. A shadow root keeps its styles off the page.
   const image = document.currentScript.previousElementSibling;
   const host = document.createElement("div");
   const root = host.attachShadow({ mode: "open" });
-  const dark = document.body.dataset.jpThemeLight === "false";
-  root.innerHTML = decodeURIComponent(image.src.slice(image.src.indexOf(",") + 1))
-    .replace("(prefers-color-scheme:dark)", dark ? " all" : " not all");
+  root.innerHTML = decodeURIComponent(image.src.slice(image.src.indexOf(",") + 1));
+  root.querySelector("style").append(style);
   const picture = root.querySelector("svg"), layer = root.querySelector(".pick");
   picture.querySelector("title").remove();
   picture.setAttribute("aria-label", image.alt);

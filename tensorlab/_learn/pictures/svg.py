@@ -18,13 +18,26 @@ MARGIN = 14
 
 # A picture brings its own background, so it can be read even where the page's theme is hidden
 # from it. Cells are light on both themes, and the text in them is always dark.
+THEMED = (  # Selector, property, on a light page, on a dark one.
+    (".ink,.title", "fill", "#1f2933", "#e6edf3"),
+    (".dim,.small", "fill", "#59636e", "#9da7b3"),
+    (".backdrop", "fill", "#fff", "#1b1f24"),
+    (".backdrop,.rule", "stroke", "#d8dee4", "#3d444d"),
+    (".pen", "stroke", "#1f2933", "#e6edf3"),
+)
 STYLE = (
     "text{font:12px ui-monospace,Menlo,Consolas,DejaVu Sans Mono,monospace;fill:#1f2933;"
     "white-space:pre}.title{font-weight:700;font-size:13px}.small,.fine{font-size:10px}"
-    ".dim,.small{fill:#59636e}.card{fill:#fff;stroke:#d8dee4}.rule{stroke:#d8dee4}"
-    ".pen{stroke:#1f2933}.pen,.rule{fill:none}.v{text-anchor:middle}"
-    "@media(prefers-color-scheme:dark){.ink,.title{fill:#e6edf3}.dim,.small{fill:#9da7b3}"
-    ".card{fill:#1b1f24;stroke:#3d444d}.rule{stroke:#3d444d}.pen{stroke:#e6edf3}}"
+    ".pen,.rule{fill:none}.v{text-anchor:middle}"
+    + "".join(f"{which}{{{what}:{light}}}" for which, what, light, _ in THEMED)
+    + "@media(prefers-color-scheme:dark){"
+    + "".join(f"{which}{{{what}:{dark}}}" for which, what, _, dark in THEMED)
+    + "}"
+)
+# In an <img>, that query asks about the page. In SVG that is part of the page it asks about the
+# computer, and it is light-dark() that follows the page.
+LIVE_STYLE = "".join(
+    f"{which}{{{what}:light-dark({light},{dark})}}" for which, what, light, dark in THEMED
 )
 FONT_SIZES = {"title": 13, "small": 10}
 
@@ -135,12 +148,12 @@ def mix(first: str, second: str, share: float) -> str:
 
 
 def document(figure: Figure, alt: str) -> str:
-    """The figure on its card, as a whole SVG file."""
+    """The figure on its backdrop, as a whole SVG file."""
     width, height = round(figure.width) + 2 * MARGIN, round(figure.height) + 2 * MARGIN
     parts = (
         tag("title", escape(printable(alt), quote=False)),
         tag("style", STYLE),
-        rect(Box(0.5, 0.5, width - 1, height - 1), None, rx=8, class_="card"),
+        rect(Box(0.5, 0.5, width - 1, height - 1), None, rx=8, class_="backdrop"),
         tag("g", figure.body, transform=f"translate({MARGIN} {MARGIN})"),
     )
     return tag(

@@ -20,6 +20,7 @@ from tensorlab._learn.pictures.grid import (
     heading,
     spell,
 )
+from tensorlab._learn.pictures.summary import summary
 from tensorlab._learn.pictures.svg import Box, Figure
 
 PATTERN_SIDE = 64  # The most squares along one side of a large sparse matrix's pattern.
@@ -96,35 +97,51 @@ def _array(
     return grid(window, cells), as_text(window, cells), window.is_whole
 
 
+def _unseen(values: Array, mask: Array | None, noun: str = "elements") -> str:
+    """What to say of a tensor that is not drawn whole."""
+    found = summary(values)
+    marked = [] if mask is None else [f"{np.count_nonzero(mask):,} marked"]
+    facts = [f"cut short: {values.size:,} {noun} in all", found.range, *found.not_finite, *marked]
+    return ", ".join(filter(None, facts))
+
+
 def _panel(
-    name: str, details: str, figure: Figure, text: str, parts: dict[str, Array], digits: int
+    name: str,
+    details: str,
+    figure: Figure,
+    text: str,
+    note: str,
+    parts: dict[str, Array],
+    digits: int,
 ) -> Panel:
-    """A heading, the picture, and beneath it the arrays that are really stored."""
-    alt = f"{name}: {details}" if name else details
-    figures, lines = [heading(name, details), figure], [alt, text]
+    """A heading, the picture and its note, and beneath them the arrays that are really stored."""
+    first = f"{name}: {details}" if name else details
+    figures, lines = [heading(name, details), figure], [first, text]
+    if note:
+        figures.append(svg.paragraph(note, max(figure.width, 300), "small"))
+        lines.append(f"({note})")
     for title, values in parts.items():
-        part, words, _ = _array(values, digits)
+        part, words, whole = _array(values, digits)
+        title += "" if whole else ", cut short"
         figures.append(svg.column([svg.label(title, "dim"), part], gap=2))
         lines.append(f"{title}:{chr(10) if values.ndim > 1 else ' '}{words}")
-    return Panel(svg.column(figures), alt, "\n".join(lines))
+    return Panel(svg.column(figures), first + f" ({note})" * bool(note), "\n".join(lines))
 
 
 def dense(name: str, values: Array, options: Options) -> Panel:
     mask = _mask(options.mark, values.shape)
     figure, text, whole = _array(values, options.digits, mask, options.tick_labels)
-    if not whole:
-        note = f"cut short: {values.size:,} elements in all"
-        figure, text = svg.column([figure, svg.label(note, "small")], gap=2), f"{text}\n({note})"
+    note = "" if whole else _unseen(values, mask)
     parts = {"flat buffer": values.reshape(-1)} if options.show_buffer else {}
     details = f"{values.shape} {dtype_name(values)}"
-    return _panel(name, details, figure, text, parts, options.digits)
+    return _panel(name, details, figure, text, note, parts, options.digits)
 
 
 def _pattern(indices: Array, shape: Index) -> tuple[Figure, str]:
     """Where a large matrix has entries. One square stands for a block of cells."""
-    steps = [-(-size // PATTERN_SIDE) for size in shape]
-    rows, columns = (-(-size // step) for size, step in zip(shape, steps, strict=True))
-    squares = indices[:, 0] // steps[0] * columns + indices[:, 1] // steps[1]
+    blocks = [-(-size // PATTERN_SIDE) for size in shape]
+    rows, columns = (-(-size // block) for size, block in zip(shape, blocks, strict=True))
+    squares = indices[:, 0] // blocks[0] * columns + indices[:, 1] // blocks[1]
     counts = np.bincount(squares, minlength=rows * columns).reshape(rows, columns)
     side = min(12, 320 // max(rows, columns))
     body = svg.rect(Box(0, 0, columns * side + 3, rows * side + 3), svg.PALE, rx=2)
@@ -137,8 +154,8 @@ def _pattern(indices: Array, shape: Index) -> tuple[Figure, str]:
         if path:
             body += svg.tag("path", d=path, fill=svg.mix(svg.PALE, svg.BLUE, 0.2 + depth / 5))
     note = "a square is a stored entry"
-    if steps != [1, 1]:
-        note = f"a square is {steps[0]:,} × {steps[1]:,} cells; deeper holds more entries"
+    if blocks != [1, 1]:
+        note = f"a square is {blocks[0]:,} × {blocks[1]:,} cells; deeper holds more entries"
     figure = Figure(columns * side + 3, rows * side + 3, body)
     text = f"(entries in {np.count_nonzero(counts)} of {counts.size} squares; {note})"
     return svg.column([figure, svg.label(note, "small")], gap=2), text
@@ -168,15 +185,19 @@ def sparse(name: str, tensor: Any, options: Options) -> Panel:
 
     if len(shape) == 2 and 0 not in shape and (shape[0] > MOST_ROWS or shape[1] > MOST_COLUMNS):
         figure, text = _pattern(indices[inside], shape)
+        note = ", ".join(summary(values).not_finite)
     else:
         window, cells = fitted(shape, cells_of, labels=options.tick_labels)
         figure, text = grid(window, cells), as_text(window, cells)
+        note = "" if window.is_whole else _unseen(values, mask, "stored")
     details = f"{shape} {dtype_name(values)}, {len(values):,} stored"
     if not inside.all():
         details += f", {np.count_nonzero(~inside):,} outside the shape"
     # Transposed, each entry's index stands above its value.
     parts = {"indices, one to a column": indices.T, "values": values}
-    return _panel(name, details, figure, text, parts if options.show_buffer else {}, options.digits)
+    return _panel(
+        name, details, figure, text, note, parts if options.show_buffer else {}, options.digits
+    )
 
 
 def ragged(name: str, tensor: Any, options: Options) -> Panel:
@@ -198,4 +219,7 @@ def ragged(name: str, tensor: Any, options: Options) -> Panel:
     cells = {index: cell for index, cell in cells.items() if cell.fills}
     details = f"{(shape[0], None, *values.shape[1:])} {dtype_name(values)}, ragged"
     parts = {"values": values, "row_splits": splits} if options.show_buffer else {}
-    return _panel(name, details, grid(window, cells), as_text(window, cells), parts, options.digits)
+    note = "" if window.is_whole and values.ndim == 1 else _unseen(values, mask)
+    return _panel(
+        name, details, grid(window, cells), as_text(window, cells), note, parts, options.digits
+    )
