@@ -340,4 +340,6 @@ def _origin(spot: Spot, sources: list[Spot], copied: Spot | None) -> str:
 
 
 def _use(spot: Spot, users: list[Spot]) -> str:
-    return f"{_listed([spot])} " + (f"goes into {_listed(users)}." if users else "is not used.")
+    return f"{_listed([spot])} " + (
+        f"goes into {_listed(users)}." if users else "goes into no cell of the result."
+    )

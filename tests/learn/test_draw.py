@@ -168,3 +168,74 @@ def test_explore_starts_at_the_defaults_and_shows_an_ops_refusal(capsys):
     assert "InvalidArgumentError: reshape" in capsys.readouterr().out
     with pytest.raises(ValueError, match="use a list"):
         learn.explore(lambda mode: mode, mode=("a", "b"))
+
+
+def test_what_is_cut_away_is_summed_up():
+    values = np.ones(10_000, np.float32)
+    values[[4321, 5000, 6000]] = 1000, np.nan, -np.inf
+    facts = "values from 1 to 1,000, 1 NaN, 1 -inf"
+    for tensor in (
+        values,
+        tl.sparse.from_dense(values),
+        tl.RaggedTensor.from_row_lengths(values, [100] * 100),
+    ):
+        picture = learn.draw(tensor)
+        assert "cut short: 10,000" in picture._alt and facts in picture._alt
+        assert facts in " ".join(texts(picture, "small"))
+    assert "9,997 marked" in str(learn.draw(values, mark=values == 1))
+    assert "1 NaN" in learn.draw(tl.sparse.from_dense(values.reshape(100, 100)))._alt
+    assert "flat buffer, cut short" in str(learn.draw(tl.zeros([6, 6]), show_buffer=True))
+
+
+def test_tick_labels_stand_for_the_numbers():
+    labels = (["delete", "<b>"], tl.constant(["删", "除", "文"]))
+    picture = learn.draw(x=tl.zeros([2, 3]), y=[1], tick_labels={"x": labels})
+    assert texts(picture, "small") == ["delete", "<b>"]
+    assert texts(picture, "v small") == ["删", "除", "文", "0"]
+    with pytest.raises(ValueError, match=r"tick_labels for shape \(2, 2\)"):
+        learn.draw(tl.zeros([2, 2]), tick_labels=labels)
+
+
+def test_row_pointers_are_scipys():
+    sparse = tl.SparseTensor([[3, 2], [0, 4], [1, 0], [0, 1]], [8, 6, 7, 5], [5, 5])
+    csr = tl.sparse.to_scipy(sparse).tocsr()
+    lines = str(learn.draw(sparse, show_csr=True)).splitlines()[-3:]
+    found = [list(map(int, line.split(":")[1].split())) for line in lines]
+    assert found == [csr.indptr.tolist(), csr.indices.tolist(), csr.data.tolist()]
+    with pytest.raises(ValueError, match="up to 12 rows"):
+        learn.draw(tl.sparse.eye(13), show_csr=True)
+
+
+def test_scopes_fold_as_asked():
+    with tf.Graph().as_default() as graph:
+        w = tf.Variable(1.0, name="w")
+        with tf.name_scope("outer"):
+            with tf.name_scope("inner"):
+                x = tf.square(-w)
+            tf.negative(x, name="y")
+
+    def nodes(fold):
+        return set(learn.draw(graph, fold_scopes=fold)._figure.boxes)
+
+    assert nodes(True) == {"w", "outer/"}
+    assert nodes(["w", "outer/inner"]) == {"w", "outer/inner/", "outer/y"}
+    assert len(nodes(False)) == len(graph.get_operations())
+    with pytest.raises(ValueError, match="no scope 'out'"):
+        nodes(["out"])
+
+
+def test_an_image_shows_a_lone_nan_and_owns_up_to_clipping_and_sampling():
+    values = np.ones((3000, 3000), np.float32)
+    values[1234, 1235], values[7, 7] = np.nan, 1000
+    picture = learn.show_images(values)
+    assert (
+        "values from 1 to 1,000 (1 NaN in magenta; 1 row and column in 3 sampled)" in picture._alt
+    )
+    pixels = np.asarray(Image.open(io.BytesIO(picture._repr_png_()[0])))
+    assert (pixels == (254, 2, 254)).all(axis=-1).sum() == 1
+    assert "values from -5 to 300, clipped at 0 and 255" in str(learn.show_images([[[-5, 0, 300]]]))
+
+
+def test_a_photograph_has_alt_text():
+    html = learn.show_images(face=learn.photo(), alt_text='A "portrait"')._repr_html_()
+    assert 'alt="A &quot;portrait&quot;. face: a colour image, 600 rows by 512 columns"' in html

@@ -122,3 +122,80 @@ def test_what_cannot_be_drawn_is_refused_clearly():
     with pytest.raises(TypeError, match="returns tensors"):
         learn.explain(lambda x: x.numpy(), [1])
     assert context.recorders == ()
+
+
+def test_a_sparse_input_is_drawn_in_its_shape():
+    s = tl.SparseTensor([[0, 1], [1, 0], [1, 1]], [5, 7, 2], [2, 3])
+    picture = learn.explain(lambda s: tl.sparse.reduce_sum(s, 0), s)
+    assert str(picture).splitlines()[:3] == ["s: (2, 3) int32, 3 stored", ". 5 .", "7 2 ."]
+    assert list(picture._sources.values()) == [["s[1, 0]"], ["s[0, 1]", "s[1, 1]"], []]
+    picture = learn.explain(lambda s: tl.sparse.transpose(s), s, pick=(0, 1), show_buffer=True)
+    assert str(picture).endswith("result[0, 1] (offset 0) is a copy of s[1, 0] (offset 1).")
+
+
+def test_repeated_or_far_flung_entries_are_listed():
+    twice = tl.SparseTensor([[0, 1], [0, 1]], [5, 7], [2, 2])
+    assert sources(lambda s: tl.sparse.coalesce(s), twice) == [["s.values[0]", "s.values[1]"]]
+    vast = tl.SparseTensor([[0, 10**9], [7, 0]], [5, 7], [10**9 + 1] * 2)
+    picture = learn.explain(lambda s: tl.sparse.transpose(s), vast)
+    assert "0,7 1000000000,0" in str(picture)
+    assert list(picture._sources.values()) == [["s.values[1]"], ["s.values[0]"]]
+
+
+def test_a_ragged_input_is_drawn_in_its_rows():
+    rows = tl.ragged.constant([["a"], [], ["b", "c"]])
+    assert sources(lambda r: r.to_tensor(), rows) == [
+        ["r[0, 0]"],
+        *[[]] * 3,
+        ["r[2, 0]"],
+        ["r[2, 1]"],
+    ]
+    pairs = tl.ragged.constant([[[1, 2]], [[3, 4], [5, 6]]], ragged_rank=1)
+    assert learn.explain(lambda r: r[1:], pairs)._sources["result[0, 1, 0]"] == ["r[1, 1, 0]"]
+
+
+@pytest.mark.parametrize(
+    "empty",
+    [
+        lambda: tl.sparse.from_dense([[0, 0]]),
+        lambda: tl.SparseTensor(tl.zeros([0, 0], tl.int64), [], []),
+        lambda: tl.ragged.constant([[], []]),
+    ],
+)
+def test_nothing_stored_is_still_drawn(empty):
+    assert sources(lambda x: x * 2, empty()) == []
+
+
+def test_a_mask_is_the_source_of_what_it_lets_through():
+    found = sources(lambda x, m: tl.boolean_mask(x, m), [0, 0, 0], [True, False, True])
+    assert found == [["x[0]", "m[0]"], ["x[2]", "m[2]"]]
+    found = sources(lambda x: tl.sparse.reduce_sum(tl.sparse.from_dense(x), 0), [[1, 2], [0, 3]])
+    assert found == [["x[0, 0]"], ["x[0, 1]", "x[1, 1]"]]
+
+
+def test_an_entrys_index_goes_where_its_value_goes():
+    def column_sums(i, v):
+        return tl.sparse.reduce_sum(tl.SparseTensor(i, v, [2, 2]), 0)
+
+    assert sources(column_sums, np.array([[0, 1], [1, 0]], np.int64), [0, 0]) == [
+        ["i[1, 0]", "i[1, 1]", "v[1]"],
+        ["i[0, 0]", "i[0, 1]", "v[0]"],
+    ]
+
+
+def test_row_lengths_are_followed_through_their_check():
+    def lengths(n):
+        return tl.RaggedTensor.from_row_lengths([7, 8, 9], n).row_splits
+
+    assert sources(lengths, [1, 2]) == [[], ["n[0]"], ["n[0]", "n[1]"]]
+
+
+@pytest.mark.parametrize("op", [tl.tensor_scatter_nd_max, tl.tensor_scatter_nd_min])
+def test_an_index_is_a_source_even_where_its_update_ties(op):
+    assert sources(lambda i: op([0] * 4, i, [0]), [[1]]) == [[], ["i[0, 0]"], [], []]
+
+
+def test_the_picked_cell_survives_the_cut():
+    picture = learn.explain(lambda x: x[::-1], tl.range(200), pick=100)
+    assert "cut short" in picture._alt
+    assert {("result", (100,)), ("x", (99,))} <= set(picture._figure.boxes)
