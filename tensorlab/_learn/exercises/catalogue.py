@@ -2,14 +2,16 @@
 
 import ast
 import difflib
+import html
 import importlib
 import inspect
 from functools import cache
 from pathlib import Path
 from typing import Any
 
-from tensorlab._learn.exercises import answers, checking, notes
+from tensorlab._learn.exercises import answers, checking, notes, progress
 from tensorlab._learn.exercises.authoring import Spec
+from tensorlab._learn.exercises.echo import shown_if_discarded
 from tensorlab._learn.exercises.result import Result
 
 # Whether each exercise that was checked in this process has ever passed. `tensorlab grade` reads it.
@@ -30,7 +32,8 @@ class Exercise:
         """Try ``fn`` on seeded and edge inputs. The result has ``.passed``, and shows what went wrong."""
         result = checking.check(self._spec, fn)
         CHECKED[self.id] = result.passed or CHECKED.get(self.id, False)
-        return result
+        progress.record(self.id, result.passed)
+        return shown_if_discarded(result)
 
     def hint(self, number: int | None = None) -> notes.Note:
         """A nudge the first time, and a stronger one the second; or ask for hint 1 or 2."""
@@ -39,13 +42,13 @@ class Exercise:
             self._hints_given += 1
         if number not in (1, 2):
             raise ValueError(f"There is no hint {number!r}. Ask for 1 or 2, or for .solution().")
-        return notes.Note(f"Hint {number} of 2", self._spec.hints[number - 1])
+        return shown_if_discarded(notes.Note(f"Hint {number} of 2", self._spec.hints[number - 1]))
 
     def solution(self) -> notes.Note:
         """One right answer, and why it works."""
         paragraphs = inspect.getdoc(answers.python_function(self._spec.solution)) or ""
         text = "\n\n".join(part.replace("\n", " ") for part in paragraphs.split("\n\n"))
-        return notes.Note("A solution", text, solution_source(self._spec))
+        return shown_if_discarded(notes.Note("A solution", text, solution_source(self._spec)))
 
     def __repr__(self) -> str:
         return f"{self.id} (chapter {self._chapter}): {self._spec.task}"
@@ -71,15 +74,41 @@ def solution_source(spec: Spec) -> str:
 
 
 class Exercises(list[Exercise]):
-    """A list of exercises, which shows how each stands in this notebook."""
+    """A list of exercises, which shows whether the latest check of each one passed."""
 
     def __repr__(self) -> str:
-        passed = [CHECKED.get(each.id, False) for each in self]
+        passed = [progress.has_passed(each.id) for each in self]
         rows = [
             f"{'passed' if done else 'to do':6}  {each._chapter:2}  {each.id}"
             for each, done in zip(self, passed, strict=True)
         ]
         return "\n".join([f"{sum(passed)} of {len(self)} passed", *rows])
+
+    def _repr_html_(self) -> str | None:
+        """A row for each chapter. One chapter's exercises read better as the plain list."""
+        chapters: dict[int, dict[str, bool]] = {}
+        for each in self:
+            chapters.setdefault(each._chapter, {})[each.id] = progress.has_passed(each.id)
+        if len(chapters) < 2:
+            return None
+        passed = sum(sum(verdicts.values()) for verdicts in chapters.values())
+        rows = "".join(_chapter_row(*item) for item in chapters.items())
+        style = "display:grid;grid-template-columns:repeat(3,max-content) auto;gap:.2em 1.2em"
+        body = f'<div style="{style};margin:.35em 0">{rows}</div>'
+        return notes.box(notes.CALM, f"{passed} of {len(self)} exercises passed", body)
+
+
+def _chapter_row(chapter: int, verdicts: dict[str, bool]) -> str:
+    marks = "".join(
+        f'<span title="{html.escape(id)}" style="color:{notes.RIGHT if passed else notes.CALM}">'
+        f"{'●' if passed else '○'}</span>"
+        for id, passed in verdicts.items()
+    )
+    remaining = [id for id, passed in verdicts.items() if not passed]
+    passed = len(verdicts) - len(remaining)
+    status = "" if not passed else f"next: {html.escape(remaining[0])}" if remaining else "finished"
+    cells = [f"Chapter {chapter}", marks, f"{passed} of {len(verdicts)}", status]
+    return "".join(f"<div>{cell}</div>" for cell in cells)
 
 
 def _modules() -> dict[int, Path]:
