@@ -2,15 +2,17 @@
 # docs/testing.md says what each one proves.
 PYTHON ?= python3
 BIN := .venv/bin
+# A learner may have no compiler, so an older wheel beats a newer release that must be built.
+INSTALL := -m pip install --quiet --prefer-binary --only-binary llvmlite,numba --editable
 PARALLEL := -n auto --dist loadscope
 CHAPTERS := --nbval --nbval-current-env notebooks
 SUITE := -m pytest $(PARALLEL) $(CHAPTERS) tests tensorlab docs README.md
 
-.PHONY: lab test lint notebooks docs oracle bench bench-chapters bounds coverage cuda-check \
-	gpu-check browser install-check portable versions conda
+.PHONY: lab doctor grade test lint notebooks docs oracle bench bench-chapters bounds coverage cuda-check \
+	gpu-check browser install-check portable versions conda FORCE
 
-lab: .venv/notebooks.installed
-	$(BIN)/tensorlab lab
+lab doctor grade: .venv/notebooks.installed
+	$(BIN)/tensorlab $@ $(ARGS)
 
 test: .venv/test.installed
 	$(BIN)/python $(SUITE)
@@ -77,15 +79,25 @@ versions:
 	.venv-newest/bin/pip install --quiet --editable ".[test]"
 	.venv-newest/bin/python $(SUITE)
 
-$(BIN)/python:
-	$(PYTHON) -m venv .venv
+# Exits with the reason, under any Python that cannot install tensorlab.
+CHECK_PYTHON := -c 'import platform, sys; \
+	newest = (3, 13) if (sys.platform, platform.machine()) == ("darwin", "x86_64") else (4, 0); \
+	(3, 11) <= sys.version_info[:2] <= newest or sys.exit( \
+	"tensorlab needs Python 3.11 or later (3.13 at most on an Intel Mac), and %s is %s.\n" \
+	"Name another, as in: make lab PYTHON=python3.12" % (sys.executable, platform.python_version()))'
 
-.venv/%.installed: pyproject.toml | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[$*]"
+# An environment is made again if its Python is too old or gone, or if it was moved or half made.
+.PRECIOUS: %/pyvenv.cfg
+%/pyvenv.cfg: FORCE
+	@{ test -f $@ && $*/bin/python $(CHECK_PYTHON) && $*/bin/pip --version; } >/dev/null 2>&1 || { \
+		$(PYTHON) $(CHECK_PYTHON) && echo "Making $*" && $(PYTHON) -m venv --clear $*; }
+
+.venv/%.installed: pyproject.toml .venv/pyvenv.cfg
+	@echo "Installing into .venv. The first time, this takes a few minutes."
+	$(BIN)/python $(INSTALL) ".[$*]"
 	touch $@
 
 # An environment of its own, for an extra that would disturb the main one.
-.venv-%/installed: pyproject.toml
-	$(PYTHON) -m venv $(@D)
-	$(@D)/bin/python -m pip install --quiet --editable ".[$*]"
+.venv-%/installed: pyproject.toml .venv-%/pyvenv.cfg
+	$(@D)/bin/python $(INSTALL) ".[$*]"
 	touch $@

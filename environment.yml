@@ -5,7 +5,7 @@ channels:
   - nodefaults
 dependencies:
   - python=3.12
-  - numba>=0.61
+  - numba>=0.61,<0.69
   - numpy>=2.0
   - scipy>=1.13
   - jupyterlab>=4.5

@@ -5,9 +5,9 @@ import socket
 import time
 
 
-def wait_for_lab(process, runtime_folder, patience=240):
+def wait_for_lab(process, runtime_folder, seconds=240):
     """Its record of port and token, once it answers. It writes the record before it listens."""
-    deadline = time.monotonic() + patience
+    deadline = time.monotonic() + seconds
     while process.poll() is None and time.monotonic() < deadline:
         # The page to open is written after the record, which is then complete.
         if list(runtime_folder.glob("jpserver-*-open.html")):

@@ -20,7 +20,7 @@ from numba.core.registry import cpu_target
 from tensorlab._cli import installation
 
 
-def _stamp(chapter: Path) -> tuple[Path, str] | None:
+def _stamp(chapter: Path) -> tuple[Path, bytes] | None:
     """Where a chapter's stamp goes, and a digest of all that would make its kernels stale."""
     folder = installation.cache_folder()
     if folder is None:
@@ -32,7 +32,7 @@ def _stamp(chapter: Path) -> tuple[Path, str] | None:
         cpu_target.target_context.codegen().magic_tuple(),
         [(path.name, path.stat().st_mtime_ns) for path in sources],
     )
-    digest = hashlib.sha256(repr(state).encode() + chapter.read_bytes()).hexdigest()
+    digest = hashlib.sha256(repr(state).encode() + chapter.read_bytes()).digest()
     return folder / f"{chapter.stem}.{sys.implementation.cache_tag}.compiled", digest
 
 
@@ -42,7 +42,7 @@ def cold(chapters: list[Path]) -> list[Path]:
         chapter
         for chapter in chapters
         if (stamp := _stamp(chapter))
-        and not (stamp[0].is_file() and stamp[0].read_text() == stamp[1])
+        and not (stamp[0].is_file() and stamp[0].read_bytes() == stamp[1])
     ]
 
 
@@ -66,7 +66,8 @@ class Compiler:
                     return
                 self._process = process = subprocess.Popen(
                     [sys.executable, "-m", __name__, str(chapter), scratch],
-                    env=os.environ | {"MPLBACKEND": "Agg"},
+                    # A notebook can print any character, whatever the system's encoding.
+                    env=os.environ | {"MPLBACKEND": "Agg", "PYTHONIOENCODING": "utf-8"},
                     stdin=subprocess.DEVNULL,
                     stdout=subprocess.DEVNULL,
                     stderr=subprocess.DEVNULL,
@@ -76,7 +77,8 @@ class Compiler:
                     os.setpriority(os.PRIO_PROCESS, process.pid, 10)
             status = process.wait()
         if status == 0 and stamp:
-            stamp[0].write_text(stamp[1])
+            with suppress(OSError):  # On a full disk it is only run again next time.
+                stamp[0].write_bytes(stamp[1])
         elif not self._stopped:
             print(f"{chapter.stem} did not run through. Try `tensorlab doctor`.", flush=True)
 
@@ -98,8 +100,9 @@ def _rehearse(chapter: Path) -> bool:
     from IPython.core.interactiveshell import InteractiveShell
     from traitlets.config import Config
 
-    from tensorlab._learn.exercises import answers, catalogue
+    from tensorlab._learn.exercises import answers, catalogue, progress
 
+    progress.keep_in_memory()
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
     well = True
     for cell in json.loads(chapter.read_bytes())["cells"]:

@@ -7,41 +7,66 @@ from collections.abc import Iterator
 from itertools import count
 from pathlib import Path
 
+from tensorlab._cli.fingerprints import RELEASE_0_1, fingerprint
 from tensorlab._cli.installation import CommandError
+from tensorlab._learn.course_folder import RECORD, write_atomically
 
-# For each chapter, the digest of the last original that the folder was given.
-RECORD = ".tensorlab.json"
-
-
-def _digest(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()
+# The record's "given" has, for each chapter, the last version that the folder was given.
+# Format 1 held the SHA-256 of its bytes, and format 2 holds its fingerprint.
+FORMAT = 2
 
 
-def _read_record(folder: Path) -> dict[str, str]:
+def _read_record(folder: Path) -> tuple[int, dict[str, str]]:
     """Without a record every copy counts as edited, which is the safe side."""
     try:
-        return dict(json.loads((folder / RECORD).read_bytes())["given"])
+        record = json.loads((folder / RECORD).read_bytes())
+        format = int(record["format"])
+        return format, dict(record["given"]) if format <= FORMAT else {}
     except (OSError, ValueError, KeyError, TypeError):
-        return {}
+        return FORMAT, {}
 
 
-def _write(path: Path, content: bytes) -> None:
-    """Whole or not at all: half a chapter would pass for an edited one, and be kept."""
-    draft = path.with_name(f".{path.name}.{os.getpid()}.part")
-    try:
-        draft.write_bytes(content)
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+def without_outputs(original: bytes) -> bytes:
+    """The chapter before it is run, so that no **Predict** has its answer beneath it."""
+    notebook = json.loads(original)
+    for cell in notebook["cells"]:
+        if cell["cell_type"] == "code":
+            cell.update(outputs=[], execution_count=None)
+    return (json.dumps(notebook, indent=1, ensure_ascii=False) + "\n").encode()
 
 
-def _holds(path: Path) -> str | None:
-    return _digest(path.read_bytes()) if path.is_file() else None
+def _holds(path: Path, *versions: str | None) -> bool:
+    if path.is_symlink() or not path.is_file():  # We make no links, so one is the learner's.
+        return False
+    content = path.read_bytes()
+    names = (hashlib.sha256(content).hexdigest(), fingerprint(content))  # In either format.
+    return any(name in versions for name in names if name)
 
 
 def _names_beside(path: Path) -> Iterator[Path]:
     yield path.with_suffix(".new.ipynb")
     yield from (path.with_suffix(f".new{number}.ipynb") for number in count(2))
+
+
+def _upgrade(copy: Path, original: bytes, previous: str | None) -> str | None:
+    """Bring one existing copy up to date, and return what the learner should be told."""
+    fresh = without_outputs(original)
+    latest = fingerprint(fresh)
+    untouched = (latest, previous, RELEASE_0_1.get(copy.name))
+    if _holds(copy, latest):
+        return None
+    if _holds(copy, *untouched):
+        write_atomically(copy, fresh)
+        return f"Updated {copy.name}, which you had not changed."
+    if previous in (latest, hashlib.sha256(original).hexdigest()):
+        return None
+    beside = next(
+        path
+        for path in _names_beside(copy)
+        if not os.path.lexists(path) or _holds(path, *untouched)
+    )
+    write_atomically(beside, fresh)
+    return f"Kept your {copy.name}. The new version is beside it, as {beside.name}."
 
 
 def update(originals: list[Path], folder: Path) -> list[str]:
@@ -51,28 +76,22 @@ def update(originals: list[Path], folder: Path) -> list[str]:
     if folder.exists() and not folder.is_dir():
         raise CommandError(f"{folder} is a file. Name a folder to work in.")
     folder.mkdir(parents=True, exist_ok=True)
-    given, news, copied = _read_record(folder), [], 0
-    for original in originals:
-        content, copy = original.read_bytes(), folder / original.name
-        latest, previous, held = _digest(content), given.get(original.name), _holds(copy)
+    format, given = _read_record(folder)
+    if format > FORMAT:
+        return ["A newer tensorlab has used this folder, so it is left as it is. Please upgrade."]
+    news, copied = [], 0
+    latest: dict[str, str | None] = {}
+    for path in originals:
+        original, copy = path.read_bytes(), folder / path.name
+        fresh = without_outputs(original)
         if not os.path.lexists(copy):
-            _write(copy, content)
+            write_atomically(copy, fresh)
             copied += 1
-        elif latest in (held, previous):
-            pass
-        elif held is not None and held == previous:
-            _write(copy, content)
-            news.append(f"Updated {copy.name}, which you had not changed.")
-        else:
-            beside = next(
-                path
-                for path in _names_beside(copy)
-                if not os.path.lexists(path) or _holds(path) == latest
-            )
-            _write(beside, content)
-            news.append(f"Kept your {copy.name}. The new version is beside it, as {beside.name}.")
-        given[original.name] = latest
-    _write(folder / RECORD, json.dumps({"format": 1, "given": given}, indent=1).encode())
+        elif change := _upgrade(copy, original, given.get(path.name)):
+            news.append(change)
+        latest[path.name] = fingerprint(fresh)
+    record = {"format": FORMAT, "given": given | latest}
+    write_atomically(folder / RECORD, json.dumps(record, indent=1).encode())
     if copied:
         news.insert(0, f"Copied {copied} of {len(originals)} notebooks.")
     return news

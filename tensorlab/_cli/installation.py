@@ -1,5 +1,6 @@
 """What the commands need to know about this installation."""
 
+import re
 import sys
 from importlib.util import find_spec
 from pathlib import Path
@@ -8,27 +9,39 @@ import tensorlab
 from tensorlab._kernels.cpu.constants import fill_with
 
 PACKAGE = Path(tensorlab.__file__).parent
-# What the `notebooks` extra installs: each module, and the distribution that holds it.
+# These repeat pyproject.toml, which is not installed. First each module of the `notebooks` extra.
 NOTEBOOKS_EXTRA = {
-    "jupyterlab": "jupyterlab",
-    "ipywidgets": "ipywidgets",
-    "matplotlib": "matplotlib",
-    "scipy": "scipy",
-    "jupyterlab_language_pack_zh_CN": "jupyterlab-language-pack-zh-CN",
+    "jupyterlab": "jupyterlab>=4.5",
+    "ipywidgets": "ipywidgets>=8.1",
+    "matplotlib": "matplotlib>=3.9",
+    "scipy": "scipy>=1.13",
+    "tqdm": "tqdm>=4.66",
+    "jupyterlab_language_pack_zh_CN": "jupyterlab-language-pack-zh-CN==4.5.post3",
 }
-INSTALL_EXTRA = f'"{sys.executable}" -m pip install "tensorlab[notebooks]"'
+NUMBA = "numba>=0.61,<0.69"
+CUDA_EXTRA = ["numba-cuda>=0.30", "numpy<2.5"]
 
 
 class CommandError(Exception):
     """A command cannot go on. The message says why, and what to do."""
 
 
+def quoted(program: str) -> str:
+    """Only when it must be, since PowerShell takes a quoted word for a string."""
+    return f'"{program}"' if re.search(r"[^\w/\\:.-]", program) else program
+
+
+def pip_install(*requirements: str) -> str:
+    """A command for this Python. It never names tensorlab: on PyPI that is someone else's package."""
+    return f"{quoted(sys.executable)} -m pip install " + " ".join(f'"{r}"' for r in requirements)
+
+
 def require_notebooks_extra() -> None:
-    missing = [name for module, name in NOTEBOOKS_EXTRA.items() if find_spec(module) is None]
+    missing = [module for module in NOTEBOOKS_EXTRA if find_spec(module) is None]
     if missing:
         raise CommandError(
             f"this needs the `notebooks` extra, and {', '.join(missing)} cannot be found. "
-            f"Install it with\n  {INSTALL_EXTRA}"
+            f"Install what is missing with\n  {pip_install(*map(NOTEBOOKS_EXTRA.__getitem__, missing))}"
         )
 
 
@@ -37,7 +50,9 @@ def chapters() -> list[Path]:
     for folder in (PACKAGE / "_chapters", PACKAGE.parent / "notebooks"):
         if found := sorted(folder.glob("[0-9][0-9]_*.ipynb")):
             return found
-    raise CommandError(f"the chapters are missing from {PACKAGE}. Install tensorlab again.")
+    raise CommandError(
+        f"the chapters are missing from {PACKAGE}. In your clone, run {pip_install('.')}"
+    )
 
 
 def cache_folder() -> Path | None:

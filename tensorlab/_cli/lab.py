@@ -1,9 +1,13 @@
 """``tensorlab lab``: copy the chapters, compile their kernels, and open JupyterLab."""
 
+import os
+import shutil
+import sysconfig
 import threading
 from pathlib import Path
 
 from tensorlab._cli import compiling, copies, installation
+from tensorlab._learn import course_folder
 
 DEFAULT_FOLDER = "tensorlab-course"
 
@@ -20,7 +24,7 @@ def split_arguments(arguments: list[str]) -> tuple[Path, list[str]]:
         )
         if not word.startswith("-") and not is_value:
             return Path(word).expanduser(), arguments[:at] + arguments[at + 1 :]
-    return Path(DEFAULT_FOLDER), arguments
+    return course_folder.find() or Path(DEFAULT_FOLDER), arguments
 
 
 def server_flags(folder: Path, first_page: str, flags: list[str]) -> list[str]:
@@ -36,16 +40,29 @@ def server_flags(folder: Path, first_page: str, flags: list[str]) -> list[str]:
 
 
 def _trust(originals: list[Path]) -> None:
-    """JupyterLab strips the pictures from a notebook that is not signed. An edited copy has
-    other content, so this vouches for nothing but our own.
+    """JupyterLab distrusts a notebook that is not signed, and strips the pictures that it is saved
+    with. An edited copy has other content, so this vouches for nothing but our own.
     """
     import nbformat
     from nbformat.sign import NotebookNotary
 
     notary = NotebookNotary()
     for original in originals:
-        notary.sign(nbformat.read(original, as_version=4))
+        notary.sign(nbformat.reads(copies.without_outputs(original.read_bytes()), as_version=4))
     notary.store.close()
+
+
+def _put_command_on_path() -> str | None:
+    """For JupyterLab's terminals and ``!`` lines. Returns advice if the user's own shell lacks it."""
+    scripts = sysconfig.get_path("scripts")
+    ours, found = shutil.which("tensorlab", path=scripts), shutil.which("tensorlab")
+    if ours is None or (found and os.path.samefile(ours, found)):
+        return None
+    os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
+    return (
+        "The `tensorlab` command works in JupyterLab's terminals. In any other, type its full name:\n"
+        f"  {installation.quoted(ours)}"
+    )
 
 
 def run(arguments: list[str], compile_ahead: bool, open_lab: bool) -> int:
@@ -55,6 +72,10 @@ def run(arguments: list[str], compile_ahead: bool, open_lab: bool) -> int:
     folder, flags = split_arguments(arguments)
     originals = installation.chapters()
     news = copies.update(originals, folder)
+    if (folder / DEFAULT_FOLDER / course_folder.RECORD).is_file():
+        news.append(f"It holds a second copy, {DEFAULT_FOLDER}, which may have some of your work.")
+    if advice := _put_command_on_path():
+        news.append(advice)
     print(f"Your copy of the course is in {folder.resolve()}", *news, sep="\n", flush=True)
     _trust(originals)
     compiler = compiling.Compiler(originals if compile_ahead else [])

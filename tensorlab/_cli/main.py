@@ -1,6 +1,7 @@
 """Reading the command line."""
 
 import argparse
+import io
 import math
 import sys
 from pathlib import Path
@@ -32,9 +33,10 @@ def _parser() -> argparse.ArgumentParser:
         allow_abbrev=False,
         help="open your own copy of the course in JupyterLab",
         usage="%(prog)s [DIR] [--no-compile] [--prepare] [JupyterLab's flags]",
-        description=f"Copy the chapters to DIR (default: ./{lab.DEFAULT_FOLDER}), never over your "
-        "edits; compile their kernels; open JupyterLab. Any other flag, such as --no-browser or "
-        "--port 9000, goes to JupyterLab.",
+        description="Copy the chapters to DIR, never over your edits; compile their kernels; open "
+        "JupyterLab. DIR defaults to the course folder that you are in, or else to "
+        f"./{lab.DEFAULT_FOLDER}. Any other flag, such as --no-browser or --port 9000, goes to "
+        "JupyterLab.",
     )
     opening.add_argument(
         "--no-compile", action="store_true", help="leave each kernel to compile at its first call"
@@ -45,7 +47,7 @@ def _parser() -> argparse.ArgumentParser:
 
     commands.add_parser(
         "doctor",
-        help="check the installation, and say how to mend it",
+        help="check the installation, and say how to fix it",
         description="Show versions, threads, the kernel cache and the GPU, and the remedy for "
         "anything that is wrong. The exit status is 1 if something is.",
     )
@@ -77,6 +79,9 @@ def _parser() -> argparse.ArgumentParser:
 
 
 def main(arguments: list[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        # Redirected output on Windows is in a code page, which cannot spell every file's name.
+        sys.stdout.reconfigure(errors="backslashreplace")
     parser = _parser()
     options, others = parser.parse_known_args(arguments)
     if others and options.command != "lab":

@@ -10,9 +10,10 @@ from contextlib import contextmanager
 from queue import Empty
 from typing import Any
 
-from tensorlab._learn.exercises import catalogue
+from tensorlab._learn.exercises import catalogue, progress
 
 _START_SECONDS = 120.0
+_START = f"__import__('importlib').import_module({progress.__name__!r}).keep_in_memory()"
 # Asks the checker itself, so that nothing a notebook prints or has saved can count.
 _ASK = (
     "__import__('json').dumps(getattr("
@@ -77,7 +78,8 @@ def fresh_kernel() -> Iterator[Kernel]:
             # Outputs are not listened to, so a cell that prints without end costs us nothing.
             client.start_channels(iopub=False, stdin=False, hb=False, control=False)
             kernel = Kernel(manager, client)
-            kernel.run("import tensorlab", _START_SECONDS)
+            if not kernel.run(_START, _START_SECONDS):
+                raise Stuck("could not import tensorlab")
             yield kernel
         finally:
             manager.shutdown_kernel(now=True)

@@ -13,7 +13,7 @@ from playwright.sync_api import expect, sync_playwright
 
 from tests.servers import wait_for_lab
 
-PATIENCE = 240  # Seconds. A slow machine compiles kernels while the test waits.
+TIMEOUT_SECONDS = 240  # A slow machine compiles kernels while the test waits.
 
 
 class Lab(NamedTuple):
@@ -40,18 +40,18 @@ def lab(tmp_path_factory):
     with (home / "log").open("w") as log:
         server = subprocess.Popen(command, env=environment, stdout=log, stderr=log)
     try:
-        about = wait_for_lab(server, home / "JUPYTER_RUNTIME_DIR", PATIENCE)
+        about = wait_for_lab(server, home / "JUPYTER_RUNTIME_DIR", TIMEOUT_SECONDS)
         yield Lab(f"http://127.0.0.1:{about['port']}", token, home / "course")
     finally:
         server.terminate()
-        server.wait(PATIENCE)
+        server.wait(TIMEOUT_SECONDS)
 
 
 @pytest.fixture(scope="session")
 def browser():
     path = shutil.which("chromium")
     assert path, "The browser test needs Chromium on the PATH: apt install chromium."
-    expect.set_options(timeout=PATIENCE * 1000)
+    expect.set_options(timeout=TIMEOUT_SECONDS * 1000)
     with sync_playwright() as playwright:
         yield playwright.chromium.launch(executable_path=path)
 
@@ -59,7 +59,7 @@ def browser():
 @pytest.fixture
 def open_notebook(lab, browser):
     context = browser.new_context(viewport={"width": 1300, "height": 1000})
-    context.set_default_timeout(PATIENCE * 1000)
+    context.set_default_timeout(TIMEOUT_SECONDS * 1000)
 
     def open_notebook(name):
         page = context.new_page()

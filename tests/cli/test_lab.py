@@ -1,5 +1,7 @@
 import http.client
 import json
+import os
+import shutil
 import socket
 import subprocess
 import sys
@@ -26,16 +28,41 @@ def test_the_folder_is_told_from_jupyterlabs_flags(line, folder, flags):
     assert lab.split_arguments(line.split()) == (Path(folder), flags.split())
 
 
+@pytest.mark.parametrize("place", [".", "notes/week 1"])
+def test_lab_inside_the_course_folder_opens_that_folder(course, monkeypatch, capsys, place):
+    (course / place).mkdir(parents=True, exist_ok=True)
+    monkeypatch.chdir(place)
+    assert main(["lab", "--prepare", "--no-compile"]) == 0
+    assert f"course is in {course}\n" in capsys.readouterr().out
+    assert list(course.rglob("01_*.ipynb")) == [course / "01_tensors.ipynb"]
+
+
+def test_a_second_copy_inside_the_course_folder_is_pointed_out(course, capsys):
+    assert main(["lab", "tensorlab-course", "--prepare", "--no-compile"]) == 0
+    assert main(["lab", "--prepare", "--no-compile"]) == 0
+    assert capsys.readouterr().out.count("holds a second copy") == 1
+
+
+def test_the_command_is_put_on_the_path_that_jupyterlab_inherits(course, monkeypatch, capsys):
+    monkeypatch.setenv("PATH", os.defpath)
+    assert main(["lab", "--prepare", "--no-compile"]) == 0
+    command = shutil.which("tensorlab")
+    assert Path(command).parent == Path(sys.executable).parent
+    assert command in capsys.readouterr().out
+    assert main(["lab", "--prepare", "--no-compile"]) == 0
+    assert command not in capsys.readouterr().out
+
+
 def test_a_flag_of_the_users_replaces_ours():
     flags = lab.server_flags(Path(), "00.ipynb", ["--ip", "localhost"])
     assert flags[-2:] == ["--ip", "localhost"] and not any("127.0.0.1" in flag for flag in flags)
 
 
 def test_a_missing_extra_gets_its_remedy(monkeypatch, capsys, tmp_path):
-    monkeypatch.setitem(installation.NOTEBOOKS_EXTRA, "no_such_module", "no-such-package")
+    monkeypatch.setitem(installation.NOTEBOOKS_EXTRA, "no_such_module", "no-such-package>=1")
     assert main(["lab", str(tmp_path / "course")]) == 1
     error = capsys.readouterr().err
-    assert "no-such-package" in error and 'pip install "tensorlab[notebooks]"' in error
+    assert error.endswith(' -m pip install "no-such-package>=1"\n')
     assert not (tmp_path / "course").exists()
 
 
@@ -60,6 +87,21 @@ def test_each_chapter_is_run_once_and_again_when_it_changes(
     write_notebook(chapter, "1 / 1")
     compiling.Compiler([chapter]).compile_all(behind=True)
     assert compiling.cold([chapter]) == []
+
+
+def test_compiling_ahead_takes_any_character_on_windows(tmp_path, write_notebook, on_windows):
+    chapter = write_notebook(tmp_path / "01_作业.ipynb", "print('张量 × →')", "'张量'")
+    script = f"""
+import pathlib, sys
+from tensorlab._cli import installation, main
+installation.chapters = lambda: [pathlib.Path({str(chapter)!a})]
+installation.cache_folder = lambda: pathlib.Path({str(tmp_path)!a})
+command = ["lab", {str(tmp_path / "课程")!a}, "--prepare"]
+sys.exit(main.main(command) + main.main(command))
+"""
+    output = on_windows("-c", script)
+    assert output.count("Compiling kernels") == 1 and "did not run" not in output
+    assert "张量 × →" in (tmp_path / "课程" / chapter.name).read_text("utf-8")
 
 
 def get(port, path):

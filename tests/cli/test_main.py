@@ -1,5 +1,9 @@
 """--help, --version and doctor."""
 
+import json
+import shutil
+from types import SimpleNamespace
+
 import pytest
 
 import tensorlab as tl
@@ -43,6 +47,63 @@ def test_doctor_gives_a_remedy_for_each_fault(monkeypatch, capsys):
     monkeypatch.setattr(installation, "cache_folder", lambda: None)
     monkeypatch.setattr(tl, "reduce_sum", lambda x: 1 / 0)
     assert main(["doctor"]) == 1
-    remedies = capsys.readouterr().out.partition("To mend:")[2]
-    for words in ("tensorlab[notebooks]", "a folder that you can write to", "install numba again"):
+    remedies = capsys.readouterr().out.partition("To fix:")[2]
+    for words in (
+        'install "no-such-package"',
+        "a folder that you can write to",
+        "install numba again",
+    ):
         assert words in remedies
+
+
+def _an_old_package(monkeypatch, folder):
+    monkeypatch.setitem(installation.NOTEBOOKS_EXTRA, "scipy", "scipy>=99")
+
+
+def _an_untested_numba(monkeypatch, folder):
+    monkeypatch.setattr(installation, "NUMBA", "numba<0.1")
+
+
+def _a_broken_package(monkeypatch, folder):
+    (folder / "broken_package.py").write_text("raise ImportError('DLL load failed')")
+    monkeypatch.syspath_prepend(folder)
+    monkeypatch.setitem(installation.NOTEBOOKS_EXTRA, "broken_package", "broken")
+
+
+def _a_full_disk(monkeypatch, folder):
+    monkeypatch.setattr(shutil, "disk_usage", lambda path: SimpleNamespace(free=4096))
+
+
+def _a_cache_that_cannot_be_written(monkeypatch, folder):
+    monkeypatch.setattr(installation, "cache_folder", lambda: folder / "gone")
+
+
+def _another_pythons_kernel(monkeypatch, folder):
+    spec = folder / "kernels" / "python3" / "kernel.json"
+    spec.parent.mkdir(parents=True)
+    spec.write_text(json.dumps({"argv": [str(folder / "python")], "display_name": "Python 3"}))
+    monkeypatch.setenv("JUPYTER_PATH", str(folder))
+
+
+def _a_gpu_that_is_only_listed(monkeypatch, folder):
+    monkeypatch.setattr(tl.config, "list_physical_devices", lambda kind: ["GPU:0"])
+    monkeypatch.setattr(tl, "device", lambda name: 1 / 0)
+
+
+@pytest.mark.parametrize(
+    ("cause", "remedy"),
+    [
+        (_an_old_package, 'pip install "scipy>=99"'),
+        (_an_untested_numba, 'pip install "numba<0.1"'),
+        (_a_broken_package, '"broken" --force-reinstall'),
+        (_a_full_disk, "Free some space"),
+        (_a_cache_that_cannot_be_written, "NUMBA_CACHE_DIR"),
+        (_another_pythons_kernel, "Delete the folder"),
+        (_a_gpu_that_is_only_listed, 'pip install "numba-cuda'),
+    ],
+)
+def test_doctor_does_not_say_that_all_is_well(monkeypatch, tmp_path, capsys, cause, remedy):
+    cause(monkeypatch, tmp_path)
+    assert main(["doctor"]) == 1
+    report = capsys.readouterr().out
+    assert "All is well" not in report and remedy in report.partition("To fix:")[2]

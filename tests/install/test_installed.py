@@ -1,6 +1,7 @@
 """tensorlab as a user gets it: in a new environment, far from the checkout."""
 
 import os
+import shutil
 import subprocess
 import sys
 import urllib.error
@@ -100,6 +101,9 @@ def test_the_module_alone_and_then_the_course(source, wheel, tmp_path):
     )
     _check_lab(programs / "tensorlab", tmp_path, environment)
     assert sorted(path.name for path in (tmp_path / "course").glob("*.ipynb")) == CHAPTERS
+    # The copies have no outputs to compare, and the installed originals do.
+    (originals,) = (tmp_path / "venv").glob("lib/*/site-packages/tensorlab/_chapters")
+    shutil.copytree(originals, tmp_path / "originals")
     call(
         programs / "pytest",
         "-n",
@@ -108,6 +112,6 @@ def test_the_module_alone_and_then_the_course(source, wheel, tmp_path):
         "loadscope",
         "--nbval",
         "--nbval-current-env",
-        "course",
+        "originals",
         **here,
     )
