@@ -185,7 +185,7 @@ def _fresh(tensor: Any) -> Any:
 
 
 def _small(value: Any, role: str) -> Any:
-    tensor = value if isinstance(value, Composite) else convert(value)
+    tensor: Any = value if isinstance(value, Composite) else convert(value)
     if any(
         part._data is None
         for part in (tensor._components() if isinstance(tensor, Composite) else [tensor])

@@ -64,7 +64,8 @@ def plot(
         strips = len(kinds) > 1 and set(kinds) == {"histogram"}
         squared = equal_axes or "path" in kinds
         width, height = (min(width, 280),) * 2 if squared else (width, 90 if strips else 200)
-        ys = [each.y for each in found] + [np.zeros(1)] * ("histogram" in kinds)
+        floor = np.array([0.5 if log_y else 0])  # On a log axis, a count of one keeps some height.
+        ys = [each.y for each in found] + [floor] * ("histogram" in kinds)
         across = Axis(
             np.concatenate([each.x for each in found]), width, log_x, xlim, 40 if equal_axes else 70
         )
@@ -143,7 +144,8 @@ def _charts(
     """The charts with their notes beneath, and a line of text for each series."""
     numbered = dict(enumerate(found))
     groups = [{number: each} for number, each in numbered.items()] if strips else [numbered]
-    figures, thinned = [], {}
+    figures = []
+    thinned: dict[int, int] = {}
     for group in groups:
         xlabel, ylabel = labels[0] * (group is groups[-1]), labels[1] * (group is groups[0])
         figure, left_out = chart(group, across, up, xlabel, ylabel, squared)

@@ -33,9 +33,9 @@ def probe(step: Step, at: int) -> Array:
     x = step.inputs[at]._host()
     found = np.zeros((sum(each._host().size for each in step.outputs), x.size), bool)
     if step.kind == "sparse" and not _holds_values(step, at):
-        # Sparse kernels trust their indices, so a changed one could reach outside an array. New
-        # indices come from all of the old. Their way into values is followed from their check.
-        return ~found if at == 0 and not step.gradient_inputs else found
+        # Sparse kernels trust their indices, so a changed one could reach outside an array.
+        # Their way into values is followed from their check, in origins.py.
+        return _new_indices(step, found) if at == 0 and not step.gradient_inputs else found
     if not step.has_fixed_shape and at not in step.moved:
         return _selection(step, at, found)
     is_value, has_run = _holds_values(step, at), False
@@ -60,6 +60,17 @@ def _holds_values(step: Step, at: int) -> bool:
         return False
     # Where an op has gradients, the integers that get none are its indices.
     return step.inputs[at]._host().dtype.kind not in "iu" or not step.gradient_inputs
+
+
+def _new_indices(step: Step, found: Array) -> Array:
+    """For indices made from indices: an entry's new index comes from its old one."""
+    old, new = step.inputs[0]._host(), step.outputs[0]._host()
+    if old.ndim != 2 or new.ndim != 2 or len(old) != len(new) or not found.size:
+        return ~found  # Such as row pointers, which count all the entries.
+    order = np.lexsort(old.T[::-1])
+    if np.array_equal(old[order], new):
+        return np.kron(np.eye(len(old), dtype=bool)[order], np.eye(old.shape[1], dtype=bool))
+    return np.kron(np.eye(len(old), dtype=bool), np.ones((new.shape[1], old.shape[1]), bool))
 
 
 def _selection(step: Step, at: int, found: Array) -> Array:

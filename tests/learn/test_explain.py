@@ -199,3 +199,16 @@ def test_the_picked_cell_survives_the_cut():
     picture = learn.explain(lambda x: x[::-1], tl.range(200), pick=100)
     assert "cut short" in picture._alt
     assert {("result", (100,)), ("x", (99,))} <= set(picture._figure.boxes)
+
+
+def test_indices_are_followed_through_sorting_and_reshaping():
+    def in_order(i):
+        return tl.sparse.reorder(tl.SparseTensor(i, [7, 8, 9], [3, 3])).indices
+
+    found = sources(in_order, np.array([[2, 0], [0, 1], [1, 1]], np.int64))
+    assert found == [[f"i[{entry}, {axis}]"] for entry in (1, 2, 0) for axis in (0, 1)]
+
+    def flattened(x):
+        return tl.sparse.to_dense(tl.sparse.reshape(tl.sparse.from_dense(x), [4]))
+
+    assert sources(flattened, [[1, 0], [2, 3]]) == [["x[0, 0]"], [], ["x[1, 0]"], ["x[1, 1]"]]

@@ -136,8 +136,11 @@ def chart(
     body = _frame(across, up, squared) + marks + signs
     body += svg.text(across.length / 2, up.length + 34, xlabel, "v dim")
     left = max((svg.text_width(words, "small") for _, words in up.ticks()), default=0) + 8
+    right = max(
+        [14] + [at + svg.text_width(n, "small") // 2 - across.length for at, n in across.ticks()]
+    )
     figure = Figure()
-    figure.place(Figure(across.length + 14, up.length + (38 if xlabel else 20), body), left, 6)
+    figure.place(Figure(across.length + right, up.length + (38 if xlabel else 20), body), left, 6)
     key = [_key_entry(series, number) for number, series in found.items() if series.name]
     above = [svg.row(key, 18, figure.width), svg.label(ylabel, "dim") if ylabel else Figure()]
     return svg.column([*above, figure], gap=4), thinned
