@@ -38,7 +38,7 @@ def test_a_changed_output_makes_nbval_fail(tmp_path):
     notebook = nbformat.read(CHAPTERS[0], as_version=4)
     code = [cell for cell in notebook.cells if cell.cell_type == "code"]
     printing = next(cell for cell in code if any("text" in output for output in cell.outputs))
-    drawing = next(cell for cell in code if "image/svg" in str(cell.outputs))
+    drawing = next(c for c in code if c is not printing and "image/svg" in str(c.outputs))
     notebook.cells = code[: max(code.index(printing), code.index(drawing)) + 1]
     printing.outputs[0].text += "0"
     for output in drawing.outputs:
