@@ -60,7 +60,7 @@ def _put_command_on_path() -> str | None:
         return None
     os.environ["PATH"] = os.pathsep.join([scripts, *os.get_exec_path()])
     return (
-        "The `tensorlab` command works in JupyterLab's terminals. In any other, type its full name:\n"
+        "The `tensorlab` command works inside JupyterLab. In this terminal, type its full name:\n"
         f"  {installation.quoted(ours)}"
     )
 
