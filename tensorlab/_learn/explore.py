@@ -4,23 +4,14 @@ import inspect
 import io
 from collections.abc import Callable, Mapping
 from contextlib import redirect_stdout
-from html import escape
-from typing import Any, NamedTuple
+from typing import Any
 
 from tensorlab._core.errors import OpError
 from tensorlab._core.tensor import is_tensor
+from tensorlab._learn.controls import Control, caption, preformatted, show_controls
 from tensorlab._learn.draw import draw
-from tensorlab._learn.pictures.code import CODE_FONT
-from tensorlab._learn.pictures.display import Display
 
 MOST_CHOICES = 10_000
-
-
-class Control(NamedTuple):
-    labels: list[str]
-    values: list[Any]
-    start: int
-    slides: bool
 
 
 def explore(fn: Callable[..., Any], /, **controls: Any) -> None:
@@ -46,12 +37,10 @@ def explore(fn: Callable[..., Any], /, **controls: Any) -> None:
     }
     # A mistake in the function itself should be raised. An op's refusal is part of the lesson.
     parts = _outputs(fn, {name: c.values[c.start] for name, c in made.items()}, OpError)
-    settings = ", ".join(f"{name} = {c.labels[c.start]}" for name, c in made.items())
-    note = f"Controls: {settings}. Run this cell in JupyterLab to move them."
     if hasattr(get_ipython(), "kernel"):
-        _show(fn, made, note, parts)
+        show_controls(made, parts, lambda arguments: _outputs(fn, arguments, Exception))
     else:
-        print(note, *parts, sep="\n")
+        print(caption(made, {name: c.start for name, c in made.items()}), *parts, sep="\n")
 
 
 def _control(name: str, choices: Any, default: Any) -> Control:
@@ -91,12 +80,6 @@ def _steps(name: str, ends: tuple[Any, ...]) -> Any:
     return [round(low + number * step, 12) for number in range(count)]
 
 
-def _words(text: str, style: str = "") -> Display:
-    return Display(
-        text, f'<pre style="white-space:pre-wrap;{CODE_FONT}{style}">{escape(text)}</pre>'
-    )
-
-
 def _outputs(
     fn: Callable[..., Any], arguments: dict[str, Any], shown: type[Exception]
 ) -> list[Any]:
@@ -106,52 +89,10 @@ def _outputs(
             result = fn(**arguments)
         except shown as error:
             frame = ";border-left:4px solid #d55e00;padding:8px 12px"
-            result = _words(f"{type(error).__name__}: {error}", frame)
+            result = preformatted(f"{type(error).__name__}: {error}", frame)
     parts = [printed.getvalue().rstrip() or None, *(result if type(result) is tuple else [result])]
     return [
-        draw(part) if is_tensor(part) else _words(part) if isinstance(part, str) else part
+        draw(part) if is_tensor(part) else preformatted(part) if isinstance(part, str) else part
         for part in parts
         if part is not None
     ]
-
-
-def _show(
-    fn: Callable[..., Any], controls: dict[str, Control], note: str, parts: list[Any]
-) -> None:
-    import ipywidgets
-    from IPython.display import display
-
-    widgets = {
-        name: (ipywidgets.SelectionSlider if control.slides else ipywidgets.Dropdown)(
-            options=[(label, number) for number, label in enumerate(control.labels)],
-            value=control.start,
-            description=name,
-            style={"description_width": "initial"},
-            layout={"margin": "2px 24px 2px 0"},
-        )
-        for name, control in controls.items()
-    }
-    for widget in widgets.values():
-        widget.continuous_update = False  # A slow function would fall behind the mouse.
-    box = ipywidgets.HBox(list(widgets.values()), layout={"flex_flow": "row wrap"})
-    display(box._repr_mimebundle_() | {"text/plain": note}, raw=True)
-    # The pictures are ordinary outputs that get replaced, and not part of the widget: so they are
-    # saved with the notebook, and nbval compares them.
-    slots = [display(part, display_id=True) for part in parts or [_words("")]]
-
-    def redraw(_: Any) -> None:
-        arguments = {name: controls[name].values[each.value] for name, each in widgets.items()}
-        parts = _outputs(fn, arguments, Exception)
-        if len(parts) > len(slots):
-            parts[len(slots) - 1 :] = [_joined(parts[len(slots) - 1 :])]
-        for number, slot in enumerate(slots):
-            slot.update(parts[number] if number < len(parts) else _words(""))
-
-    for widget in widgets.values():
-        widget.observe(redraw, "value")
-
-
-def _joined(parts: list[Any]) -> Display:
-    shown = [part if isinstance(part, Display) else _words(repr(part)) for part in parts]
-    html = "".join(f"<div>{part._repr_html_()}</div>" for part in shown)
-    return Display("\n".join(map(str, shown)), html)
