@@ -3,6 +3,7 @@ import re
 import subprocess
 import sys
 from operator import attrgetter
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -127,6 +128,13 @@ def test_each_old_name_fails_at_the_top_level_with_directions(name):
 def test_every_name_of_today_is_there(part):
     today, old = (getattr(module, part) if part else module for module in (tl, tf))
     assert set(today.__all__) - set(old.__all__) <= {"compat", "learn", "text"}
+
+
+@pytest.mark.parametrize("page", ["notebooks/10_tensorflow1.ipynb", "docs/tensorflow1.md"])
+def test_every_old_name_that_is_taught_exists(page):
+    taught = re.findall(r"\btf\.([\w.]*\w)", (Path(__file__).parents[2] / page).read_text("utf-8"))
+    assert "placeholder" in taught
+    assert all(attrgetter(name)(tf) is not None for name in taught)
 
 
 OLD_SCRIPT = """
