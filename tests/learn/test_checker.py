@@ -14,6 +14,7 @@ from numpy import swapaxes
 
 import tensorlab as tl
 from tensorlab import learn
+from tensorlab._learn.exercises.answers import is_blank
 from tensorlab._learn.exercises.authoring import Problem, exercise
 from tensorlab._learn.exercises.checking import check
 from tensorlab._learn.exercises.comparing import difference
@@ -64,20 +65,49 @@ def test_a_wrong_answer_is_told_what_is_wrong(answer, words):
     assert "Not yet" in result._repr_html_()
 
 
-def test_a_missing_gradient_is_not_blamed_on_a_missing_return():
+def test_a_missing_gradient_is_given_its_true_cause():
     def unwatched(x):
         with tl.GradientTape() as tape:
-            y = tl.sin(x)
+            y = x * tl.sin(x)
+        return tape.gradient(y, x)
+
+    def through_numpy(x):
+        with tl.GradientTape() as tape:
+            tape.watch(x)
+            y = tl.constant((x * tl.sin(x)).numpy())
         return tape.gradient(y, x)
 
     def unreturned(x):
         with tl.GradientTape() as tape:
             tape.watch(x)
-            y = tl.sin(x)
+            y = x * tl.sin(x)
         tape.gradient(y, x)
 
-    assert "tape.explain" in str(learn.exercise("slope-of-a-wave").check(unwatched))
-    assert "`return` missing" in str(learn.exercise("slope-of-a-wave").check(unreturned))
+    wave = learn.exercise("slope-of-a-wave")
+    assert "not watching" in str(wave.check(unwatched))
+    for answer, cause in [(through_numpy, "through NumPy"), (unreturned, "`return` missing")]:
+        assert cause in (text := str(wave.check(answer))) and "not watching" not in text
+
+
+@pytest.mark.parametrize("forgotten", ["inner", "outer"])
+def test_an_unwatching_tape_is_not_said_to_be_asked_too_late(forgotten):
+    def answer(f, x):
+        with tl.GradientTape() as outer:
+            with tl.GradientTape() as inner:
+                (outer if forgotten == "inner" else inner).watch(x)
+                y = f(x)
+            slope = inner.gradient(y, x)
+        return outer.gradient(slope, x)
+
+    text = str(learn.exercise("second-slope").check(answer))
+    assert "not watching" in text and "inside the outer block" not in text
+
+
+@pytest.mark.parametrize("id", ["roll-dice", "add-noise", "drop-at-random"])
+def test_statistics_of_an_answer_are_not_passed_off_as_the_answer(id):
+    found = learn.exercise(id)
+    text = str(found.check(found._spec.mistakes[0].answer))
+    assert text.startswith("Not yet") and "yours =" not in text and "expected =" not in text
 
 
 def test_a_hooks_complaint_comes_without_its_own_expectation():
@@ -141,17 +171,39 @@ def test_an_interrupt_reaches_the_learner():
         check(FLIP, answer)
 
 
-def test_starter_lines_count_as_not_started_and_stray_dots_do_not():
-    def started_for_you(x):
-        for _row in x:
-            ...
-
-    def answered_below(x):
-        ...  # noqa: PIE790
+def test_an_attempt_beside_the_leftover_dots_is_judged():
+    def answered_above(x):  # noqa: RET503
         return x
+        ...  # noqa: PIE790
 
-    assert str(check(FLIP, started_for_you)).startswith("Not started")
-    assert str(check(FLIP, answered_below)).startswith("Not yet")
+    def unreturned(x):
+        by_loop(x)
+        ...  # noqa: PIE790
+
+    def right(x):  # noqa: RET503
+        return by_loop(x)
+        ...  # noqa: PIE790
+
+    assert "The shape is (2, 3)" in str(check(FLIP, answered_above))
+    assert "`return` missing" in str(check(FLIP, unreturned))
+    assert check(FLIP, right).passed
+
+
+@pytest.mark.parametrize("saved", [True, False], ids=["from a file", "with no source"])
+@pytest.mark.parametrize(
+    ("body", "blank"),
+    [
+        *((body, True) for body in ["...", "pass", "# To do.\n ...", "'Words.'", "'Words.'\n ..."]),
+        *((body, False) for body in ["return 0", "return x", "return 'Words.'", "y = 1\n ..."]),
+        ("while True: pass", False),
+    ],
+)
+def test_a_blank_is_recognised(body, blank, saved, tmp_path):
+    source, path = f"def answer(x):\n {body}\n", tmp_path / "answer.py"
+    if saved:
+        path.write_text(source)
+    exec(compile(source, str(path), "exec"), names := {})
+    assert is_blank(names["answer"]) is is_blank(njit(names["answer"])) is blank
 
 
 def test_text_from_an_answer_stays_text():

@@ -1,10 +1,10 @@
 """What has to be true of every exercise. `-k chapter04` runs one chapter's."""
 
 import builtins
-import dis
 import inspect
 import json
 import re
+import symtable
 from functools import reduce
 from pathlib import Path
 
@@ -13,8 +13,9 @@ import pytest
 
 import tensorlab as tl
 from tensorlab import learn
-from tensorlab._learn.exercises import answers, checking, comparing, off_limits
+from tensorlab._learn.exercises import answers, checking, comparing, judging
 from tensorlab._learn.exercises.catalogue import solution_source
+from tensorlab._learn.exercises.off_limits import PACKAGES
 
 NOTEBOOKS = Path(__file__).parents[2] / "notebooks"
 EXERCISES = learn.exercises()
@@ -27,7 +28,8 @@ each_exercise = pytest.mark.parametrize(
 
 
 def check(spec, function):
-    return checking.check(spec, answers.as_kernel(function, spec.kernel))
+    """In this process, which is quicker for the hundreds of answers that are known to be safe."""
+    return judging.judge(spec, answers.as_kernel(function, spec.kernel))
 
 
 def code_cells(chapter):
@@ -44,9 +46,17 @@ def function_with(spec, body, **names):
     return names["answer"]
 
 
+def globals_read(table):
+    for symbol in table.get_symbols():
+        if symbol.is_global() and symbol.is_referenced():
+            yield symbol.get_name()
+    for child in table.get_children():
+        yield from globals_read(child)
+
+
 @each_exercise
 def test_the_solution_passes(spec):
-    result = check(spec, spec.solution)
+    result = checking.check(spec, answers.as_kernel(spec.solution, spec.kernel))
     assert result.passed, result
 
 
@@ -54,12 +64,7 @@ def test_the_solution_passes(spec):
 def test_the_solution_as_shown_can_be_pasted_into_its_notebook(spec):
     source = solution_source(spec)
     assert not re.search(r"\._[a-z]", source), source
-    needed = {
-        step.argval
-        for code in off_limits._nested(compile(source, spec.id, "exec"))
-        for step in dis.get_instructions(code)
-        if step.opname in ("LOAD_GLOBAL", "LOAD_NAME") and not hasattr(builtins, step.argval)
-    }
+    needed = set(globals_read(symtable.symtable(source, spec.id, "exec"))) - set(vars(builtins))
     cells = code_cells(learn.exercise(spec.id)._chapter)
     code = "\n".join("".join(cell["source"]) for cell in cells)
     for name in needed:
@@ -81,7 +86,7 @@ def test_it_is_explained(spec):
 
 @each_exercise
 def test_the_blank_is_told_so_calmly(spec):
-    result = check(spec, function_with(spec, "..."))
+    result = checking.check(spec, answers.as_kernel(function_with(spec, "..."), spec.kernel))
     assert not result.passed and str(result).startswith("Not started")
 
 
@@ -124,12 +129,11 @@ def test_lazy_answers_fail(spec):
 def test_what_is_forbidden_fails_even_a_right_answer(spec):
     for name in spec.forbidden:
         home, _, last = name.rpartition(".")
-        if spec.kernel:  # Never compiled: a kernel's source is read.
-            answer = function_with(spec, f"return {last if home == 'builtins' else 'np.' + last}")
-            if name != "scipy":
-                answer.__globals__["np"] = np if hasattr(np, last) else None
-                assert checking._forbidden_use(spec, answers.as_kernel(answer, "njit"), [])
-        elif home not in ("np", "builtins") and name != "scipy":
+        if spec.kernel:
+            body = f"getattr(np, '{last}')(*[np.ones((2, 2))] * {1 + (last in ('dot', 'roll'))})"
+            answer = function_with(spec, body, np=np)
+            assert "off limits" in judging._broken_rule(spec, answer, spec.make_cases()[:1]), name
+        elif home not in ("np", "builtins") and name not in PACKAGES:
             op = reduce(getattr, name.split("."), tl)
             needed = inspect.signature(op).parameters.values()
             blanks = [None for each in needed if each.default is each.empty]

@@ -7,13 +7,12 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from tensorlab._kernels import Array
-
+Array: TypeAlias = np.ndarray[Any, Any]
 Function: TypeAlias = Callable[..., Any]
 
 
 class Problem(Exception):
-    """What a ``launch`` hook raises to fail an answer, in words for the learner.
+    """What a ``launch`` hook or a demand raises to fail an answer, in words for the learner.
 
     Two problems of one ``kind`` count as the same mistake, though their messages differ.
     """
@@ -63,6 +62,10 @@ class Spec:
     solution: Function
     # Ops and functions that the answer may not call; off_limits.py lists the spellings.
     forbidden: tuple[str, ...] = ()
+    # Ops of which the answer has to call one.
+    required: tuple[str, ...] = ()
+    # demand(answer) raises Problem if a right answer works in a way that the task rules out.
+    demands: tuple[Function, ...] = ()
     # "njit" or "cuda.jit", when the answer has to be such a kernel.
     kernel: str | None = None
     # launch(answer, *arguments) gives what is compared, when that is not answer(*arguments).

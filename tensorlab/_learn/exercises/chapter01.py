@@ -45,10 +45,13 @@ def _one_past_the_end(x: Any) -> Any:
 
 @exercise(
     "count-elements",
-    task="Count the elements of a tensor of any rank, from its shape alone.",
+    task="Count the elements of a tensor of any rank, from its shape alone, without `tl.size`.",
     cases=lambda make: [make.ints(*shape) for shape in _SHAPES],
     expected=lambda x: x.size,
-    forbidden=("size", "TensorShape.num_elements"),
+    forbidden=(
+        *("size", "TensorShape.num_elements"),
+        *("Tensor.numpy", "Tensor.__array__", "reshape", "ones_like", "reduce_sum"),
+    ),
     hints=(
         "A shape of (2, 3) holds 6 elements. You can loop over `x.shape`.",
         "Start from 1 and multiply by each size. For a scalar the loop never runs, and 1 is right.",
@@ -132,6 +135,7 @@ def _uncast(pixels: Any) -> Any:
         (make.distinct(2, 3), 0, 1, 99),
         (make.distinct(3, 2), 2, 0, -1),
         (make.floats(1, 1), 0, 0, 12.5),
+        (np.full((3, 3), 4, np.int32), 1, 2, 0),
         (make.floats(4, 5, dtype=np.float64), 3, 4, 0.1),
     ],
     expected=lambda x, row, column, value: np.where(
@@ -172,6 +176,7 @@ def _changed_a_copy(x: Any, row: int, column: int, value: Any) -> Any:
         (make.ints(3, 2, 3, low=0, high=256, dtype=np.uint8), 37),
         (make.ints(4, 1, low=0, high=256, dtype=np.uint8), 0),
         (np.zeros((0, 2), np.uint8), 5),
+        *((np.array([[0, 1, 128, 254, 255]], np.uint8), amount) for amount in (254, -254)),
     ],
     expected=lambda pixels, amount: np.clip(pixels.astype(int) + amount, 0, 255).astype(np.uint8),
     hints=(
@@ -216,7 +221,8 @@ def _offset(shape: tuple[int, ...], index: tuple[int, ...]) -> int:
 
 @exercise(
     "flat-offset",
-    task="Work out where the element at `index` lies in the flat buffer of a tensor of this `shape`.",
+    task="Work out where the element at `index` lies in the flat buffer of a tensor of this `shape`, "
+    "without `np.ravel_multi_index`.",
     cases=lambda make: _PLACES,
     expected=_offset,
     forbidden=("np.ravel_multi_index",),
@@ -244,14 +250,15 @@ def _column_major(shape: tuple[int, ...], index: tuple[int, ...]) -> int:
     return _offset(shape[::-1], index[::-1])
 
 
-@flat_offset.mistake("A step along an axis skips the sizes of the axes after it, not its own size.")
+@flat_offset.mistake("The stride of an axis comes from the sizes after it, not from its own size.")
 def _own_size(shape: tuple[int, ...], index: tuple[int, ...]) -> int:
     return sum(size * i for size, i in zip(shape, index, strict=True))
 
 
 @exercise(
     "index-from-offset",
-    task="Work out the index of the element at `offset` in the flat buffer of a tensor of this `shape`.",
+    task="Work out the index of the element at `offset` in the flat buffer of a tensor of this "
+    "`shape`, without `np.unravel_index`.",
     cases=lambda make: [(shape, _offset(shape, index)) for shape, index in _PLACES],
     expected=lambda shape, offset: tuple(map(int, np.unravel_index(offset, shape))),
     forbidden=("np.unravel_index",),

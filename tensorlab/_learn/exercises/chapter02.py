@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 import tensorlab as tl
-from tensorlab._learn.exercises.authoring import exercise
+from tensorlab._learn.exercises.authoring import Problem, exercise
 
 _GRIDS = [(2, 3), (3, 2), (1, 1), (4, 4), (0, 2), (5, 7)]
 
@@ -18,6 +18,7 @@ _GRIDS = [(2, 3), (3, 2), (1, 1), (4, 4), (0, 2), (5, 7)]
         make.floats(3),
         make.floats(1, 1, dtype=np.float64),
         make.ints(0, 2),
+        make.ints(2, 1, 2, low=0, dtype=np.uint8),
         make.ints(),
     ],
     expected=lambda x: np.full(x.shape, 7, x.dtype),
@@ -75,10 +76,29 @@ def _counts_up(n: int) -> Any:
     return tl.range(1, n + 1)
 
 
+# A float step gives one element too many only now and then, so there have to be many cases.
+_FENCES = [(6.0, 3), (2.5, 1), (1.0, 10), (1.3, 13), (100.0, 7)] + [
+    (length, panels) for length in (10.0, 0.7, 1000.0) for panels in (3, 6, 9, 11, 15, 29, 49)
+]
+
+
+def _posts(answer: Any, length: float, panels: int) -> Any:
+    posts = answer(length, panels)
+    if isinstance(posts, tl.Tensor) and posts.shape == (panels + 2,) and posts[-1] > length * 1.01:
+        raise Problem(
+            f"There is a post too many, at {float(posts[-1]):g}, beyond the end of the fence. "
+            "If it came from `range`: with a float step, rounding decides whether the last "
+            "element is in or out. `linspace` takes the count itself.",
+            "beyond",
+        )
+    return posts
+
+
 @exercise(
     "fence-posts",
     task="Return, as float32, where the posts stand in a fence of this `length` and this many `panels`.",
-    cases=lambda make: [(6.0, 3), (2.5, 1), (1.0, 10), (1.3, 13), (100.0, 7)],
+    cases=lambda make: _FENCES,
+    launch=_posts,
     expected=lambda length, panels: (np.arange(panels + 1) * length / panels).astype(np.float32),
     hints=(
         "You know both ends and how many you want, which is what `linspace` is for.",
@@ -104,6 +124,11 @@ def _by_range(length: float, panels: int) -> Any:
     return tl.range(0.0, length, length / panels)
 
 
+@fence_posts.mistake("`range` with a float step is right for some fences only. Use `linspace`.")
+def _by_a_longer_range(length: float, panels: int) -> Any:
+    return tl.range(0.0, length + length / panels, length / panels)
+
+
 @fence_posts.mistake("The start sets the dtype, and 0 is an integer. Write 0.0.")
 def _integer_start(length: float, panels: int) -> Any:
     return tl.linspace(0, length, panels + 1)
@@ -111,13 +136,16 @@ def _integer_start(length: float, panels: int) -> Any:
 
 @exercise(
     "linspace-by-hand",
-    task="Build `tl.linspace(start, stop, num)` in float32. `num` is 1 or more.",
+    task="Build `tl.linspace(start, stop, num)` in float32, without calling it. `num` is 1 or more.",
     cases=lambda make: [
         (0.0, 1.0, 3),
         (2.0, 8.0, 4),
         (5.0, 9.0, 1),
         (1.0, -1.0, 5),
         (0.5, 1.8, 14),
+        (3.0, 3.0, 4),
+        (0.0, 10.0, 7),
+        (-1.0, 4.0, 2),
     ],
     expected=lambda start, stop, num: np.linspace(start, stop, num, dtype=np.float32),
     forbidden=("linspace",),
@@ -152,7 +180,8 @@ def _uncast(start: float, stop: float, num: int) -> Any:
 
 @exercise(
     "eye-by-hand",
-    task="Build `tl.eye(rows, columns)`: float32, with ones where the row equals the column.",
+    task="Build `tl.eye(rows, columns)`: float32, with ones where the row equals the column. "
+    "`tl.eye` and `tl.one_hot` are off limits.",
     cases=lambda make: _GRIDS,
     expected=lambda rows, columns: np.eye(rows, columns, dtype=np.float32),
     forbidden=("eye", "one_hot", "np.diag", "np.fill_diagonal"),
@@ -232,6 +261,7 @@ def _flooded(heights: Any, row: int, column: int, radius: int) -> Any:
             ((4, 3), (3, 0, 2)),
             ((2, 5), (0, 3, 0)),
             ((9, 8), (4, 3, 3)),
+            ((7, 6), (0, 5, 5)),
             ((0, 3), (0, 0, 1)),
         ]
     ],

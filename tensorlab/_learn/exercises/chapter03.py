@@ -1,15 +1,17 @@
 """Random tensors.
 
-Many ways of drawing are right, and each gives other numbers. So where an answer draws, the checker
-sets the global seed and compares what the numbers have to be like.
+Many ways of drawing are right, and each gives other numbers. So where an answer draws, its hook
+tests what the numbers have to be like, and gives True if it finds no problem.
 """
 
 import math
+from collections import Counter
 from typing import Any
 
 import numpy as np
 
 import tensorlab as tl
+from tensorlab._learn.exercises import randomness
 from tensorlab._learn.exercises.authoring import Problem, exercise
 from tensorlab._learn.exercises.comparing import describe
 
@@ -26,20 +28,30 @@ def _values(result: Any, shape: Any, dtype: Any) -> Any:
     return result.numpy()
 
 
-def _faces_seen(answer: Any, count: int) -> Any:
-    tl.random.set_seed(count)
-    faces, times = np.unique(_values(answer(count), (count,), tl.int32), return_counts=True)
-    if times.max() > 1.6 * times.min():
-        raise Problem(f"The die is loaded: faces {faces} came up {times} times.", "loaded")
-    return tl.constant(faces)
+def _fair_die(answer: Any, count: int) -> bool:
+    def roll(count: int = count) -> Any:
+        return _values(answer(count), (count,), tl.int32)
+
+    faces = np.unique(next(randomness.repeated(roll, 1))).tolist()
+    if faces != [1, 2, 3, 4, 5, 6]:
+        shown = str(faces) if len(faces) < 12 else f"{faces[0]} to {faces[-1]}"
+        raise Problem(f"The faces that came up are {shown}, and should be 1 to 6.", shown)
+    rolls = randomness.changing(roll)
+    times = np.unique(rolls, return_counts=True)[1]
+    if len(times) != 6 or not randomness.fits(times, 1 / 6):
+        raise Problem(f"The die is loaded: the six faces came up {times} times.", "loaded")
+    randomness.independent(rolls)
+    if all(len(set(six)) == 6 for six in randomness.repeated(lambda: roll(6), 12)):
+        raise Problem("Six rolls always show each face once. A real die repeats itself.", "dealt")
+    return True
 
 
 @exercise(
     "roll-dice",
-    task="Return `count` int32 rolls of a fair die. The checker looks at which faces come up.",
+    task="Return `count` random rolls of a fair die, as int32.",
     cases=lambda make: [3000, 6001, 4096],
-    expected=lambda count: np.arange(1, 7, dtype=np.int32),
-    launch=_faces_seen,
+    expected=lambda count: True,
+    launch=_fair_die,
     hints=(
         "`tl.random.uniform` draws integers if you give it `dtype=tl.int32` and a `maxval`.",
         "`minval` can come up, and `maxval` never does.",
@@ -65,23 +77,39 @@ def _rounded(count: int) -> Any:
     return tl.cast(tl.random.uniform([count], 1, 6) + 0.5, tl.int32)
 
 
-def _mean_and_spread(answer: Any, x: Any, stddev: float) -> Any:
-    tl.random.set_seed(2)
-    noise = _values(answer(x, stddev), x.shape, tl.float32) - x.numpy()
-    return tl.constant(np.array([noise.mean(), noise.std()], np.float32))
+_BANDS = [-2.5, -2, -1, -0.5, 0, 0.5, 1, 2, 2.5]  # In standard deviations.
+_BELL = np.diff([0, *((1 + math.erf(edge / math.sqrt(2))) / 2 for edge in _BANDS), 1])
+
+
+def _normal_noise(answer: Any, x: Any, stddev: float) -> bool:
+    def noise() -> Any:
+        return _values(answer(x, stddev), x.shape, tl.float32).astype(float) - x.numpy()
+
+    first = next(randomness.repeated(noise, 1))
+    mean, spread = first.mean(), first.std()
+    measured = f"What you added has a mean of {mean:.2f} and a spread of {spread:.2f}"
+    if not abs(spread / stddev - 1) < 0.05 or abs(mean) > 0.07 * stddev:
+        kind = "no spread" if spread < 1e-3 else "off centre" if abs(mean) > 0.2 else "spread"
+        kind = "no tails" if kind == "spread" and 0.84 < spread / stddev < 0.92 else kind
+        kind += " of 1" * bool(abs(spread - 1) < 0.05)
+        raise Problem(f"{measured}. They should be 0 and {stddev}.", kind)
+    both = randomness.changing(noise)
+    randomness.independent(both)
+    if not randomness.fits(np.bincount(np.digitize(both / stddev, _BANDS), minlength=10), _BELL):
+        raise Problem(f"{measured}, but it does not follow the bell curve.", "shape of the noise")
+    return True
 
 
 @exercise(
     "add-noise",
-    task="Add normal noise of this `stddev` to each element. The checker measures its mean and spread.",
+    task="Add normal noise, with mean 0 and this `stddev`, to `x`: a random draw for each element.",
     cases=lambda make: [
-        (make.floats(200, 300), 0.5),
-        (make.floats(40, 500, 3), 2.0),
-        (make.floats(50_000), 1.5),
+        (make.floats(100, 120), 0.5),
+        (make.floats(40, 100, 3), 2.0),
+        (make.floats(12_000), 1.5),
     ],
-    expected=lambda x, stddev: np.array([0, stddev], np.float32),
-    launch=_mean_and_spread,
-    tolerance=0.04,
+    expected=lambda x, stddev: True,
+    launch=_normal_noise,
     hints=(
         "Every element needs a draw of its own, so the noise has the shape of `x`.",
         "`tl.random.normal(x.shape, stddev=...)`. Its second argument is the mean, so name the one you want.",
@@ -109,24 +137,32 @@ def _truncated(x: Any, stddev: float) -> Any:
     return x + tl.random.truncated_normal(x.shape, stddev=stddev)
 
 
-def _called_twice(answer: Any, count: int) -> Any:
-    tl.random.set_seed(3)
-    first = _values(answer(count), (count,), tl.float32)
-    if len(set(first)) < count or first.min() < 0 or first.max() >= 1:
-        raise Problem("The numbers should be uniform draws from 0 to 1.", "not drawn")
-    tl.random.uniform([1])
-    second = _values(answer(count), (count,), tl.float32)
-    if not np.array_equal(first, second):
-        raise Problem(f"One call gave {first}, and the next gave {second}.", "unequal")
-    return tl.constant(True)
+def _same_draws(answer: Any, count: int) -> bool:
+    def draw() -> Any:
+        return _values(answer(count), (count,), tl.float32)
+
+    # One call straight after another, and then others under other seeds.
+    (first, second), (third, _) = randomness.repeated(lambda: (draw(), draw()), 2)
+    for other in (second, third):
+        if not np.array_equal(first, other):
+            raise Problem(f"One call gave {first[:5]}, and the next gave {other[:5]}.", "unequal")
+    if not 0 <= first.min() <= first.max() < 1:
+        raise Problem(f"The numbers run from {first.min():g} to {first.max():g}.", "range")
+    if count >= 1000:
+        gaps = np.diff(np.sort(first))  # Between random draws, they vary as much as they are wide.
+        even = randomness.fits(np.histogram(first, 5, (0, 1))[0], 1 / 5)
+        if not even or not 0.7 < gaps.std() / gaps.mean() < 1.4:
+            raise Problem("The numbers are not spread as random uniform draws are.", "not drawn")
+        randomness.independent(first)
+    return True
 
 
 @exercise(
     "same-every-time",
-    task="Return `count` uniform numbers from 0 to 1, the same ones every time that you are called.",
-    cases=lambda make: [3, 2, 5],
-    expected=lambda count: np.array(True),
-    launch=_called_twice,
+    task="Return `count` random uniform numbers from 0 to 1, the same ones at every call.",
+    cases=lambda make: [3, 1, 5, 4000],
+    expected=lambda count: True,
+    launch=_same_draws,
     hints=(
         "An op seed chooses a stream, and each call moves along it.",
         "Only one function sends the streams back to their start. Call it inside yours.",
@@ -145,21 +181,35 @@ def _op_seed_alone(count: int) -> Any:
     return tl.random.uniform([count], seed=1234)
 
 
-def _share_lost(answer: Any, x: Any, rate: float) -> Any:
-    tl.random.set_seed(4)
-    result = _values(answer(x, rate), x.shape, tl.float32)
-    if not np.all((result == 0) | (result == x.numpy())):
-        raise Problem("Each element should either stay as it is or become 0.", "changed")
-    return tl.constant(np.float32((result == 0).mean()))
+def _tossed_coins(answer: Any, x: Any, rate: float) -> bool:
+    def dropped(x: Any = x) -> Any:
+        result = _values(answer(x, rate), x.shape, tl.float32)
+        if not np.all((result == 0) | (result == x.numpy())):
+            raise Problem("Each element should either stay as it is or become 0.", "changed")
+        return result == 0
+
+    lost = next(randomness.repeated(dropped, 1))
+    if not randomness.fits([lost.sum(), (~lost).sum()], [rate, 1 - rate]):
+        share = lost.mean()
+        kind = "the rest" if abs(share - (1 - rate)) < 0.03 else f"{share:.1f}"
+        raise Problem(f"{share:.1%} of the elements became 0, and about {rate:.0%} should.", kind)
+    if 0 < rate < 1:
+        randomness.independent(randomness.changing(dropped))
+        corner = x[(slice(4),) * x.ndim]
+        if len({int(each.sum()) for each in randomness.repeated(lambda: dropped(corner), 40)}) == 1:
+            raise Problem("The same number are dropped every time. Toss a coin for each.", "quota")
+    return True
 
 
 @exercise(
     "drop-at-random",
-    task="Set each element of `x` to 0 with chance `rate`. The checker counts the share that you drop.",
-    cases=lambda make: [(make.floats(100, 200, low=1), rate) for rate in (0.2, 0.9, 0.0, 1.0)],
-    expected=lambda x, rate: np.array(rate, np.float32),
-    launch=_share_lost,
-    tolerance=0.02,
+    task="Set each element of `x` to 0 at random, with chance `rate`, and leave the others alone.",
+    cases=lambda make: [
+        (make.floats(*shape) + np.float32(0.125), rate)
+        for shape, rate in [((100, 120), 0.2), ((90, 130), 0.9), ((5000,), 0.0), ((60, 70), 1.0)]
+    ],
+    expected=lambda x, rate: True,
+    launch=_tossed_coins,
     hints=(
         "A uniform draw from 0 to 1 is below `rate` with chance `rate`.",
         "Compare `tl.random.uniform(x.shape)` with `rate`, cast the result to float32, and multiply.",
@@ -185,34 +235,60 @@ def _from_the_bell(x: Any, rate: float) -> Any:
     return x * tl.cast(tl.random.normal(x.shape) >= rate, tl.float32)
 
 
-def _sorted_back(answer: Any, examples: Any, labels: Any) -> Any:
-    tl.random.set_seed(5)
+def _order_given(answer: Any, examples: Any, labels: Any) -> tuple[int, ...]:
     result = answer(examples, labels)
     if not isinstance(result, tuple | list) or len(result) != 2:
         raise Problem("Return two tensors: the examples, and then the labels.", "count")
     rows, names = (
-        _values(got, given.shape, given.dtype)
+        _values(got, given.shape, given.dtype).tolist()
         for got, given in zip(result, (examples, labels), strict=True)
     )
-    if np.array_equal(names, labels):
-        raise Problem("The order has not changed.")
-    order = np.argsort(names)
-    if not np.array_equal(rows[order], examples):
+    before = examples.numpy().tolist()
+    if sorted(rows) != sorted(before):
+        raise Problem("Each example should come back once, and unchanged.", "lost")
+    order = [before.index(row) for row in rows]
+    if names != labels.numpy()[order].tolist():
         raise Problem(
-            f"The labels came back as {names}, but the examples did not follow them.", "parted"
+            f"The examples came back in the order {order}, but the labels came back as {names}.",
+            "parted",
         )
-    return tl.constant(names[order])
+    return tuple(order)
+
+
+def _any_order(answer: Any, examples: Any, labels: Any) -> bool:
+    count = len(labels)
+    times = 400 if count == 4 else 12
+    orders = Counter(randomness.repeated(lambda: _order_given(answer, examples, labels), times))
+    if count > 1 and len(orders) == 1:
+        raise Problem(
+            f"Every call gives the order {list(*orders)}, so it is not random. Draw a new order at "
+            "each call, and do not set the seed inside your function.",
+            "fixed",
+        )
+    # The margins let a fair shuffle miss an order or two, or repeat one.
+    if len(orders) < min(math.factorial(count), times) - 2:
+        raise Problem(
+            f"{times} calls gave only {len(orders)} different orders. Every order should have "
+            "the same chance.",
+            "few",
+        )
+    return True
 
 
 @exercise(
     "shuffle-together",
     task="Return the examples and the labels in one random order, so that each row keeps its label.",
     cases=lambda make: [
-        (make.distinct(n, 2, dtype=np.float32), np.arange(n, dtype=np.int32) * 10)
-        for n in (9, 12, 31)
+        (make.distinct(n, 2, dtype=np.float32), labels)
+        for n, labels in [
+            (4, make.distinct(4)),
+            (1, make.ints(1)),
+            (9, make.ints(9)),
+            (31, make.ints(31)),
+        ]
     ],
-    expected=lambda examples, labels: labels,
-    launch=_sorted_back,
+    expected=lambda examples, labels: True,
+    launch=_any_order,
     hints=(
         "Two shuffles give two orders. Shuffle only once: the row numbers.",
         "`order = tl.random.shuffle(tl.range(len(labels)))`, then `tl.gather` each tensor by `order`.",

@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 
 import tensorlab as tl
+from tensorlab._learn.exercises import demands
 from tensorlab._learn.exercises.authoring import exercise
 
 
@@ -68,7 +69,8 @@ def _inverse_order(images: Any) -> Any:
 
 @exercise(
     "quarter-turn",
-    task="Turn a matrix a quarter turn clockwise, so that its first row becomes its last column.",
+    task="Turn a matrix a quarter turn clockwise, so that its first row becomes its last "
+    "column, without `np.rot90`.",
     cases=lambda make: [make.distinct(*s) for s in [(2, 2), (2, 3), (1, 4), (0, 2), (5, 3)]],
     expected=lambda x: np.rot90(x, -1),
     hints=(
@@ -97,6 +99,7 @@ def _anticlockwise(x: Any) -> Any:
     task="Merge two vectors of one length into `a[0], b[0], a[1], b[1], ...`, with no Python loop.",
     cases=lambda make: [tuple(make.distinct(2, length)) for length in (2, 1, 0, 3, 7)],
     expected=lambda a, b: np.array([v for pair in zip(a, b, strict=True) for v in pair], a.dtype),
+    demands=(demands.no_loop(lambda n: (tl.range(n), tl.range(n) + n)),),
     hints=(
         "Which matrix has the answer as its flat buffer?",
         "Stack the two so that each row is one pair, and then reshape to `[-1]`.",
@@ -122,6 +125,9 @@ def _end_to_end(a: Any, b: Any) -> Any:
         (make.floats(2, 3), 2),
         (make.distinct(3, 1), 0),
         (make.distinct(1, 4), 3),
+        (make.floats(2, 1, dtype=np.float64), 1),
+        (make.distinct(0, 2, dtype=np.uint8), 2),
+        (make.distinct(3, 2) > 2, 1),
     ],
     expected=lambda x, width: np.pad(x, [(0, 0), (width, width)]),
     hints=(
@@ -144,7 +150,7 @@ def _one_side(x: Any, width: int) -> Any:
 @exercise(
     "transpose-by-gather",
     task="Transpose a matrix without `tl.transpose`: work out the flat offset that each cell of "
-    "the result should read, and gather those from the flat buffer.",
+    "the result should read, and `tl.gather` those from the flat buffer.",
     cases=lambda make: [make.distinct(*s) for s in [(2, 3), (2, 2), (1, 3), (4, 1), (5, 3)]],
     expected=lambda x: x.T,
     hints=(
@@ -153,6 +159,7 @@ def _one_side(x: Any, width: int) -> Any:
         "result in the shape of its indices.",
     ),
     forbidden=("transpose",),
+    required=("gather", "gather_nd"),
 )
 def transpose_by_gather(x: Any) -> Any:
     """Any op that only moves elements is a gather from the flat buffer. The kernel does the same

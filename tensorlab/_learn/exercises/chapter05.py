@@ -44,7 +44,10 @@ def _on_its_side(a: Any, b: Any) -> Any:
 @exercise(
     "row-shares",
     task="Divide each row of a matrix by its own sum, so that every row adds up to 1.",
-    cases=lambda make: [make.floats(*shape, low=1, high=9) for shape in _MATRICES],
+    cases=lambda make: [
+        *(make.floats(*shape, low=1, high=9) for shape in _MATRICES),
+        np.array([[3, -1, 2], [-4, 1, 1], [0, 0.25, 0]], np.float32),
+    ],
     expected=lambda x: x / x.sum(1)[:, None],
     hints=(
         "The sum of a row runs along axis 1. What shape must the sums have, to meet their rows?",
@@ -147,6 +150,7 @@ def _rooted(a: Any, b: Any) -> Any:
     cases=lambda make: [(make.ints(m, k), make.ints(k, n)) for m, k, n in _PRODUCTS],
     expected=np.matmul,
     forbidden=("matmul", "linalg.matvec", "np.dot", "np.einsum"),
+    required=("reduce_sum",),
     hints=(
         "Make every product `a[i, k] * b[k, j]`, in a tensor with axes (i, k, j).",
         "`a[:, :, None]` has axes (i, k, 1), and `b` has (k, j). Then sum `k` away.",
@@ -171,19 +175,21 @@ def _wrong_axis(a: Any, b: Any) -> Any:
 
 @exercise(
     "broadcast-shape",
-    task="Given two shapes as tuples, return the tuple that they broadcast to. You may assume "
-    "that they fit.",
+    task="Given two shapes as tuples, return the tuple that they broadcast to, in plain "
+    "Python. You may assume that they fit.",
     cases=lambda make: [
         ((2, 3), (3,)),
         ((3,), (2, 3)),
         ((4, 1), (5,)),
         ((), (2,)),
+        ((1, 1, 3), (3,)),
+        ((3,), (1, 1, 1)),
         ((1,), (0,)),
         ((2, 0, 1), (1, 3)),
         ((8, 1, 6, 1), (7, 1, 5)),
     ],
     expected=np.broadcast_shapes,
-    forbidden=("np.broadcast_shapes", "zeros", "ones", "broadcast_to"),
+    forbidden=("numpy", "tensorlab"),
     hints=(
         "Put 1s in front of the shorter shape until the ranks match. `(1,) * n` is a tuple of n ones.",
         "In each pair, a 1 gives way to the other size. Mind that the other size may be 0.",
@@ -212,7 +218,7 @@ def _from_the_left(a: tuple[int, ...], b: tuple[int, ...]) -> tuple[int, ...]:
 @exercise(
     "fit-parabola",
     task="Return the vector `[a, b, c]` for which `a + b * x + c * x**2` fits `y` best, by least "
-    "squares.",
+    "squares, without `np.polyfit`.",
     cases=lambda make: [
         (np.array(x, np.float64), make.floats(len(x)).astype(np.float64))
         for x in [(-1, 0, 2), (0, 1, 2, 4), (-2, -1, 0.5, 1, 3, 4)]

@@ -8,11 +8,23 @@ from typing import Any
 import numpy as np
 
 import tensorlab as tl
+from tensorlab._learn.exercises import demands
 from tensorlab._learn.exercises.authoring import Make, Problem, exercise
 from tensorlab._learn.exercises.comparing import describe
 
 _SHAPES = [(2, 3), (3, 2), (4, 4), (1, 1), (5, 7)]
 _NO_DENSE = ("sparse.to_dense", "sparse.from_dense", "scipy")
+_SIDE = 1000
+
+
+def _stays_sparse(*others: Any) -> tuple[Any, ...]:
+    """The demand on an answer that takes a sparse matrix, and then ``others``."""
+
+    def arguments() -> tuple[Any, ...]:
+        s = tl.SparseTensor([[0, 7], [5, 1], [5, 900]], [4.0, 1.0, 8.0], [_SIDE, _SIDE])
+        return s, *(tl.constant(each) if np.ndim(each) else each for each in others)
+
+    return (demands.stays_sparse(arguments, _SIDE**2),)
 
 
 def _matrices(make: Make) -> list[Any]:
@@ -44,11 +56,13 @@ def _on_sparse(answer: Any, matrix: Any) -> Any:
 
 @exercise(
     "one-in-each-row",
-    task="Return a sparse int32 matrix of this `width` in which row `i` has a 1 in column `columns[i]`.",
+    task="Return a sparse int32 matrix of this `width` in which row `i` has a 1 in column "
+    "`columns[i]`. Make no dense matrix.",
     cases=lambda make: [([2, 0], 3), ([1, 1, 0], 2), ([0], 1), ([3, 0, 4, 1], 6)],
     expected=lambda columns, width: np.eye(width, dtype=np.int32)[columns],
     launch=lambda answer, columns, width: _dense(answer(columns, width)),
     forbidden=_NO_DENSE,
+    demands=(demands.stays_sparse(lambda: (list(range(50)), 20_000), 50 * 20_000),),
     hints=(
         "`tl.SparseTensor(indices, values, dense_shape)` takes plain lists. There is one entry for each row.",
         "The indices are `[[row, column] for row, column in enumerate(columns)]`.",
@@ -77,7 +91,8 @@ def _tallied(pairs: Any, size: int) -> Any:
 
 @exercise(
     "count-pairs",
-    task="Return a `size` by `size` sparse int32 matrix, ready for `to_dense`, that counts each pair.",
+    task="Return a `size` by `size` sparse int32 matrix, ready for `to_dense`, that counts each "
+    "pair. Make no dense matrix.",
     cases=lambda make: [
         (np.array([[1, 0], [0, 1], [1, 0]], np.int64), 2),
         *(
@@ -88,9 +103,10 @@ def _tallied(pairs: Any, size: int) -> Any:
     expected=_tallied,
     launch=lambda answer, pairs, size: _dense(answer(pairs, size)),
     forbidden=_NO_DENSE,
+    demands=(demands.stays_sparse(lambda: (tl.constant([[5, 1]], tl.int64), _SIDE), _SIDE**2),),
     hints=(
         "The pairs are the indices already. Give each a value of 1.",
-        "The pairs repeat and come in any order. One op mends both.",
+        "The pairs repeat and come in any order. One op fixes both.",
     ),
 )
 def count_pairs(pairs: Any, size: int) -> Any:
@@ -122,10 +138,14 @@ def _pruned(answer: Any, matrix: Any, limit: float) -> Any:
 
 @exercise(
     "prune",
-    task="Return `s` without the entries whose size, ignoring the sign, is below `limit`.",
-    cases=lambda make: [(matrix, 3.0) for matrix in _matrices(make)],
+    task="Return `s` without the entries whose size, ignoring the sign, is below `limit`. "
+    "Make no dense matrix.",
+    cases=lambda make: list(
+        zip(_matrices(make), [3.0, 1.5, 6.0, 0.5, 4.25, 3.0, 2.0], strict=True)
+    ),
     expected=lambda matrix, limit: matrix * (abs(matrix) >= limit),
     launch=_pruned,
+    demands=_stays_sparse(3.0),
     forbidden=_NO_DENSE,
     hints=(
         "`s.values` is an ordinary tensor. Compare it with `limit`, for one truth value an entry.",
@@ -154,10 +174,12 @@ def _strictly(s: Any, limit: float) -> Any:
 
 @exercise(
     "sparse-transpose-by-hand",
-    task="Return the transpose of the sparse matrix `s`, with its entries in order.",
+    task="Return the transpose of the sparse matrix `s`, with its entries in order, without "
+    "`tl.sparse.transpose` or a dense matrix.",
     cases=_matrices,
     expected=lambda matrix: matrix.T,
     launch=_on_sparse,
+    demands=_stays_sparse(),
     forbidden=("sparse.transpose", *_NO_DENSE),
     hints=(
         "No value changes. Each `[row, column]` becomes `[column, row]`, and so does the shape.",
@@ -189,9 +211,11 @@ def _shares(matrix: Any) -> Any:
 
 @exercise(
     "sparse-row-shares",
-    task="Divide each stored value, all positive, by the sum of its row. Empty rows stay empty.",
+    task="Divide each stored value, all positive, by the sum of its row. Empty rows stay empty. "
+    "Make no dense matrix.",
     cases=lambda make: [abs(matrix) for matrix in _matrices(make)],
     expected=_shares,
+    demands=_stays_sparse(),
     launch=_on_sparse,
     forbidden=_NO_DENSE,
     hints=(
@@ -218,7 +242,8 @@ def _of_columns(s: Any) -> Any:
 
 @exercise(
     "row-pointers",
-    task="Given each entry's row, in order, return the `height + 1` row pointers of CSR, as int32.",
+    task="Given each entry's row, in order, return the `height + 1` row pointers of CSR, as int32, "
+    "without SciPy.",
     cases=lambda make: [
         (np.array(rows, np.int32), height)
         for rows, height in [
@@ -256,11 +281,16 @@ def _starts(rows: Any, height: int) -> Any:
 
 @exercise(
     "sparse-times-vector",
-    task="Return the product of the sparse matrix `s` and the vector `x`, with no loop and no matmul.",
+    task="Return the product of the sparse matrix `s` and the vector `x`, with no loop, no matmul "
+    "and no dense matrix.",
     cases=lambda make: [(matrix, make.floats(matrix.shape[1])) for matrix in _matrices(make)],
     expected=lambda matrix, x: matrix @ x,
     launch=lambda answer, matrix, x: answer(tl.sparse.from_dense(matrix), x),
-    forbidden=("sparse.sparse_dense_matmul", "matmul", *_NO_DENSE),
+    forbidden=("sparse.sparse_dense_matmul", "matmul", "linalg.matvec", *_NO_DENSE),
+    demands=(
+        demands.no_loop(lambda n: (tl.sparse.from_dense(tl.eye(n)), tl.ones([n]))),
+        *_stays_sparse(np.ones(_SIDE, np.float32)),
+    ),
     hints=(
         "Each entry multiplies the element of `x` that its column names. `tl.gather` fetches them all.",
         "`tl.math.unsorted_segment_sum(products, rows, height)` adds each product to its row.",

@@ -4,24 +4,42 @@ from typing import Any
 
 import numpy as np
 
-from tensorlab._kernels import Array
-from tensorlab._learn.exercises.authoring import Make, Problem, exercise
+from tensorlab._learn.exercises import demands
+from tensorlab._learn.exercises.authoring import Array, Make, Problem, exercise
 
 SHAPES = [(2, 3), (1, 1), (3, 1), (0, 2), (5, 4)]
 UNWRITTEN = -99
+# NumPy may make arrays, and may not do the work.
+_NUMPYS_WORK = tuple(
+    f"np.{name}"
+    for line in (
+        "sum nansum cumsum mean average dot einsum count_nonzero nonzero flatnonzero argwhere",
+        "max amax nanmax min amin argmax sort diff ediff1d roll flip fliplr",
+    )
+    for name in line.split()
+)
+
+
+def _square(n: int) -> Array:
+    return np.arange(n * n, dtype=np.int32).reshape(n, n)
 
 
 @exercise(
     "count-above-kernel",
-    task="Write a kernel that counts the cells of `heights` that are strictly above `level`.",
-    cases=lambda make: [(make.distinct(*shape), 1 + shape[0]) for shape in SHAPES],
+    task="Write loops that count the cells of `heights` that are strictly above `level`.",
+    cases=lambda make: [
+        *((make.distinct(*shape), 1 + shape[0]) for shape in SHAPES),
+        (make.ints(4, 6, low=-4, high=0), -3),
+        (make.distinct(3, 3), 0),
+    ],
     expected=lambda heights, level: int((heights > level).sum()),
     hints=(
         "Loop over `range(heights.shape[0])`, and inside that over `range(heights.shape[1])`.",
         "Start with `count = 0`, add 1 when `heights[i, j] > level`, and return after both loops.",
     ),
     kernel="njit",
-    forbidden=("np.sum", "np.count_nonzero"),
+    forbidden=_NUMPYS_WORK,
+    demands=(demands.own_loop(lambda n: (_square(n), 3)),),
 )
 def count_above(heights: Any, level: Any) -> Any:
     """Two loops visit every cell once. Unlike `(heights > level).sum()`, they need no array of
@@ -44,18 +62,20 @@ def _count_from(heights: Any, level: Any) -> Any:
 
 @exercise(
     "column-sums-kernel",
-    task="Write a kernel that returns the sum of each column of `x`, in `x`'s dtype.",
-    cases=lambda make: [make.ints(*shape) for shape in SHAPES],
+    task="Write loops that return the sum of each column of `x`, in `x`'s dtype, and that read "
+    "`x` in the order in which it lies in memory.",
+    cases=lambda make: [*(make.ints(*shape) for shape in SHAPES), make.floats(3, 4, dtype=float)],
     expected=lambda x: x.sum(axis=0, dtype=x.dtype),
     hints=(
         "Keep one running total for each column: `totals = np.zeros(x.shape[1], x.dtype)`.",
         "Put the row loop outside, and add `x[i, j]` to `totals[j]` inside.",
     ),
     kernel="njit",
-    forbidden=("np.sum",),
+    forbidden=_NUMPYS_WORK,
+    demands=(demands.own_loop(lambda n: (_square(n),)), demands.in_memory_order),
 )
 def column_sums(x: Any) -> Any:
-    """Finishing one column at a time would jump a whole row at every step. With the row loop
+    """Finishing one column at a time would jump a whole row at every read. With the row loop
     outside, all the totals grow together and `x` is read in the order in which it is stored."""
     totals = np.zeros(x.shape[1], x.dtype)
     for i in range(x.shape[0]):
@@ -75,16 +95,20 @@ def _row_sums(x: Any) -> Any:
 
 @exercise(
     "steps-kernel",
-    task="Write a kernel that returns how much each height differs from its neighbour to the left: "
+    task="Write loops that return how much each height differs from its neighbour to the left: "
     "`out[i, j] = x[i, j] - x[i, j - 1]`, and 0 in the first column.",
-    cases=lambda make: [make.distinct(*shape) for shape in SHAPES],
+    cases=lambda make: [
+        *(make.distinct(*shape) for shape in SHAPES),
+        make.floats(3, 4, dtype=float),
+    ],
     expected=lambda x: np.diff(x, axis=1, prepend=x[:, :1]),
     hints=(
         "What does `x[i, j - 1]` read when `j` is 0?",
         "Start from `np.zeros_like(x)`, and let `j` run over `range(1, x.shape[1])`.",
     ),
     kernel="njit",
-    forbidden=("np.diff",),
+    forbidden=_NUMPYS_WORK,
+    demands=(demands.own_loop(lambda n: (_square(n),)),),
 )
 def steps(x: Any) -> Any:
     """The inner loop starts at 1, so it never looks to the left of the first column. Moving the
@@ -107,12 +131,13 @@ def _steps_wrapping(x: Any) -> Any:
 
 def _sum_cases(make: Make) -> list[Array]:
     telling = np.array([16777216, 1, 1], np.float32)
-    return [make.floats(3), make.floats(1), make.floats(0), telling, telling[::-1].copy()]
+    cancelling = np.array([16777216, 1, -16777216], np.float32)
+    return [*map(make.floats, (3, 1, 0)), telling, telling[::-1].copy(), cancelling]
 
 
 @exercise(
     "wide-sum-kernel",
-    task="Write a kernel that sums a float32 vector without losing small terms beside large ones.",
+    task="Write a loop that sums a float32 vector without losing small terms beside large ones.",
     cases=_sum_cases,
     expected=lambda x: float(x.sum(dtype=np.float64)),
     hints=(
@@ -120,7 +145,8 @@ def _sum_cases(make: Make) -> list[Array]:
         "In a kernel, `total = 0.0` is a float64. Add `np.float64(x[i])` to it.",
     ),
     kernel="njit",
-    forbidden=("np.sum",),
+    forbidden=_NUMPYS_WORK,
+    demands=(demands.own_loop(lambda n: (np.ones(n, np.float32),)),),
     tolerance=0,
 )
 def wide_sum(x: Any) -> Any:
@@ -156,8 +182,8 @@ def _in_shares(answer: Any, x: Array, cut: int) -> Array:
 
 @exercise(
     "mirror-share-kernel",
-    task="Write one thread's share of a left-to-right mirror image: fill rows `start` to `stop` "
-    "of `out`, and touch no others.",
+    task="Write one thread's share of a left-to-right mirror image: with loops, fill rows `start` "
+    "to `stop` of `out`, and touch no others.",
     cases=lambda make: [(make.distinct(*shape), shape[0] // 2) for shape in SHAPES],
     expected=lambda x, cut: x[:, ::-1],
     hints=(
@@ -165,7 +191,8 @@ def _in_shares(answer: Any, x: Array, cut: int) -> Array:
         "`out[i, j]` comes from column `x.shape[1] - 1 - j` of the same row.",
     ),
     kernel="njit",
-    forbidden=("np.flip", "np.fliplr"),
+    forbidden=_NUMPYS_WORK,
+    demands=(demands.own_loop(lambda n: (0, n, _square(n), _square(n))),),
     launch=_in_shares,
 )
 def mirror_share(start: Any, stop: Any, x: Any, out: Any) -> Any:
@@ -197,14 +224,16 @@ def _tile_maxima(x: Array, tile: int) -> Array:
 
 @exercise(
     "tile-peaks-kernel",
-    task="Write a kernel that cuts `x` into squares of side `tile` and returns the highest value "
-    "in each. Tiles at the right and bottom edges may be smaller.",
+    task="Write loops that cut `x` into squares of side `tile` and return the highest value in "
+    "each, in `x`'s dtype. Tiles at the right and bottom edges may be smaller.",
     cases=lambda make: [
         (make.distinct(2, 4), 2),
         (make.distinct(1, 1), 3),
         (make.distinct(3, 5), 2),
         (-make.distinct(4, 2), 2),
         (make.distinct(7, 8) - 30, 3),
+        (make.distinct(2, 3), 1),
+        (make.distinct(5, 9, dtype=np.int64) - 10**10, 4),
     ],
     expected=_tile_maxima,
     hints=(
@@ -213,7 +242,8 @@ def _tile_maxima(x: Array, tile: int) -> Array:
         "inner loop with `min(...)`.",
     ),
     kernel="njit",
-    forbidden=("np.max",),
+    forbidden=_NUMPYS_WORK,
+    demands=(demands.own_loop(lambda n: (_square(n), 2)),),
 )
 def tile_peaks(x: Any, tile: Any) -> Any:
     """Rounding the count of tiles up keeps the edges, and `min` stops the inner loops from running

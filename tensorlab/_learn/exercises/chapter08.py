@@ -5,8 +5,9 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from tensorlab._learn.exercises.authoring import Problem, exercise
-from tensorlab._learn.tracing.trace import trace_cuda
+from tensorlab._learn.exercises.authoring import exercise
+from tensorlab._learn.exercises.cuda_compiling import compiles
+from tensorlab._learn.exercises.cuda_kernels import shares_the_work, through_tiles, traced
 
 if TYPE_CHECKING:  # Importing it would settle whether it is simulated. The tracer brings its own.
     from numba import cuda
@@ -16,18 +17,9 @@ def _blocks(size: int, threads: int) -> int:
     return max(-(-size // threads), 1)
 
 
-def _traced(answer: Any, blocks: Any, threads: Any, *arguments: Any) -> Any:
-    """Launch the answer, and give its last argument."""
-    launch = f"Launched as [{blocks}, {threads}]."
-    try:
-        problems = trace_cuda(answer, blocks, threads, *arguments).problems
-    except Exception as error:
-        where = " ".join(getattr(error, "__notes__", []))
-        kind = type(error).__name__
-        raise Problem(f"{launch} It raised {kind}: {error} {where}".strip(), kind) from None
-    if problems:
-        raise Problem(f"{launch} {problems[0][0].upper()}{problems[0][1:]}", problems[0].kind)
-    return arguments[-1]
+def _unwritten(shape: Any) -> Any:
+    """A GPU's memory does not start as zeros."""
+    return np.full(shape, 777, np.int32)
 
 
 def _vectors(*sizes: int) -> Callable[[Any], list[Any]]:
@@ -56,6 +48,10 @@ def _one_more(size: int, threads: int) -> int:
     return size // threads + 1
 
 
+def _squared(answer: Any, x: Any) -> Any:
+    return traced(answer, _blocks(x.size, 4), 4, x, _unwritten(x.size))
+
+
 @exercise(
     "guarded-square",
     task="Square each element of `x` into `out`, a thread to an element. There may be spare threads.",
@@ -66,7 +62,8 @@ def _one_more(size: int, threads: int) -> int:
         "Guard with `if i < x.size:`.",
     ),
     kernel="cuda.jit",
-    launch=lambda answer, x: _traced(answer, _blocks(x.size, 4), 4, x, np.zeros_like(x)),
+    launch=_squared,
+    demands=(compiles(1, 1), shares_the_work(2, 4, (7,), (7,), most=1)),
 )
 def guarded_square(x: Any, out: Any) -> None:
     """Each thread takes the element with its own number. The guard keeps the spare ones idle."""
@@ -83,15 +80,16 @@ def _unguarded(x: Any, out: Any) -> None:
 
 @exercise(
     "grid-stride-add",
-    task="Add `x` and `y` into `out`. The grid is 2 blocks of 2 threads, however long they are.",
-    cases=lambda make: [(make.distinct(n), make.distinct(n)) for n in (6, 3, 0, 13)],
+    task="Add `x` and `y` into `out`. The 2 blocks of 2 threads share the work, however long it is.",
+    cases=lambda make: [(make.distinct(n), make.distinct(n)) for n in (6, 3, 0, 13, 70)],
     expected=lambda x, y: x + y,
     hints=(
         "Each thread needs a loop, and no two may visit one element.",
         "Start at `cuda.grid(1)`, and step by `cuda.gridsize(1)`.",
     ),
     kernel="cuda.jit",
-    launch=lambda answer, x, y: _traced(answer, 2, 2, x, y, np.zeros_like(x)),
+    launch=lambda answer, x, y: traced(answer, 2, 2, x, y, _unwritten(x.size)),
+    demands=(compiles(1, 1, 1), shares_the_work(2, 2, (16,), (16,), (16,), most=5)),
 )
 def grid_stride_add(x: Any, y: Any, out: Any) -> None:
     """The whole grid moves along the array in steps of its own size. The range is the guard too."""
@@ -108,14 +106,16 @@ def _one_each(x: Any, y: Any, out: Any) -> None:
 
 @exercise(
     "atomic-histogram",
-    task="Count how often each of 0, 1, 2 and 3 occurs in `x`, into `counts`, which starts as zeros.",
+    task="Count how often each of 0, 1, 2 and 3 occurs in `x`, into `counts`, which starts as zeros. "
+    "Each element has a thread.",
     cases=lambda make: (
-        [np.array([1, 1], np.int32)] + [make.ints(n, low=0, high=3) for n in (1, 7, 13)]
+        [np.array([1, 1], np.int32)] + [make.ints(n, low=0, high=4) for n in (1, 7, 13)]
     ),
     expected=lambda x: np.bincount(x, minlength=4).astype(np.int32),
     hints=("Two threads may hold the same value.", "Use `cuda.atomic.add(counts, x[i], 1)`."),
     kernel="cuda.jit",
-    launch=lambda answer, x: _traced(answer, _blocks(x.size, 4), 4, x, np.zeros(4, np.int32)),
+    launch=lambda answer, x: traced(answer, _blocks(x.size, 4), 4, x, np.zeros(4, np.int32)),
+    demands=(compiles(1, 1), shares_the_work(2, 4, (8,), (4,), most=3)),
 )
 def atomic_histogram(x: Any, counts: Any) -> None:
     """`+=` is a read and then a write, and another thread can come between. An atomic is one step."""
@@ -134,12 +134,13 @@ def _plain_addition(x: Any, counts: Any) -> None:
 
 
 def _in_place(answer: Any, x: Any) -> Any:
-    return _traced(answer, 1, 8, x.copy())
+    return traced(answer, 1, 8, x.copy())
 
 
 @exercise(
     "reverse-in-place",
-    task="Reverse `x` in place, with one block of 8 threads. `x` has at most 8 elements.",
+    task="Reverse `x` in place, with one block of 8 threads that share the work. `x` has at most "
+    "8 elements.",
     cases=_vectors(2, 5, 8, 1),
     expected=lambda x: x[::-1],
     hints=(
@@ -148,6 +149,7 @@ def _in_place(answer: Any, x: Any) -> Any:
     ),
     kernel="cuda.jit",
     launch=_in_place,
+    demands=(compiles(1), shares_the_work(1, 8, (8,), most=4)),
 )
 def reverse_in_place(x: Any) -> None:
     """The barrier parts all the reads of `x` from all the writes. Spare threads must reach it too."""
@@ -179,16 +181,24 @@ def _guarded_barrier(x: Any) -> None:
 @exercise(
     "block-maxima",
     task="Put the largest of each block's 4 elements in `out[cuda.blockIdx.x]`. The last may have fewer.",
-    cases=lambda make: [make.distinct(4), -1 - abs(make.distinct(6)), make.ints(1), make.ints(11)],
+    cases=lambda make: [
+        make.distinct(4),
+        -1 - make.distinct(6),
+        make.ints(1),
+        make.ints(11),
+        make.distinct(16) + 20 * np.eye(4, dtype=np.int32).ravel(),  # Each thread wins once.
+        make.distinct(7) - 100_000,
+    ],
     expected=lambda x: np.maximum.reduceat(x, range(0, x.size, 4)),
     hints=(
         "It is the tree that summed, with `max`. What can a spare thread offer that never wins wrongly?",
         "Let it offer the last element: `x[min(cuda.grid(1), x.size - 1)]`.",
     ),
     kernel="cuda.jit",
-    launch=lambda answer, x: _traced(
-        answer, _blocks(x.size, 4), 4, x, np.zeros(_blocks(x.size, 4), x.dtype)
+    launch=lambda answer, x: traced(
+        answer, _blocks(x.size, 4), 4, x, _unwritten(_blocks(x.size, 4))
     ),
+    demands=(compiles(1, 1),),
 )
 def block_maxima(x: Any, out: Any) -> None:
     """Each round halves the candidates. A spare thread repeats the last element, which changes no maximum."""
@@ -215,12 +225,13 @@ def _padded_with_zero(x: Any, out: Any) -> None:
 
 def _tiled(answer: Any, x: Any) -> Any:
     blocks = (_blocks(x.shape[1], 4), _blocks(x.shape[0], 4))
-    return _traced(answer, blocks, (4, 4), x, np.zeros(x.shape[::-1], x.dtype))
+    return traced(answer, blocks, (4, 4), x, _unwritten(x.shape[::-1]))
 
 
 @exercise(
     "ragged-edge-transpose",
-    task="Transpose `x` into `out` through 4 x 4 tiles, when its sides are not multiples of 4.",
+    task="Transpose `x` into `out` through 4 x 4 tiles of shared memory, when its sides are not "
+    "multiples of 4.",
     cases=lambda make: [
         make.distinct(*shape) for shape in [(2, 3), (4, 4), (1, 1), (5, 7), (9, 2)]
     ],
@@ -231,6 +242,7 @@ def _tiled(answer: Any, x: Any) -> Any:
     ),
     kernel="cuda.jit",
     launch=_tiled,
+    demands=(compiles(2, 2), through_tiles(_tiled)),
 )
 def ragged_edge_transpose(x: Any, out: Any) -> None:
     """A thread with nothing to read may still have something to write, so nobody leaves early."""

@@ -53,6 +53,7 @@ def _climbs(w: Any, grad: Any, rate: float) -> None:
     cases=lambda make: [make.floats(*shape) + 0.125 for shape in _SHAPES],
     expected=lambda x: np.sin(x) + x * np.cos(x),
     forbidden=("cos",),
+    required=("GradientTape.gradient",),
     hints=(
         "Compute the function inside `with tl.GradientTape() as tape:`.",
         "`x` is not a variable, so call `tape.watch(x)` before you use it.",
@@ -86,7 +87,8 @@ def _partly_outside(x: Any) -> Any:
 
 @exercise(
     "mend-the-gradient",
-    task="Return the gradient for `w` of the mean of `(w * x - y) ** 2`, where `w` is a variable.",
+    task="Use a tape to find the gradient for the variable `w` of the mean of `(w * x - y) ** 2`.",
+    required=("GradientTape.gradient",),
     cases=lambda make: [
         (np.array(w, np.float32), make.floats(n) + 0.125, make.floats(n))
         for w, n in [(2, 2), (0.5, 1), (-1, 5), (0, 3)]
@@ -127,7 +129,8 @@ def _quartic(x: Any) -> Any:
 
 @exercise(
     "second-slope",
-    task="Return the second derivative of the function `f` at the tensor `x`.",
+    task="Use two tapes to find the second derivative of the function `f` at the tensor `x`.",
+    required=("GradientTape.gradient",),
     cases=lambda make: (
         [(_quartic, make.floats(*shape) + 0.125) for shape in _SHAPES[:3]]
         + [(tl.sin, make.floats(4) + 0.125)]
@@ -158,6 +161,14 @@ def _asked_too_late(f: Any, x: Any) -> Any:
         inner.watch(x)
         y = f(x)
     return outer.gradient(inner.gradient(y, x), x)
+
+
+@second_slope.mistake("That is the slope itself. A second tape, outside, can differentiate it.")
+def _first_slope(f: Any, x: Any) -> Any:
+    with tl.GradientTape() as tape:
+        tape.watch(x)
+        y = f(x)
+    return tape.gradient(y, x)
 
 
 @exercise(

@@ -20,7 +20,7 @@ def _symbolic(result: Any) -> Any:
 def _run_with_graph(answer: Any, values: Any) -> Any:
     with tf.Graph().as_default(), tf.Session() as session:
         x = tf.placeholder(tf.float32, [None])
-        return answer(session, x, x * x + 1, values)
+        return answer(session, x, x * x + len(values), values)
 
 
 @exercise(
@@ -29,7 +29,7 @@ def _run_with_graph(answer: Any, values: Any) -> Any:
     cases=lambda make: [make.floats(n) for n in (2, 1, 5, 0)],
     tensors=False,
     launch=_run_with_graph,
-    expected=lambda values: values * values + 1,
+    expected=lambda values: values * values + len(values),
     hints=(
         "`session.run(y)` computes `y`, but it has to be told what `x` is.",
         "Pass `feed_dict={x: values}`. The key is the placeholder itself.",
@@ -54,10 +54,11 @@ def _fed_the_fetch(session: Any, x: Any, y: Any, values: Any) -> Any:
 
 @exercise(
     "translate-old-spellings",
-    task="Write this in today's spelling: "
+    task="Write this in today's spelling, with `tl`: "
     "`left, right = tf.split(1, 2, x)`, then `tf.concat(0, [tf.mul(left, right), tf.neg(left)])`.",
     cases=lambda make: [make.distinct(*shape) for shape in [(2, 2), (1, 2), (3, 4), (4, 6)]],
     expected=lambda x: np.vstack([np.multiply(*np.hsplit(x, 2)), -np.hsplit(x, 2)[0]]),
+    forbidden=("tensorlab.compat",),
     hints=(
         "In 0.x the axis came first: `split(axis, count, value)` and `concat(axis, values)`.",
         "Today it comes last: `tl.split(x, 2, axis=1)` and `tl.concat([...], axis=0)`.",
@@ -161,7 +162,8 @@ def _never_stores(x: Any) -> Any:
 def _run_steps(answer: Any, start: Any, rate: float, steps: int) -> Any:
     with tf.Graph().as_default(), tf.Session() as session:
         w = tf.Variable(start)
-        step = answer(tf.reduce_sum(tf.square(w - 3)), w, rate)
+        # The lowest point moves from case to case, so that only the real gradient finds it.
+        step = answer(tf.reduce_sum(tf.square(w - steps)), w, rate)
         session.run(tf.global_variables_initializer())
         for _ in range(steps):
             session.run(step)
@@ -178,7 +180,7 @@ def _run_steps(answer: Any, start: Any, rate: float, steps: int) -> Any:
     ],
     tensors=False,
     launch=_run_steps,
-    expected=lambda start, rate, steps: 3 + (start - 3) * np.float32(1 - 2 * rate) ** steps,
+    expected=lambda start, rate, steps: steps + (start - steps) * np.float32(1 - 2 * rate) ** steps,
     forbidden=("compat.v1.train.GradientDescentOptimizer.apply_gradients",),
     hints=(
         "`tf.gradients(loss, [w])` gives a list that holds one tensor.",

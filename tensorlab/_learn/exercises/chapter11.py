@@ -19,7 +19,8 @@ def _vector(values: Any) -> Any:
 
 @exercise(
     "row-splits",
-    task="Given the length of each row, return the row splits: where each row starts, then the end.",
+    task="Given the length of each row, return the row splits: where each row starts, then "
+    "the end. `RaggedTensor.from_row_lengths` is off limits.",
     cases=lambda make: [_vector(lengths) for lengths in [*_LENGTHS, ()]],
     expected=lambda lengths: _vector([lengths[:i].sum() for i in range(len(lengths) + 1)]),
     hints=(
@@ -45,10 +46,14 @@ def _starts(lengths: Any) -> Any:
 
 @exercise(
     "masked-mean",
-    task="Return the mean of each padded row's first `lengths[i]` values. The padding may be anything.",
+    task="Return the mean of each padded row's first `lengths[i]` values. The padding may be any "
+    "finite number.",
     cases=lambda make: [
-        (make.floats(len(lengths), width) + np.float32(0.125), _vector(lengths))
-        for lengths, width in [((2, 1), 2), ((1,), 1), ((1, 2), 4), ((3, 1, 4), 4)]
+        *(
+            (make.floats(len(lengths), width) + np.float32(0.125), _vector(lengths))
+            for lengths, width in [((2, 1), 2), ((1,), 1), ((1, 2), 4), ((3, 1, 4), 4)]
+        ),
+        (np.array([[0, 3, 0, 0], [0, 0, 6, 5]], np.float32), _vector([2, 3])),
     ],
     expected=lambda padded, lengths: np.array(
         [row[:length].mean() for row, length in zip(padded, lengths, strict=True)]
@@ -91,6 +96,7 @@ def _numbered(train: list[list[str]], sentence: list[str]) -> list[int]:
         ([["b", "a"]], []),
     ],
     expected=_numbered,
+    required=("text.Field.build_vocab",),
     hints=(
         "`build_vocab` takes a list of token lists as well as a dataset.",
         "After `field.build_vocab(train)`, look each word up in `field.vocab.stoi`.",
@@ -148,8 +154,8 @@ def _full_last_batch(lengths: Any, size: Any) -> Any:
 
 @exercise(
     "interleave-by-hand",
-    task="Return `text.interleave_keys(a, b)` for two Python integers, without calling it.",
-    cases=lambda make: [(1, 0), (0, 1), (0, 0), (3, 5), (2, 7), (98, 12), (70_000, 3)],
+    task="Return `text.interleave_keys(a, b)` for Python integers of any size, without calling it.",
+    cases=lambda make: [(1, 0), (0, 1), (0, 0), (3, 5), (2, 7), (98, 12), (70_000, 3), (5, 2**70)],
     expected=lambda a, b: 2 * int(f"{a:b}", 4) + int(f"{b:b}", 4),
     hints=(
         "Bit `i` of `b` moves to place `2 * i`, and bit `i` of `a` to the place above that.",
@@ -184,18 +190,23 @@ def _padded(values: Any, splits: Any) -> Any:
     "pad-by-hand",
     task="Pad a ragged buffer with -1, as `to_tensor(-1)` would, without making a ragged tensor.",
     cases=lambda make: [
-        (make.distinct(sum(lengths)).astype(np.int32), _vector(np.cumsum([0, *lengths])))
-        for lengths in _LENGTHS
+        (make.distinct(sum(lengths)) - 2, _vector(np.cumsum([0, *lengths])))
+        for lengths in [*_LENGTHS, (1, 0)]
     ],
     expected=_padded,
     hints=(
         "Cell (i, j) comes from `values[splits[i] + j]`, if that is before `splits[i + 1]`.",
         "Broadcast those places into a matrix. Keep them in range for `tl.gather`, then use `tl.where`.",
     ),
-    forbidden=("RaggedTensor.to_tensor",),
+    forbidden=(
+        "RaggedTensor.to_tensor",
+        "RaggedTensor.from_row_splits",
+        "RaggedTensor.from_row_lengths",
+        "ragged.constant",
+    ),
 )
 def pad_rows(values: Any, splits: Any) -> Any:
-    """A column of starts plus a row of steps gives every cell's place in the buffer. Places past
+    """A column of starts plus a row of offsets gives every cell's place in the buffer. Places past
     a row's end belong to the next row, or to nothing, so they are replaced."""
     starts, ends = splits[:-1, None], splits[1:, None]
     places = starts + tl.range(tl.reduce_max(ends - starts))
@@ -213,7 +224,7 @@ def _runs_on(values: Any, splits: Any) -> Any:
     "pack-a-batch",
     task="Pack a padded batch whose longest row is first: its real values, a time step at a time.",
     cases=lambda make: [
-        (make.distinct(len(lengths), lengths[0]), _vector(lengths))
+        (make.distinct(len(lengths), lengths[0]) - 1, _vector(lengths))
         for lengths in [(2, 1), (1,), (3, 3), (4, 2, 2, 1)]
     ],
     expected=lambda padded, lengths: np.concatenate(

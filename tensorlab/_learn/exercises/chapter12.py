@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 import tensorlab as tl
-from tensorlab._learn.exercises.authoring import exercise
+from tensorlab._learn.exercises import watching
+from tensorlab._learn.exercises.authoring import Problem, exercise
 
 _TOWER_SHAPES = [[(2, 1), (1, 2)], [(1, 1)], [(2, 3), (2, 1), (1, 4)], [(2, 2), (0, 0), (1, 3)]]
 
@@ -22,6 +23,8 @@ def _towers(make: Any) -> list[Any]:
         for scores, labels in [
             ([0.25, -1], [1, 1]),
             ([-2], [0]),
+            ([0, 2], [0, 1]),
+            ([0, 0.001, -0.001, 0], [1, 1, 0, 1]),
             ([3, -0.5, 0.125, -4, 1], [1, 0, 1, 1, 0]),
         ]
     ],
@@ -39,6 +42,11 @@ def accuracy(scores: Any, labels: Any) -> Any:
 @accuracy.mistake("These are scores, not probabilities: the line between no and yes is 0, not 0.5.")
 def _half(scores: Any, labels: Any) -> Any:
     return tl.reduce_mean(tl.cast((scores > 0.5) == (labels == 1), tl.float32))
+
+
+@accuracy.mistake("A score of exactly 0 is not above 0, so it means label 0. Use `>`, not `>=`.")
+def _from_zero(scores: Any, labels: Any) -> Any:
+    return tl.reduce_mean(tl.cast((scores >= 0) == (labels == 1), tl.float32))
 
 
 @exercise(
@@ -91,12 +99,13 @@ def _mean_of_means(means: Any, counts: Any) -> Any:
     "padded-reshape-by-hand",
     task="Return what `tl.padded_reshape(x, shape)` would, for `x` of any rank, without calling it.",
     cases=lambda make: [
-        (make.distinct(*shape), target)
-        for shape, target in [
-            ((1, 2), [2, 3]),
-            ((2,), [2]),
-            ((2, 1, 2), [2, 3, 4]),
-            ((0, 2), [1, 2]),
+        (make.distinct(*shape, dtype=dtype), target)
+        for shape, target, dtype in [
+            ((1, 2), [2, 3], np.int32),
+            ((2,), [2], np.int32),
+            ((2, 1, 2), [2, 3, 4], np.int32),
+            ((0, 2), [1, 2], np.int32),
+            ((1, 2, 1, 1), [2, 2, 1, 3], np.float32),
         ]
     ],
     expected=lambda x, shape: np.pad(x, [(0, more) for more in np.subtract(shape, x.shape)]),
@@ -171,16 +180,24 @@ def _shards(make: Any, *sizes: int) -> tuple[Any, ...]:
     return make.floats(2) + np.float32(0.125), [make.floats(size, 2) for size in sizes]
 
 
+def _kept_apart(answer: Any) -> None:
+    shapes = watching.shapes_made(answer, tl.ones([2]), [tl.ones([5, 2]), tl.ones([6, 2])])
+    if (11, 2) in shapes:
+        raise Problem("this joins the shards into one matrix. Work on one shard at a time.")
+
+
 @exercise(
     "tower-gradients",
-    task="Return the gradient for `w` of the mean of `(row · w)²` over the rows of all the shards.",
+    task="Return the gradient for `w` of the mean of `(row · w)²` over the rows of all the shards, "
+    "without joining them.",
     cases=lambda make: [_shards(make, *sizes) for sizes in [(2, 1), (1,), (4, 4, 2), (3, 0)]],
     expected=lambda w, shards: np.mean([2 * (row @ w) * row for row in np.vstack(shards)], axis=0),
     hints=(
         "Give each shard its own tape, and take the gradient of its sum. `w` needs `tape.watch`.",
         "Add the shards' gradients with `tl.add_n`, and divide once, by the number of rows in all.",
     ),
-    forbidden=("concat", "padded_concat"),
+    forbidden=("np.concatenate", "np.concat", "np.vstack"),
+    demands=(_kept_apart,),
 )
 def tower_gradient(w: Any, shards: Any) -> Any:
     """The gradient of a sum is the sum of the gradients, so towers can train as well as evaluate.

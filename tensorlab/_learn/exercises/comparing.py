@@ -9,7 +9,7 @@ import numpy as np
 from tensorlab._core.operand import Operand
 from tensorlab._core.shape import TensorShape
 from tensorlab._core.tensor import Composite
-from tensorlab._kernels import Array
+from tensorlab._learn.exercises.authoring import Array
 
 _NUMPY = np.ndarray | np.generic
 _KINDS = {bool: "True or False", int: "a whole number", float: "a number", str: "a string"}

@@ -1,15 +1,15 @@
 """The verdict on an answer, as text and as a picture."""
 
 import reprlib
+from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from tensorlab._core.tensor import Composite, Tensor
-from tensorlab._kernels import Array
 from tensorlab._learn.draw import draw
 from tensorlab._learn.exercises import notes
-from tensorlab._learn.exercises.authoring import Spec
+from tensorlab._learn.exercises.authoring import Array, Spec
 
 _PRINTED_LIMIT = 2000
 _brief = reprlib.Repr()
@@ -63,6 +63,7 @@ class Result:
     ) -> None:
         self.passed = colour == notes.RIGHT
         self._colour, self._heading = colour, heading
+        self._started = colour != notes.CALM
         self._paragraphs, self._evidence = paragraphs, evidence
 
     @classmethod
@@ -92,14 +93,26 @@ class Result:
         printed = self._evidence.printed.rstrip() if self._evidence else ""
         return printed and f"Your function printed:\n{printed[:_PRINTED_LIMIT]}"
 
+    def __getstate__(self) -> dict[str, Any]:
+        """It leaves the checker's process as text: what an answer returned may not travel."""
+        return vars(self) | {"_text": self._text, "_page": self._page, "_evidence": None}
+
     def __repr__(self) -> str:
+        return self._text
+
+    def _repr_html_(self) -> str:
+        return self._page
+
+    @cached_property
+    def _text(self) -> str:
         lines = [f"{self._heading}. " + "\n".join(self._paragraphs)]
         if found := self._evidence:
             values = [_line(*item) for item in (found.inputs | found.results).items()]
             lines += [found.message, *values, self._printed()]
         return "\n".join(filter(None, lines))
 
-    def _repr_html_(self) -> str:
+    @cached_property
+    def _page(self) -> str:
         body = "".join(map(notes.paragraph, self._paragraphs))
         if found := self._evidence:
             body += notes.paragraph(found.message)
