@@ -1,65 +1,132 @@
-"""Keeping compiled kernels on disk.
+"""Keeping compiled kernels on disk. Whatever goes wrong with that costs one compilation.
 
-``cache=True`` has three gaps that a library cannot live with. It raises at import when no folder
-is writable. It misses a change to a helper in another file. And two processes that compile
-different dtypes at once can pick the same file name, after which one dtype loads the other's code.
+``cache=True`` has gaps that a library cannot live with. It raises when no folder is writable, the
+disk is full or a file is cut short, and runs machine code that is damaged in the middle. It misses
+a change to a helper in another file. And two processes that compile different dtypes at once can
+pick the same file name, after which one dtype loads the other's code.
+
+Closing them takes private parts of Numba. Where those are missing, each process compiles for itself.
 """
 
 import hashlib
+import inspect
+import pickle
+import uuid
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache, cached_property
+from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
 
-from numba.core.caching import FunctionCache, IndexDataCacheFile, NullCache
+import numba
 from numba.extending import is_jitted
+
+from tensorlab._kernels.interrupts import compile_uninterrupted
+from tensorlab._kernels.options import supported
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
+CHECKSUM_BYTES = 32
+# What has kept this process from loading or saving kernels, for `tensorlab doctor` to report.
+faults: set[str] = set()
+
+
+def _checksum(*parts: bytes) -> bytes:
+    return hashlib.sha256(b"".join(parts)).digest()
+
 
 @cache
-def _shared_digest() -> bytes:
-    sources = sorted(Path(__file__).with_name("shared").glob("*.py"))
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sources)).digest()
+def _source_stamp(path: Path, modified: int) -> bytes:
+    """Stands for all that a file's kernels are compiled from."""
+    sources = [path, *sorted(Path(__file__).with_name("shared").glob("*.py"))]
+    return _checksum(numba.__version__.encode(), *(each.read_bytes() for each in sources))
 
 
-class _LabelledFiles(IndexDataCacheFile):
-    """Stores each kernel with what it was compiled for, and loads it for nothing else."""
+class _Files:
+    """One kernel's index (.nbi), and a file of machine code (.nbc) for each signature in it.
 
-    def save(self, key: Any, data: Any) -> None:
-        super().save(key, (key, self._source_stamp, data))
+    Each ends in a checksum that also covers the source, so damaged and stale files read as missing.
+    """
+
+    def __init__(self, stem: Path, stamp: bytes) -> None:
+        self._stem, self._stamp = stem, stamp
 
     def load(self, key: Any) -> Any:
-        entry = super().load(key)
-        return entry[2] if entry and entry[:2] == (key, self._source_stamp) else None
+        number = self._read("nbi").get(key)
+        # The code is stored under its key, in case another process gave the number to another.
+        return self._read(f"{number}.nbc").get(key) if number else None
+
+    def save(self, key: Any, code: Any) -> None:
+        index = self._read("nbi")
+        self._write(f"{index.setdefault(key, len(index) + 1)}.nbc", {key: code})
+        self._write("nbi", index)
+
+    def flush(self) -> None:
+        self._write("nbi", {})
+
+    def _read(self, suffix: str) -> dict[Any, Any]:
+        with suppress(Exception):
+            contents = Path(f"{self._stem}.{suffix}").read_bytes()
+            if contents.endswith(_checksum(self._stamp, contents[:-CHECKSUM_BYTES])):
+                return pickle.loads(contents)
+        return {}
+
+    def _write(self, suffix: str, entries: dict[Any, Any]) -> None:
+        contents = import_module("numba.core.serialize").dumps(entries)  # It pickles closures too.
+        draft = self._stem.with_name(f"{uuid.uuid4().hex}.tmp")
+        try:
+            draft.write_bytes(contents + _checksum(self._stamp, contents))
+            draft.replace(f"{self._stem}.{suffix}")
+        finally:
+            draft.unlink(missing_ok=True)
 
 
 class _DiskCache:
-    """Looks for its folder when the kernel is first needed, which keeps the import quick."""
+    """Numba's cache of one function, with our files under it and its errors kept from the user."""
 
     def __init__(self, function: Callable[..., Any]) -> None:
-        self._function = function
+        # Read now: by the first call, the file may no longer be what was imported.
+        path = Path(inspect.getfile(function))
+        self._function, self._stamp = function, _source_stamp(path, path.stat().st_mtime_ns)
 
     @cached_property
     def _store(self) -> Any:
-        try:
-            store = FunctionCache(self._function)
-        except RuntimeError:  # No folder is writable, so each process compiles for itself.
-            return NullCache()
-        stamp = (store._impl.locator.get_source_stamp(), _shared_digest())
-        store._cache_file = _LabelledFiles(store.cache_path, store._impl.filename_base, stamp)
+        """Made when first needed, which keeps the import quick. It raises if no folder is writable."""
+        store = import_module("numba.core.caching").FunctionCache(self._function)
+        del store._cache_file  # Raises if Numba has renamed it, and so would pass our files by.
+        store._cache_file = _Files(Path(store.cache_path, store._impl.filename_base), self._stamp)
         return store
 
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._store, name)
+    @property
+    def cache_path(self) -> str | None:
+        with suppress(Exception):
+            return self._store.cache_path
+        return None
+
+    def __getattr__(self, name: str) -> Callable[..., Any]:
+        """``load_overload``, ``save_overload`` or ``flush``. Numba takes None for a miss."""
+
+        def attempt(*args: Any, **kwargs: Any) -> Any:
+            try:
+                return getattr(self._store, name)(*args, **kwargs)
+            except Exception as error:
+                faults.add(getattr(error, "strerror", None) or f"{type(error).__name__}: {error}")
+                return None
+
+        return attempt
 
 
 def cached(kernel: Kernel) -> Kernel:
-    """Keep an ``@njit`` kernel's machine code on disk, for the next process."""
+    """Keep an ``@njit`` kernel's machine code on disk, and Ctrl-C out of its compilation."""
     if is_jitted(kernel):  # It is a plain function under NUMBA_DISABLE_JIT.
         dispatcher: Any = kernel
-        dispatcher.targetoptions["no_cfunc_wrapper"] = True  # Unused, and a tenth of compiling.
-        dispatcher._cache = _DiskCache(dispatcher.py_func)
+        compile_uninterrupted(dispatcher)
+        options = supported(**dispatcher.targetoptions | {"no_cfunc_wrapper": True})
+        dispatcher.targetoptions.clear()  # In place, since the compiler holds the same dict.
+        dispatcher.targetoptions.update(options)
+        with suppress(OSError):  # The source is in no file.
+            dispatcher._cache = _DiskCache(dispatcher.py_func)
     return kernel
 
 

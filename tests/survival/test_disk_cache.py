@@ -1,11 +1,15 @@
 """Compiled kernels are kept, shared between processes, and never mistaken for one another."""
 
+import pickle
 import shutil
+import sys
 from pathlib import Path
 
+import numba
 import pytest
 
 import tensorlab as tl
+from tensorlab._kernels.cache import cached
 
 COUNT_COMPILES = """
 from numba.core import event
@@ -74,6 +78,79 @@ def test_an_install_with_no_writable_cache(run, installed, tmp_path):
     )
     assert run("work(); print(tl.__file__)", **nowhere) == str(installed / "__init__.py")
     assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_an_edit_after_the_import_does_not_pass_old_code_off_as_new(run, installed, tmp_path):
+    script = f"""
+    from pathlib import Path
+    scalars = Path({str(installed / "_kernels" / "shared" / "scalars.py")!r})
+    scalars.write_text(scalars.read_text().replace("return x + y\\n", "return x + y + y\\n"))
+    print(int(tl.add(5, 3)))
+    """
+    assert [run(script, NUMBA_CACHE_DIR=tmp_path / "cache") for _ in range(2)] == ["8", "11"]
+
+
+def _halve(x):
+    return x / 2
+
+
+@pytest.fixture
+def compilations(monkeypatch, tmp_path):
+    """Call a kernel as a new process would, and count its compilations."""
+    monkeypatch.setenv("NUMBA_CACHE_DIR", str(tmp_path))
+    monkeypatch.setattr(numba.config, "CACHE_DIR", str(tmp_path))
+
+    def compilations():
+        kernel = cached(numba.njit(_halve))
+        assert kernel(3) == 1.5
+        return sum(kernel.stats.cache_misses.values())
+
+    return compilations
+
+
+def flipped(contents, at):
+    return contents[:at] + bytes([contents[at] ^ 1]) + contents[at + 1 :]
+
+
+DAMAGE = {
+    "emptied": lambda contents: b"",
+    "cut in half": lambda contents: contents[: len(contents) // 2],
+    "zeroed": lambda contents: bytes(len(contents)),
+    "a bit flipped early": lambda contents: flipped(contents, len(contents) // 20),
+    "a bit flipped in the middle": lambda contents: flipped(contents, len(contents) // 2),
+    "another pickle": lambda contents: pickle.dumps([1, 2]),
+}
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+@pytest.mark.parametrize("damage", DAMAGE)
+def test_a_damaged_file_costs_one_compilation(compilations, tmp_path, damage, suffix):
+    assert compilations() == 1
+    (path,) = tmp_path.rglob(f"*.{suffix}")
+    path.write_bytes(DAMAGE[damage](path.read_bytes()))
+    assert [compilations(), compilations()] == [1, 0]
+
+
+@pytest.mark.parametrize("suffix", ["nbi", "nbc"])
+def test_a_file_that_cannot_be_read_or_replaced_is_done_without(compilations, tmp_path, suffix):
+    compilations()
+    (path,) = tmp_path.rglob(f"*.{suffix}")
+    path.unlink()
+    path.mkdir()
+    assert compilations() == 1
+    assert not list(tmp_path.rglob("*.tmp"))
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on a file's size")
+def test_a_full_disk_is_noted_and_leaves_no_litter(run, tmp_path):
+    script = """
+    import resource
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100, 100))
+    print(int(tl.add(5, 3)), *tl._kernels.cache.faults)
+    """
+    printed = run(script, NUMBA_CACHE_DIR=tmp_path / "cache", PYTHONDONTWRITEBYTECODE=1)
+    assert printed == "8 File too large"
+    assert not [path for path in (tmp_path / "cache").rglob("*") if path.is_file()]
 
 
 def test_the_import_is_light(run):

@@ -19,13 +19,14 @@ from tensorlab._kernels.cpu.storage import widens_half
 from tensorlab._kernels.cpu.threads import split
 from tensorlab._kernels.folding import wide
 from tensorlab._kernels.matrices import EPSILON, LARGEST_ELIMINATED, not_invertible
+from tensorlab._kernels.options import supported
 from tensorlab._kernels.shared.tiles import unsigned
 
 # Not a power of two, with which the cells of one matrix would compete for the same cache slots.
 LANES = 80
 MOST_RIGHT_HAND_SIDES = 64
 
-step = register_jitable(error_model="numpy", _nrt=False)
+step = register_jitable(**supported(error_model="numpy", _nrt=False))
 # ``work``, and for each lane: its determinant, whether it is singular, and two cells of workings.
 Scratch = tuple[Array, Array, Array, Array, Array]
 System = tuple[Array, Array, Array]  # Stacks of matrices, right-hand sides and answers.

@@ -15,6 +15,7 @@ from numba.extending import lower_builtin, overload, type_callable
 from numba.np.numpy_support import as_dtype
 
 from tensorlab._kernels import Array
+from tensorlab._kernels.options import supported
 
 CACHE_LINE = 64  # Bytes.
 
@@ -50,7 +51,7 @@ def line_of(array: Array) -> int:
     return CACHE_LINE // array.itemsize
 
 
-@overload(line_of, jit_options={"forceinline": True, "_nrt": False}, strict=False)
+@overload(line_of, jit_options=supported(forceinline=True, _nrt=False), strict=False)
 def _line_of(array: Any) -> Any:
     count = CACHE_LINE // as_dtype(array.dtype).itemsize
     return lambda array: count

@@ -6,6 +6,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from tensorlab._kernels import Array
+from tensorlab._kernels.options import supported
 from tensorlab._kernels.shared.instructions import (
     CACHE_LINE,
     copy_bytes,
@@ -23,7 +24,7 @@ READ_AHEAD = 64  # Cache lines. Streaming disturbs the processor's own reading a
 PREFETCHED_LINES = 8  # Further into a row, the processor has seen the pattern.
 
 # These allocate nothing, and Numba's memory manager (_nrt) would count their arrays at every call.
-inlined = register_jitable(forceinline=True, _nrt=False)
+inlined = register_jitable(**supported(forceinline=True, _nrt=False))
 
 
 @inlined

@@ -10,12 +10,13 @@ import numpy as np
 from numba.extending import register_jitable
 
 from tensorlab._kernels import Array
+from tensorlab._kernels.options import supported
 
 # Numba checks every signed index for a negative value, and that check stops vectorising.
 unsigned = np.uint64
 
 
-@register_jitable(_nrt=False, error_model="numpy")
+@register_jitable(**supported(_nrt=False, error_model="numpy"))
 def _corner(plan: Array, tile: int, field: int) -> int:
     offset: Any = 0
     rest, axis = unsigned(tile), 2
@@ -26,7 +27,7 @@ def _corner(plan: Array, tile: int, field: int) -> int:
     return offset
 
 
-@register_jitable(_nrt=False, error_model="numpy")
+@register_jitable(**supported(_nrt=False, error_model="numpy"))
 def extent(plan: Array, tile: int) -> tuple[int, int]:
     """A tile's height and width, which are cut short at the edges."""
     height = min(plan[1, 2], plan[1, 0] - _corner(plan, tile, 2))
@@ -34,7 +35,7 @@ def extent(plan: Array, tile: int) -> tuple[int, int]:
     return height, width
 
 
-@register_jitable(_nrt=False, error_model="numpy")
+@register_jitable(**supported(_nrt=False, error_model="numpy"))
 def place(plan: Array, tile: int, array: int) -> tuple[int, int, int]:
     """Where a tile starts in one array, and that array's steps down a column and along a row."""
     return _corner(plan, tile, 3 + array), plan[1, 3 + array], plan[0, 3 + array]

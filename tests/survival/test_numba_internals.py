@@ -1,0 +1,67 @@
+"""The private parts of Numba that tensorlab leans on, and how it does without them.
+
+Before raising the bound on Numba in pyproject.toml, run this file under the new version.
+"""
+
+import subprocess
+import sys
+from operator import attrgetter
+
+import numba
+import pytest
+
+from tensorlab._kernels.options import UNDOCUMENTED, supported
+
+
+def _same(x):
+    return x
+
+
+def changed(name, loss, file):
+    return f"Numba {numba.__version__} has changed {name}, so {loss}. Update _kernels/{file}."
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "_cache.load_overload",
+        "_cache.save_overload",
+        "_cache.cache_path",
+        "_cache._impl.filename_base",
+        "_cache._cache_file.load",
+        "_cache._cache_file.save",
+    ],
+)
+def test_numba_has_the_hooks_of_the_disk_cache(name):
+    try:
+        attrgetter(name)(numba.njit(cache=True)(_same))
+    except AttributeError:
+        pytest.fail(changed(name, "every process compiles every kernel again", "cache.py"))
+
+
+def test_numba_compiles_through_the_method_that_holds_ctrl_c_back():
+    assert hasattr(numba.njit(_same), "_compile_for_args"), changed(
+        "_compile_for_args", "Ctrl-C can stop the start of a compilation", "interrupts.py"
+    )
+
+
+@pytest.mark.parametrize("name", UNDOCUMENTED)
+def test_numba_has_the_undocumented_options(name):
+    assert supported(**{name: False}), changed(name, "kernels are slower", "options.py")
+
+
+def test_ops_work_without_any_of_them():
+    script = """
+import numba.core.caching, numba.core.ccallback, numba.core.cpu
+del numba.core.caching.FunctionCache
+for kind in numba.core.cpu.CPUTargetOptions.__mro__:
+    for name in {"_nrt", "no_cfunc_wrapper"} & set(vars(kind)):
+        delattr(kind, name)
+import tensorlab as tl
+x = tl.constant([[1.0, 2.0], [3.0, 4.0]])
+print((x + x[0]).numpy().tolist(), tl.pad(x, [[0, 0], [1, 0]]).numpy().tolist())
+print(round(float(tl.linalg.det(x))))
+"""
+    done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
+    expected = "[[2.0, 4.0], [4.0, 6.0]] [[0.0, 1.0, 2.0], [0.0, 3.0, 4.0]]\n-2\n"
+    assert done.stdout == expected, done.stderr
