@@ -1,7 +1,6 @@
 """GradientTape: record ops as they run, then walk the record backwards."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ContextDecorator
 from typing import Any
 
 from tensorlab._autodiff.backward import (
@@ -19,6 +18,7 @@ from tensorlab._core.context import context
 from tensorlab._core.errors import public
 from tensorlab._core.operand import Operand
 from tensorlab._core.tensor import Composite
+from tensorlab._kernels.interrupts import Scope
 
 
 def _traced(value: Any, role: str) -> Any:
@@ -34,7 +34,21 @@ def _traced(value: Any, role: str) -> Any:
     )
 
 
-class GradientTape:
+class _Pause(Scope, ContextDecorator):
+    def __init__(self, tape: "GradientTape") -> None:
+        self._tape = tape
+
+    def __enter__(self) -> None:
+        if not self._tape._active:
+            raise RuntimeError("stop_recording works only inside the tape's own `with` block.")
+        self._guard_exit()
+        self._tape._leave()
+
+    def _leave(self) -> None:
+        self._tape._start()
+
+
+class GradientTape(Scope):
     """Records the ops of a ``with`` block, so that ``gradient`` can differentiate them.
 
     It watches each trainable variable that is read, and any tensor passed to ``watch``. It answers
@@ -57,16 +71,21 @@ class GradientTape:
     def __enter__(self) -> "GradientTape":
         if self._active:
             raise ValueError("This tape is still recording. To nest tapes, make a second one.")
+        self._guard_exit()
+        self._start()
+        return self
+
+    def _start(self) -> None:
         if self._spent:
             self.reset()
         self._active = True
-        context.recorders += (self._recording,)
-        return self
+        if self._recording not in context.recorders:
+            context.recorders += (self._recording,)
 
-    def __exit__(self, *error: object) -> None:
-        self._active = False
+    def _leave(self) -> None:
         mine = self._recording
         context.recorders = tuple([each for each in context.recorders if each is not mine])
+        self._active = False
 
     @public
     def watch(self, tensor: Any) -> None:
@@ -84,22 +103,16 @@ class GradientTape:
 
     def reset(self) -> None:
         """Forget all that was recorded and watched."""
-        old = self._recording
-        self._recording, self._spent = Recording(old.watches_variables), False
-        context.recorders = tuple(
-            self._recording if each is old else each for each in context.recorders
-        )
+        active = self._recording in context.recorders
+        if active:
+            self._leave()
+        self._recording, self._spent = Recording(self._recording.watches_variables), False
+        if active:
+            self._start()
 
-    @contextmanager
-    def stop_recording(self) -> Iterator[None]:
+    def stop_recording(self) -> AbstractContextManager[None]:
         """Leave the ops of a ``with`` block off the tape."""
-        if not self._active:
-            raise RuntimeError("stop_recording works only inside the tape's own `with` block.")
-        self.__exit__()
-        try:
-            yield
-        finally:
-            self.__enter__()
+        return _Pause(self)
 
     @public
     def gradient(
@@ -125,7 +138,7 @@ class GradientTape:
         recording = self._recording
         seeds = seeded(targets, None if output_gradients is None else nest.leaves(output_gradients))
         if self._active and not self._persistent:
-            self.__exit__()
+            self._leave()
         own = [id(each) for each in targets]  # A tensor's gradient for itself needs no watching.
         tracked = [each for each in wanted if id(each) in recording.tracked or id(each) in own]
         grads = backward(recording.steps, seeds, tracked)

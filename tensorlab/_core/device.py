@@ -1,12 +1,12 @@
 """Choosing where ops run."""
 
 import re
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
+from contextlib import AbstractContextManager
 from typing import NamedTuple
 
 from tensorlab._core import card
 from tensorlab._core.context import HOST, Device, context
+from tensorlab._kernels.interrupts import Override
 
 _NAME = re.compile(
     r"/?(?:job:localhost/)?(?:replica:0/)?(?:task:0/)?(?:device:)?(cpu|gpu)(?::(\d+|\*))?",
@@ -26,13 +26,8 @@ def parse_device(device_name: str | None) -> Device:
     return Device(kind.upper(), 0 if number == "*" else int(number))
 
 
-@contextmanager
-def placed_on(place: Device) -> Iterator[None]:
-    previous, context.device = context.device, place
-    try:
-        yield
-    finally:
-        context.device = previous
+def placed_on(place: Device) -> AbstractContextManager[None]:
+    return Override(context, "device", place)
 
 
 def device(device_name: str | None) -> AbstractContextManager[None]:

@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from tensorlab._kernels.cpu import threads
+from tensorlab._kernels.cpu.workers import Worker
 
 HEAVY = 1 << 30
 
@@ -80,4 +81,19 @@ def test_a_worker_keeps_no_array_and_goes_to_sleep():
     threads.split(together(range), 2, HEAVY, array)
     del array
     assert held() is None
-    threads._workers[0]._shift.result(timeout=60)
+    start = time.monotonic()
+    while True:  # A thread that spun for good would use the processor through every pause.
+        used = time.process_time()
+        time.sleep(0.05)
+        if time.process_time() - used < 0.002:
+            break
+        assert time.monotonic() - start < 60
+
+
+def test_with_no_thread_to_be_had_the_caller_does_it_all(monkeypatch):
+    def refuse(thread):
+        raise RuntimeError("can't start new thread")
+
+    monkeypatch.setattr(threads, "_workers", [Worker()])
+    monkeypatch.setattr(threading.Thread, "start", refuse)
+    assert threads.split(range, 2, HEAVY) == [range(1), range(1, 2)]

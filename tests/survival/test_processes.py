@@ -71,11 +71,11 @@ def test_a_call_while_the_modules_are_torn_down(run):
     script = """
     import os
 
-    class Late:
+    class Straggler:
         def __del__(self, write=os.write):
             write(1, b"%d" % int(self.total(self.x + self.x)))
 
-    late = Late()
+    late = Straggler()
     late.total, late.x = tl.reduce_sum, tl.ones([1000, 1000])
     int(late.total(late.x + late.x))
     """

@@ -1,4 +1,4 @@
-"""Memory for results.
+"""The buffer pool: memory for results.
 
 The system hands out large blocks as untouched pages, and clearing them on first touch can cost
 more than the kernel that fills them. So the last few large blocks are reused once their tensors
@@ -30,23 +30,24 @@ class _Block(NamedTuple):
     address: int  # Of the first cache line in it.
 
 
-class _Receipt(weakref.ref):
-    __slots__ = ("block",)
-    block: _Block
+class _BlockRef(weakref.ref):
+    """A weak reference to a block's owner. Once that is gone, it carries the block into the pool."""
+
+    block = _Block(np.empty(0, np.uint8), 0)  # It fits nothing, should Ctrl-C leave it in place.
 
 
-_spare: deque[_Receipt] = deque(maxlen=4)
+_spare: deque[_BlockRef] = deque(maxlen=4)
 
 
-class _Loan:
+class _Owner:
     """The owner of a result's memory. It outlives every view, and then the block becomes spare."""
 
-    __slots__ = ("__array_interface__", "__weakref__", "_receipt")
+    __slots__ = ("__array_interface__", "__weakref__", "_ref")
 
     def __init__(self, block: _Block, shape: Sizes, dtype: np.dtype) -> None:
         # The callback is built in: Python code here, such as a __del__, could swallow a Ctrl-C.
-        self._receipt = _Receipt(self, _spare.append)
-        self._receipt.block = block
+        self._ref = _BlockRef(self, _spare.append)
+        self._ref.block = block
         data = block.address, False
         self.__array_interface__ = {
             "version": 3,
@@ -61,7 +62,7 @@ def release_spare_blocks() -> None:
 
 
 def _take_block(size: int) -> _Block:
-    unsuited: list[_Receipt] = []
+    unsuited: list[_BlockRef] = []
     while True:
         try:
             unsuited.append(_spare.pop())  # Atomic, so two threads never get the same block.
@@ -100,7 +101,7 @@ def empty(shape: Sizes, dtype: np.dtype) -> Array:
         return np.empty(shape, dtype)
     if not SMALLEST_REUSED <= size <= LARGEST_REUSED or dtype.hasobject or len(shape) > 64:
         return _fresh(np.empty, shape, dtype, size)
-    return np.asarray(_Loan(_take_block(size + CACHE_LINE), shape, dtype))
+    return np.asarray(_Owner(_take_block(size + CACHE_LINE), shape, dtype))
 
 
 def zeros(shape: Sizes, dtype: np.dtype) -> Array:

@@ -4,9 +4,9 @@ Numba's own ``parallel=True`` is avoided: one of its threading layers kills fork
 another aborts when two Python threads call at once. A ``nogil`` kernel on a plain pool survives both.
 """
 
+import atexit
 import os
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
 import numba
@@ -26,9 +26,14 @@ _workers: list[Worker]
 
 def _renew_workers() -> None:
     global _workers
-    count = max(THREADS - 1, 1)
-    pool = ThreadPoolExecutor(count, thread_name_prefix="tensorlab")
-    _workers = [Worker(pool) for _ in range(count)]
+    _workers = [Worker() for _ in range(max(THREADS - 1, 1))]
+
+
+@atexit.register
+def _stop_workers() -> None:
+    """No thread may be inside a kernel when Python frees the machine code."""
+    for worker in _workers:
+        worker.stop()
 
 
 _renew_workers()

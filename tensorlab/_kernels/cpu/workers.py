@@ -3,13 +3,16 @@
 A sleeping thread takes longer to wake than many ops take to run. So a thread with nothing to do
 first watches a counter for a moment, without the GIL, and sleeps only if that stands still. The
 counters are only hints: the locks alone decide who runs a part and when it is done.
+
+Only plain locks and ``SimpleQueue`` are used, which are written in C. A Ctrl-C inside the Python of
+``ThreadPoolExecutor``, ``Future`` or ``Queue`` can leave their lock held for good.
 """
 
+import _thread
 import threading
-from collections import deque
 from collections.abc import Callable
-from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
+from queue import SimpleQueue
 from typing import Any
 
 import numba
@@ -23,18 +26,18 @@ from tensorlab._kernels.shared.instructions import peek
 # Cells of a worker's counters, a cache line or two apart.
 OFFERS, ROUNDS, UNWATCHED = 0, 16, 32
 # In looks at a counter, of which a microsecond holds two or three thousand.
-PATIENCE = 0 if numba.config.DISABLE_JIT else 600_000
-GRACE = 0 if numba.config.DISABLE_JIT else 8_000
+SPINS = 0 if numba.config.DISABLE_JIT else 600_000
+EXTRA_SPINS = 0 if numba.config.DISABLE_JIT else 8_000
 
 
 @cached
 @njit(nogil=True)
-def watch(counters: Array, own: int, other: int, seen: int, patience: int, grace: int) -> bool:
+def watch(counters: Array, own: int, other: int, seen: int, spins: int, extra_spins: int) -> bool:
     """Raise one counter, then wait for the other to move on from ``seen``. Say whether it did."""
     counters[own] += 1
-    for _ in range(patience):
+    for _ in range(spins):
         if peek(counters, other) != seen:
-            for _ in range(grace):  # Asking for the GIL while it is held would mean sleeping.
+            for _ in range(extra_spins):  # Asking for the GIL while it is held would mean sleeping.
                 peek(counters, other)
             return True
     return False
@@ -66,7 +69,7 @@ class Part:
     def result(self) -> Any:
         seen = self.counters.item(ROUNDS)
         if self._unfinished.locked():
-            watch(self.counters, UNWATCHED, ROUNDS, seen, PATIENCE, 0)
+            watch(self.counters, UNWATCHED, ROUNDS, seen, SPINS, 0)
         self._unfinished.acquire()
         if self._error is not None:
             raise self._error
@@ -74,29 +77,50 @@ class Part:
 
 
 class Worker:
-    """A queue of parts, which one of the pool's threads serves for as long as they keep coming."""
+    """One thread of the pool, and its queue. The thread starts with the first offer."""
 
-    def __init__(self, pool: ThreadPoolExecutor) -> None:
-        self._pool, self._counters = pool, np.zeros(UNWATCHED + 1, np.int64)
-        self._parts: deque[Part] = deque()
-        self._shift: Future[None] | None = None
-        self._serving = False  # Quicker to read than the shift's state.
+    def __init__(self) -> None:
+        self._counters = np.zeros(UNWATCHED + 1, np.int64)
+        self._parts: SimpleQueue[Part] = SimpleQueue()
+        self._threads: list[threading.Thread] = []  # More than one, if first offers came together.
+        self._stopped = False
 
     def offer(self, part: Part) -> None:
         part.counters = self._counters
-        self._parts.append(part)
-        if not self._serving and (self._shift is None or self._shift.done()):
-            # It compiles here, so that no fork can find another thread holding the compiler's lock.
-            watch(self._counters, UNWATCHED, OFFERS, 0, 0, 0)
-            with suppress(RuntimeError):  # The interpreter is shutting down, and the pool with it.
-                self._shift = self._pool.submit(self._serve)
-        self._counters[OFFERS] += 1
+        if not self._threads and not self._stopped:
+            self._start()
+        if self._threads:
+            self._parts.put(part)
+            self._counters[OFFERS] += 1
+
+    def stop(self) -> None:
+        """Wait for the thread to end. From now on, whoever offers a part also runs it."""
+        threads, self._threads, self._stopped = self._threads, [], True
+        self._parts.put(Part(int, ()))  # Nothing to do, but it wakes a thread.
+        for thread in threads:
+            thread.join()
+
+    def _start(self) -> None:
+        # It compiles here, so that no fork can find another thread holding the compiler's lock.
+        watch(self._counters, UNWATCHED, OFFERS, 0, 0, 0)
+        tried: SimpleQueue[None] = SimpleQueue()
+
+        def start() -> None:
+            thread = threading.Thread(target=self._serve, name="tensorlab", daemon=True)
+            with suppress(RuntimeError):  # The system has no thread to give.
+                thread.start()
+                self._threads.append(thread)
+            tried.put(None)
+
+        # Thread.start takes locks in Python too, so it is called where no Ctrl-C can reach it.
+        with suppress(RuntimeError):
+            _thread.start_new_thread(start, ())
+            tried.get()
 
     def _serve(self) -> None:
-        called = self._serving = True
-        while called or self._parts:
+        while not self._stopped:
+            self._parts.get().attempt()
             seen = self._counters.item(OFFERS)
-            while self._parts:
-                self._parts.popleft().attempt()
-            called = watch(self._counters, ROUNDS, OFFERS, seen, PATIENCE, GRACE)
-        self._serving = False
+            if self._parts.empty():
+                watch(self._counters, ROUNDS, OFFERS, seen, SPINS, EXTRA_SPINS)
+        self._parts.put(Part(int, ()))  # Another thread may be asleep on this queue.
