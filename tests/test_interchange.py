@@ -2,7 +2,9 @@
 
 import io
 
+import numba
 import numpy as np
+import pytest
 import scipy.linalg
 import scipy.sparse
 from matplotlib.figure import Figure
@@ -37,3 +39,9 @@ def test_matplotlib_plots_tensors_as_they_are():
     np.testing.assert_array_equal(axes.hist(x, bins=2)[0], [2, 2])
     assert [bar.get_height() for bar in axes.bar(x, x + 1)] == [1, 2, 3, 4]
     figure.savefig(io.BytesIO(), format="png")
+
+
+@pytest.mark.parametrize("kind", [tl.constant, tl.Variable])
+def test_a_numba_kernel_refuses_a_tensor_and_says_what_to_pass(kind):
+    with pytest.raises(numba.TypingError, match=r"pass x\.numpy\(\)"):
+        numba.njit(lambda x: x[0])(kind([1.0, 2.0]))

@@ -274,6 +274,7 @@ class Variable(Operand):
     __int__, __float__ = _delegated("__int__"), _delegated("__float__")
     __complex__, __index__ = _delegated("__complex__"), _delegated("__index__")
     __dlpack__, __dlpack_device__ = _delegated("__dlpack__"), _delegated("__dlpack_device__")
+    _numba_type_ = property(lambda self: self._value._numba_type_)
     __iadd__ = _not_in_place("+", "v.assign_add(x)")
     __isub__ = _not_in_place("-", "v.assign_sub(x)")
     __imul__ = _not_in_place("*", "v.assign(v * x)")

@@ -1,25 +1,56 @@
 """The way to a GPU. Nothing of CUDA is imported until one is asked for."""
 
+import threading
+import warnings
 from collections.abc import Callable
 from functools import cache
 from importlib import import_module
-from importlib.util import find_spec
 from typing import Any
 
 from tensorlab._core.context import Device
 from tensorlab._core.errors import invalid
 from tensorlab._kernels.cuda import BadValues, ForTheHost
 from tensorlab._kernels.cuda.host import ON_HOST, PARTLY_ON_HOST
+from tensorlab._kernels.interrupts import uninterrupted
+
+HOW_TO_INSTALL = (
+    'Run `python -m pip install "numba-cuda[cu13]>=0.30" "numpy<2.5"`, with cu12 for a driver '
+    "older than CUDA 13, and start Python again."
+)
+
+# Numba's imports, and its start of the driver, go wrong if two threads are in them at once.
+_first_use = threading.RLock()
 
 
 @cache
+@uninterrupted
 def _kernels(name: str) -> Any:
-    return import_module(f"tensorlab._kernels.cuda.{name}")
+    with _first_use:
+        return import_module(f"tensorlab._kernels.cuda.{name}")
 
 
 @cache
+@uninterrupted
+def _survey() -> tuple[int, str | None]:
+    """How many GPUs there are, and what must be installed before they can run kernels."""
+    with _first_use:
+        runtime = _kernels("runtime")
+        found = runtime.count()
+        return found, runtime.missing() if found else None
+
+
+def problem() -> str | None:
+    """Why the machine's GPUs cannot be used, and the remedy. None, if they can or there are none."""
+    _, missing = _survey()
+    return missing and f"This machine has a GPU, but to use it needs {missing}. {HOW_TO_INSTALL}"
+
+
 def count() -> int:
-    return _kernels("runtime").count()
+    """How many GPUs can run kernels."""
+    found, missing = _survey()
+    if missing:
+        warnings.warn(str(problem()), RuntimeWarning, stacklevel=3)
+    return 0 if missing else found
 
 
 def is_simulated() -> bool:
@@ -27,21 +58,24 @@ def is_simulated() -> bool:
 
 
 def require(place: Device) -> None:
-    if place.number < count():
+    found, missing = _survey()
+    if missing:
+        raise invalid(f"GPU:{place.number} cannot be used yet. {problem()}")
+    if place.number < found:
         return
-    if count():
-        names = ", ".join(f"GPU:{number}" for number in range(count()))
+    if found:
+        names = ", ".join(f"GPU:{number}" for number in range(found))
         raise invalid(f"There is no GPU:{place.number}. This process has {names}.")
-    remedy = (
-        "check that `nvidia-smi` lists it and that a CUDA toolkit is installed"
-        if find_spec("numba_cuda")
-        else 'install the cuda extra, with pip install "tensorlab[cuda]"'
-    )
     raise invalid(
-        f"There is no GPU:{place.number}, as no CUDA card was found. To run the same kernels in "
+        f"There is no GPU:{place.number}, as no NVIDIA GPU was found. To run the same kernels in "
         "Numba's simulator, start Python with the environment variable NUMBA_ENABLE_CUDASIM=1. "
-        f"To use an NVIDIA card, {remedy}."
+        "If the machine has one, check that `nvidia-smi` lists it and that CUDA_VISIBLE_DEVICES "
+        "does not hide it. It also needs the package numba-cuda."
     )
+
+
+def dlpack_capsule(array: Any, **options: Any) -> Any:
+    return _kernels("dlpack").capsule(array, **options)
 
 
 @cache
@@ -52,7 +86,7 @@ def launcher_of(op: Any) -> Callable[..., Any] | None:
 
 
 def launch(op: Any, place: Device, shape: Any, dtype: Any, inputs: Any, settings: Any) -> Any:
-    """Run an op on a card, and give the array there. Inputs on other devices are copied over."""
+    """Run an op on a GPU, and give the array there. Inputs on other devices are copied over."""
     require(place)
     from_host, launcher = _kernels("memory").from_host, launcher_of(op)
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import numpy as np
+from numba import types
 
 from tensorlab._core import card
 from tensorlab._core.context import HOST, Device
@@ -14,6 +15,11 @@ from tensorlab._core.operand import Operand
 from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.shape import Shape, TensorShape
 from tensorlab._kernels import Array
+
+# Numba quotes the name in its error: "non-precise type ...".
+_REFUSED_BY_NUMBA = types.PyObject(
+    'Tensor on the CPU (pass x.numpy(), or for a GPU kernel make x inside tl.device("GPU:0"))'
+)
 
 
 class Tensor(Operand):
@@ -75,26 +81,49 @@ class Tensor(Operand):
         return self._data if self._device.kind == "CPU" else self._data.to_host()
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
+        if copy is False and self._device.kind == "GPU":
+            raise ValueError("A GPU tensor reaches NumPy only as a copy. Leave out copy=False.")
         values = self._host().view()
         values.flags.writeable = False
         return np.array(values, dtype, copy=copy)
 
+    def _in_gpu_memory(self) -> bool:
+        """Strings stay on the host, and so does all that the simulator holds."""
+        placed = self._data is not None and self._device.kind == "GPU"
+        return placed and self._dtype._kind != "O" and not card.is_simulated()
+
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         """Where a GPU tensor's elements lie, for CuPy, PyTorch or Numba to read. Never write there."""
-        if self._data is None or self._device.kind != "GPU":
-            raise AttributeError("Only a tensor with values on a GPU has __cuda_array_interface__.")
-        if self._dtype._kind == "O" or card.is_simulated():
-            raise AttributeError("Strings and simulated GPU tensors are not in a card's memory.")
+        if not self._in_gpu_memory():
+            raise AttributeError("Only a tensor in a GPU's memory has __cuda_array_interface__.")
         return self._data.interface()
 
+    @property
+    def _numba_type_(self) -> Any:
+        """Makes a kernel refuse a host tensor. numba-cuda would give its address to the GPU."""
+        if self._in_gpu_memory():
+            raise AttributeError("Numba finds a GPU tensor's type through DLPack.")
+        return _REFUSED_BY_NUMBA
+
     def __dlpack__(self, *, copy: bool | None = None, **options: Any) -> Any:
+        wanted = options.get("dl_device")
+        # A library that can read a GPU's memory says on which stream. NumPy names none.
+        to_gpu = (
+            wanted == self.__dlpack_device__() if wanted else "stream" in options or copy is False
+        )
+        if self._in_gpu_memory() and to_gpu:
+            options.pop("dl_device", None)
+            return card.dlpack_capsule(self._data, copy=copy, **{"stream": None} | options)
+        if copy is False and self._device.kind == "GPU":
+            raise BufferError("A GPU tensor reaches the host only as a copy. Leave out copy=False.")
         # PyTorch would write through a shared buffer, so sharing has to be asked for.
         values = self._host()
         return (values if copy is False else values.copy()).__dlpack__(**options)
 
     def __dlpack_device__(self) -> tuple[int, int]:
-        return (1, 0)  # The host, where the exported copy is.
+        """DLPack's number for the kind of device (1 is the host, and 2 CUDA), and which one it is."""
+        return (2, self._device.number) if self._in_gpu_memory() else (1, 0)
 
     @reported()
     def __len__(self) -> int:

@@ -26,7 +26,7 @@ def has_kernel(family, name):
     return bool(importlib.util.find_spec(module)) and hasattr(importlib.import_module(module), name)
 
 
-def test_every_op_runs_on_the_card_or_is_listed_but_not_both():
+def test_every_op_runs_on_the_gpu_or_is_listed_but_not_both():
     assert {each for each in launchers() if has_kernel(*each) == (each[1] in ON_HOST)} == set()
 
 

@@ -139,6 +139,8 @@ def _by_numpy(name: str, function: Callable[..., Any]) -> Launcher:
 
 def _sigmoid(x: Array, out: Array) -> None:
     np.exp(np.negative(x, out=out), out=out)
+    if out.dtype.kind == "c":  # 1 / (inf + inf j) would be NaN.
+        out[np.isinf(out)] = np.inf
     np.reciprocal(np.add(out, 1, out=out), out=out)
 
 
@@ -215,6 +217,10 @@ def floormod(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
 
 
 def power(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
+    if dtype == np.complex64:  # Numba's own narrowing makes NaN of a part beside an infinite one.
+        with np.errstate(over="ignore"):
+            wide = np.dtype(np.complex128)
+            return _power(shape, wide, x.astype(wide), y.astype(wide)).astype(dtype)
     if dtype.kind not in "iu":
         return _power(shape, dtype, x, y)
     if 0 not in shape and y.min() < 0:

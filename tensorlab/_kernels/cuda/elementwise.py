@@ -89,7 +89,7 @@ _floordiv = _binary("floordiv", scalars.floordiv)
 _floormod = _binary("floormod", scalars.floormod)
 _float_floordiv = _binary("float_floordiv", numbers.float_floordiv)
 _float_floormod = _binary("float_floormod", numbers.float_floormod)
-_power = _binary("power", scalars.power)
+_power = _binary("power", numbers.power)
 _integer_power = _binary("integer_power", scalars.integer_power)
 
 

@@ -16,12 +16,12 @@ _ALWAYS = [
     Reason("`constant`", "The values come from the host.", ("constant",)),
     Reason(
         "The order that `random.shuffle` picks",
-        "Each swap depends on those before it. The rows themselves move on the card.",
+        "Each swap depends on those before it. The rows themselves move on the GPU.",
         ("permutation",),
     ),
     Reason(
         "Sorting sparse entries and merging repeats, in `sparse.reorder` and the ops that need order",
-        "There is no sort for the card yet.",
+        "There is no sort for the GPU yet.",
         ("sort_keys", "sorted_indices", "sorted_values", "run_starts", "sum_runs", "max_runs"),
     ),
     Reason(

@@ -6,7 +6,7 @@ from numba import cuda
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cuda import moving, scans
 from tensorlab._kernels.cuda.access import divided
-from tensorlab._kernels.cuda.constants import as_dtype
+from tensorlab._kernels.cuda.constants import as_dtype, mapped, nonzero_each
 from tensorlab._kernels.cuda.memory import CardArray, empty
 from tensorlab._kernels.cuda.runtime import launch
 
@@ -34,7 +34,9 @@ def nonzero(shape: Sizes, dtype: np.dtype, x: CardArray) -> CardArray:
     """The host waits for the count, since that is the result's length."""
     if not x.size:
         return empty((0, x.ndim), dtype)
-    flags = as_dtype(as_dtype(x.ravel(), np.dtype(bool)), dtype)
+    # A cast to bool would drop a complex number's imaginary part.
+    mask = mapped(nonzero_each, x, bool) if x.dtype.kind == "c" else as_dtype(x, np.dtype(bool))
+    flags = as_dtype(mask.ravel(), dtype)
     counts = scans.cumsum(flags.shape, dtype, flags, axis=0, exclusive=False, reverse=False)
     count = int(moving.strided_slice((), dtype, counts, key=(("index", -1),)).to_host())
     offsets, out = empty((count,), dtype), empty((count, x.ndim), dtype)

@@ -1,12 +1,15 @@
-"""Arrays on a card.
+"""Arrays on a GPU, and their buffer pool.
 
 Asking the driver for memory is slow, and giving it back waits for every kernel. So blocks are kept
 and reused. That needs no waiting: the kernel that next writes a block queues behind all that read it.
+The pool keeps at most an eighth of a GPU's memory, so that other libraries can have the rest.
 """
 
 import math
+import sys
 import weakref
 from collections import defaultdict
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -22,11 +25,12 @@ BYTE = np.dtype(np.uint8)
 GRAIN = 512
 SMALL = 64  # So many bytes travel as a kernel's argument, which, unlike a copy, never waits.
 VIEWS_KEPT = 8
+POOL_DIVISOR = 8
 
 
 class _Block:
     def __init__(self, size: int) -> None:
-        self.raw = runtime.allocate(size)
+        self.raw, self.size, self.gpu = runtime.allocate(size), size, runtime.current.gpu
         self._views: dict[tuple[Sizes, np.dtype], Any] = {}
 
     def typed(self, shape: Sizes, dtype: np.dtype) -> Any:
@@ -39,17 +43,55 @@ class _Block:
         return view
 
 
-class _Receipt(weakref.ref):
-    __slots__ = ("block",)
-    block: _Block
+class _BlockRef(weakref.ref):
+    """A weak reference to a block's owner. Once that is gone, it carries the block into the pool."""
+
+    block: _Block | None = None
+    reusable = True
 
 
-_spare: defaultdict[tuple[int, int], list[_Receipt]] = defaultdict(list)  # By card and size.
+_spare: defaultdict[tuple[int, int], list[_Block]] = defaultdict(list)  # By GPU and size.
+_spare_bytes: defaultdict[int, int] = defaultdict(int)  # By GPU.
 
 
-def release_spare_blocks() -> None:
-    for receipts in list(_spare.values()):
-        receipts.clear()
+def release_spare_blocks(gpu: int | None = None) -> None:
+    """Give the spare blocks of one GPU, or of all, back to the driver."""
+    for each in list(_spare_bytes) if gpu is None else [gpu]:
+        for (holder, _), blocks in list(_spare.items()):
+            if holder == each:
+                blocks.clear()
+        _spare_bytes[each] = 0
+        runtime.finish_freeing(each)
+
+
+def _take_block(size: int) -> _Block:
+    gpu = runtime.current.gpu
+    try:
+        block = _spare[gpu, size].pop()
+    except IndexError:
+        try:
+            return _Block(size)
+        except MemoryError:
+            release_spare_blocks(gpu)
+            return _Block(size)
+    _spare_bytes[gpu] -= size
+    return block
+
+
+def _give_back(ref: _BlockRef, exiting: Callable[[], bool] = sys.is_finalizing) -> None:
+    """Keep a block whose arrays are gone. A full pool is emptied first, of sizes that may be stale."""
+    block, ref.block = ref.block, None
+    if block is None or exiting():
+        return
+    gpu, limit = block.gpu, runtime.capacity.get(block.gpu, 0) // POOL_DIVISOR
+    if block.size > limit or not ref.reusable:
+        del block
+        runtime.finish_freeing(gpu)
+        return
+    if _spare_bytes[gpu] + block.size > limit:
+        release_spare_blocks(gpu)
+    _spare_bytes[gpu] += block.size
+    _spare[gpu, block.size].append(block)
 
 
 def _rounded(size: int) -> int:
@@ -69,33 +111,22 @@ class _Store:
     """The bytes that an array and its views share. Values from the host move when first needed."""
 
     def __init__(self, size: int, known: Array | None = None) -> None:
-        self.card, self.size, self.known = runtime.current.card, size, known
-        self._receipt: _Receipt | None = None
+        self.gpu, self.size, self.known = runtime.current.gpu, size, known
+        self.ref: _BlockRef | None = None
 
     def block(self) -> _Block:
-        if self._receipt is None:
-            known, receipt = self.known, self._borrow()
+        if self.ref is None:
+            known, block = self.known, _take_block(_rounded(self.size))
             if known is not None and self.size:
-                self._send(known.reshape(-1).view(BYTE), receipt.block)
-            self._receipt = receipt
+                self._send(known.reshape(-1).view(BYTE), block)
+            ref = _BlockRef(self, _give_back)
+            ref.block = block
+            if self.ref is None:  # Another thread may have got there first.
+                self.ref = ref
             if self.size > SMALL:
                 self.known = None
-        return self._receipt.block
-
-    def _borrow(self) -> _Receipt:
-        size = _rounded(self.size)
-        spare = _spare[self.card, size]
-        try:
-            block = spare.pop().block
-        except IndexError:
-            try:
-                block = _Block(size)
-            except MemoryError:
-                release_spare_blocks()
-                block = _Block(size)
-        receipt = _Receipt(self, spare.append)
-        receipt.block = block
-        return receipt
+        assert self.ref.block is not None
+        return self.ref.block
 
     def _send(self, values: Array, block: _Block) -> None:
         if self.size > SMALL:
@@ -106,7 +137,7 @@ class _Store:
 
 
 class CardArray:
-    """A C-contiguous array on a card, with the few parts of NumPy's interface that launchers use."""
+    """A C-contiguous array on a GPU, with the few parts of NumPy's interface that launchers use."""
 
     __slots__ = ("_store", "dtype", "shape", "size")
 
@@ -116,6 +147,10 @@ class CardArray:
     @property
     def ndim(self) -> int:
         return len(self.shape)
+
+    @property
+    def gpu(self) -> int:
+        return self._store.gpu
 
     def reshape(self, *shape: int) -> "CardArray":
         return CardArray(self._store, shape, self.dtype)
@@ -129,7 +164,7 @@ class CardArray:
         return CardArray(self._store, (self._store.size // dtype.itemsize,), dtype)
 
     def known(self) -> Array | None:
-        """The values, if the host has them without waiting for the card."""
+        """The values, if the host has them without waiting for the GPU."""
         values = self._store.known
         if values is None:
             return None
@@ -142,7 +177,7 @@ class CardArray:
             return values
         if not self.size:
             return np.empty(self.shape, self.dtype)
-        with runtime.using(self._store.card):
+        with runtime.using(self.gpu):
             values = runtime.fetch(self.view(BYTE).for_kernel())
         return values.view(self.dtype).reshape(self.shape)
 
@@ -150,15 +185,26 @@ class CardArray:
         return self._store.block().typed(self.shape, self.dtype)
 
     def settled(self) -> "CardArray":
-        """As a tensor keeps it: on the card, unless it is a few bytes that may never be wanted there."""
+        """As a tensor keeps it: on the GPU, unless it is a few bytes that may never be wanted there."""
         if self._store.size > SMALL and not self.dtype.hasobject:
             self._store.block()
         return self
 
+    def share(self) -> int:
+        """The address, for another library. In case that writes there, the host forgets its copy."""
+        with runtime.using(self.gpu):
+            address = runtime.address(self._store.block().raw)
+        self._store.known = None
+        return address
+
+    def keep_out_of_pool(self) -> None:
+        """Have the driver free the memory, which waits for the kernels of every stream."""
+        if self._store.ref is not None:
+            self._store.ref.reusable = False
+
     def interface(self) -> dict[str, Any]:
         """Version 3 of the CUDA array interface. Stream 1 is the default one, on which all runs."""
-        with runtime.using(self._store.card):
-            address = runtime.address(self._store.block().raw) if self.size else 0
+        address = self.share() if self.size else 0
         # PyTorch refuses an array that is marked read-only.
         described = {"shape": self.shape, "typestr": self.dtype.str, "data": (address, False)}
         return described | {"strides": None, "stream": 1, "version": 3}
@@ -181,7 +227,7 @@ def empty(shape: Sizes, dtype: Any) -> CardArray:
 
 
 def from_host(values: Array) -> CardArray:
-    """An array for the current card. ``values`` is C-contiguous, and nobody may change it."""
+    """An array for the current GPU. ``values`` is C-contiguous, and nobody may change it."""
     return CardArray(_Store(values.nbytes, values), values.shape, values.dtype)
 
 

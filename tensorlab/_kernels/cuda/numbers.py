@@ -1,19 +1,20 @@
-"""The scalar functions that a card cannot share with the CPU.
+"""The scalar functions that a GPU cannot share with the CPU.
 
-Each is written with NumPy, which the simulator runs. ``compiled_as`` gives the form for a card.
+Each is written with NumPy, which the simulator runs. ``compiled_as`` gives the form for a GPU.
 """
 
-import cmath
 import math
 from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import types
+from numba import njit, types
 from numba.extending import intrinsic, overload, register_jitable
 
 from tensorlab._kernels.cache import named
+from tensorlab._kernels.cuda import complex_math
+from tensorlab._kernels.interrupts import compile_uninterrupted
 from tensorlab._kernels.shared import scalars
 
 Scalar = Callable[..., Any]
@@ -44,7 +45,7 @@ _plus64 = _instruction("add.rn.f64 $0, $1, $2;", "=d,d,d", *[types.float64] * 3)
 
 
 def compiled_as(choose: Scalar) -> Callable[[Scalar], Scalar]:
-    """On a card, run in the function's place what ``choose`` picks for its first argument's type."""
+    """On a GPU, run in the function's place what ``choose`` picks for its first argument's type."""
 
     def register(function: Scalar) -> Scalar:
         @overload(function, strict=False)
@@ -70,7 +71,7 @@ def to_half(x: Any) -> Any:
 
 @compiled_as({types.float32: _times32, types.float64: _times64}.__getitem__)
 def rounded_product(x: Any, y: Any) -> Any:
-    """``x * y`` for floats. A card would fuse it with a following ``+``, and so round unlike the CPU."""
+    """``x * y`` for floats. A GPU would fuse it with a following ``+``, and so round unlike the CPU."""
     return x * y
 
 
@@ -81,7 +82,7 @@ def rounded_sum(x: Any, y: Any) -> Any:
 
 
 def _from_library(name: str) -> Scalar:
-    @compiled_as(lambda kind: getattr(cmath if isinstance(kind, types.Complex) else math, name))
+    @compiled_as(lambda kind: getattr(math, name))
     @named(name)
     def function(x: Any) -> Any:
         return getattr(np, name)(x)
@@ -89,8 +90,49 @@ def _from_library(name: str) -> Scalar:
     return function
 
 
-sqrt, exp, log, sin, cos, tanh = map(_from_library, ("sqrt", "exp", "log", "sin", "cos", "tanh"))
+def _in_double_precision(function: Scalar) -> Scalar:
+    """One of ``complex_math``. The simulator compiles it too, since plain ``math`` raises on overflow."""
+    on_gpu, on_host = register_jitable(function), njit(error_model="numpy")(function)
+    compile_uninterrupted(on_host)
+
+    @compiled_as(lambda kind: on_gpu)
+    def either(*numbers: Any) -> Any:
+        return on_host(*numbers)
+
+    return either
+
+
+def _real_or_complex(on_real: Scalar, on_complex: Scalar) -> Scalar:
+    @compiled_as(lambda kind: on_complex if isinstance(kind, types.Complex) else on_real)
+    @named(on_real.__name__)
+    def function(*numbers: Any) -> Any:
+        return (on_complex if np.iscomplexobj(numbers[0]) else on_real)(*numbers)
+
+    return function
+
+
+def _elementary(name: str) -> Scalar:
+    wide = _in_double_precision(getattr(complex_math, name))
+
+    @register_jitable
+    @named(f"complex_{name}")
+    def on_complex(z: Any) -> Any:
+        return type(z)(wide(np.complex128(z)))
+
+    return _real_or_complex(_from_library(name), on_complex)
+
+
+sqrt, exp, log, sin, cos, tanh = map(_elementary, ("sqrt", "exp", "log", "sin", "cos", "tanh"))
 log1p = _from_library("log1p")
+_wide_power = _in_double_precision(complex_math.power)
+
+
+@register_jitable
+def _complex_power(z: Any, w: Any) -> Any:
+    return type(z)(_wide_power(np.complex128(z), np.complex128(w)))
+
+
+power = _real_or_complex(scalars.power, _complex_power)
 
 _floor32 = _instruction("cvt.rmi.f32.f32 $0, $1;", "=f,f", types.float32, types.float32)
 _floor64 = _instruction("cvt.rmi.f64.f64 $0, $1;", "=d,d", types.float64, types.float64)
@@ -134,6 +176,8 @@ def conjugate(x: Any) -> Any:
 def sigmoid(x: Any) -> Any:
     one = np.float32(1)  # A plain 1 would make a float32 a float64.
     below = one + exp(-x)
+    if abs(below) == math.inf:  # To divide by a complex infinity would give NaN.
+        return type(below)(0)
     return divide(type(below)(one), below)
 
 
@@ -144,6 +188,6 @@ def float_floordiv(x: Any, y: Any) -> Any:
 
 @register_jitable
 def float_floormod(x: Any, y: Any) -> Any:
-    """A card's own ``%`` goes through the rounded quotient, where ``fmod`` is exact."""
+    """A GPU's own ``%`` goes through the rounded quotient, where ``fmod`` is exact."""
     rest = fmod(x, y)
     return rest + y if rest != 0 and (rest < 0) != (y < 0) else rest

@@ -1,10 +1,10 @@
-"""All that differs between a card and Numba's simulator: sizes, raw memory, and launching."""
+"""All that differs between a GPU and Numba's simulator: sizes, raw memory, and launching."""
 
 import sys
 import threading
 import warnings
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ from numba import cuda
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cpu import memory as host_memory
+from tensorlab._kernels.interrupts import Override, compile_uninterrupted
 from tensorlab._kernels.tiling import steps_of
 
 SIMULATED: bool = cuda.to_device.__module__.startswith("numba.cuda.simulator")
@@ -20,52 +21,102 @@ SIMULATED: bool = cuda.to_device.__module__.startswith("numba.cuda.simulator")
 # its work in strides of the grid, which makes any grid right.
 THREADS = 4 if SIMULATED else 256  # In each block.
 TILE = 4 if SIMULATED else 32  # The side of a square of shared memory.
-BUSY = 16 if SIMULATED else 1 << 18  # So many threads keep the whole card at work.
+BUSY = 16 if SIMULATED else 1 << 18  # So many threads keep the whole GPU at work.
 # Numba warns of a grid below 128 blocks. Spare blocks find no work, and end at once.
 FEWEST_BLOCKS, MOST_BLOCKS = (1, 2) if SIMULATED else (128, 1 << 16)
 
 _simulator = threading.RLock()  # It can run only one kernel at a time.
+_abandoned: list[Any] = []  # Arguments of simulated launches that Ctrl-C cut short.
+_contexts: dict[int, Any] = {}  # By GPU, of those that hold any of our memory.
+capacity: dict[int, int] = {}  # The same GPUs' memory, in bytes.
 
 
 class _Current(threading.local):
-    card = 0
+    gpu = 0
 
 
 current = _Current()
 
 
 def count() -> int:
-    return len(cuda.gpus) if cuda.is_available() else 0
-
-
-@contextmanager
-def using(card: int) -> Iterator[None]:
-    """Allocate, copy and launch on this card."""
-    previous, current.card = current.card, card
+    """How many GPUs the driver has. The first call starts it, and no other thread may meanwhile."""
     try:
-        with cuda.gpus[card]:
-            yield
-    finally:
-        current.card = previous
+        return len(cuda.gpus)
+    except cuda.CudaSupportError:
+        return 0
+
+
+def missing() -> str | None:
+    """What has to be installed before a kernel can be compiled, if anything."""
+    if SIMULATED:
+        return None
+    if getattr(cuda, "implementation", None) != "NVIDIA":
+        return "the package numba-cuda"  # Numba's built-in target lists GPUs, but is too old.
+    version = _major_and_minor(import_module("numba_cuda").__version__)
+    if version < (0, 30):
+        return "numba-cuda 0.30 or later"
+    if version == (0, 30) and _major_and_minor(np.__version__) >= (2, 5):
+        return "a NumPy below 2.5, for numba-cuda"
+    return None if cuda.is_available() else "a CUDA toolkit"
+
+
+def _major_and_minor(version: str) -> tuple[int, ...]:
+    return tuple(map(int, version.split(".")[:2]))
+
+
+class _Using(Override):
+    _entered: Any = None
+
+    def __enter__(self) -> None:
+        super().__enter__()
+        gpu = cuda.gpus[current.gpu]
+        gpu.__enter__()
+        self._entered = gpu
+
+    def _leave(self) -> None:
+        gpu, self._entered = self._entered, None
+        super()._leave()
+        if gpu is not None:
+            gpu.__exit__(None, None, None)
+
+
+def using(gpu: int) -> Override:
+    """Allocate, copy and launch on this GPU, for a ``with`` block."""
+    return _Using(current, "gpu", gpu)
 
 
 def allocate(size: int) -> Any:
-    """``size`` bytes on the current card, at an address that is a multiple of 256."""
+    """``size`` bytes on the current GPU, at an address that is a multiple of 256."""
     if SIMULATED:
+        capacity.setdefault(current.gpu, 1 << 28)  # Only the size of the buffer pool depends on it.
         return host_memory.empty((size,), np.dtype(np.uint8))
+    if current.gpu not in capacity:
+        _contexts[current.gpu] = context = cuda.current_context()
+        capacity[current.gpu] = context.get_memory_info().total
     try:
         return cuda.device_array(size, np.uint8)
     except cuda.cudadrv.driver.CudaAPIError as error:
         if error.code != cuda.cudadrv.driver.binding.CUresult.CUDA_ERROR_OUT_OF_MEMORY:
             raise
-        raise MemoryError(f"the card has no room for {size:,} more bytes") from None
+        raise MemoryError(f"the GPU has no room for {size:,} more bytes") from None
+
+
+def finish_freeing(gpu: int) -> None:
+    """Numba puts freeing off, until ten allocations or a fifth of the GPU's memory are waiting."""
+    with suppress(KeyError, AttributeError):  # The simulator, or another library's memory manager.
+        _contexts[gpu].memory_manager.deallocations.clear()
+
+
+def wait() -> None:
+    """Return once every kernel on the current GPU has finished."""
+    cuda.synchronize()
 
 
 def typed(raw: Any, shape: Sizes, dtype: np.dtype) -> Any:
     """The start of an allocation, as an array that a kernel can take."""
     if SIMULATED:
         return np.ndarray(shape, dtype, raw)
-    strides = tuple(step * dtype.itemsize for step in steps_of(shape))
+    strides = tuple(stride * dtype.itemsize for stride in steps_of(shape))
     return cuda.cudadrv.devicearray.DeviceNDArray(shape, strides, dtype, gpu_data=raw.gpu_data)
 
 
@@ -91,18 +142,17 @@ def _shared_array(block: Any, shape: Any, dtype: Any) -> Array:
 
 def start(kernel: Any, blocks: int, arguments: list[Any]) -> None:
     if not SIMULATED:
+        compile_uninterrupted(kernel)
         kernel[blocks, THREADS](*arguments)
         return
-    from unittest.mock import patch
-
-    one_for_each_block = patch("numba.cuda.simulator.kernelapi.FakeCUDAShared.array", _shared_array)
-    with _simulator, one_for_each_block, warnings.catch_warnings():
-        # There the arithmetic is NumPy's, which warns of the overflows that a card passes over.
+    shared = import_module("numba.cuda.simulator.kernelapi").FakeCUDAShared
+    with _simulator, Override(shared, "array", _shared_array), warnings.catch_warnings():
+        # There the arithmetic is NumPy's, which warns of the overflows that a GPU passes over.
         warnings.simplefilter("ignore", RuntimeWarning)
         # It also spins while it waits for its threads, which then each wait 5 ms for their turn.
         interval = sys.getswitchinterval()
-        sys.setswitchinterval(1e-5)
         try:
+            sys.setswitchinterval(1e-5)
             kernel[blocks, THREADS](*arguments)
         finally:
             sys.setswitchinterval(interval)
@@ -113,7 +163,12 @@ def launch_blocks(kernel: Any, jobs: int, *arguments: Any) -> None:
     if jobs:
         blocks = min(max(jobs, FEWEST_BLOCKS), MOST_BLOCKS)
         ready = [each.for_kernel() if hasattr(each, "for_kernel") else each for each in arguments]
-        start(kernel, blocks, ready)
+        try:
+            start(kernel, blocks, ready)
+        except KeyboardInterrupt:
+            if SIMULATED:  # Its threads run on, and must not write into the next op's result.
+                _abandoned.append(arguments)
+            raise
 
 
 def launch(kernel: Any, jobs: int, *arguments: Any) -> None:
