@@ -14,7 +14,7 @@ from numba import cuda
 import tensorlab as tl
 from tensorlab import learn
 from tensorlab._learn.tracing import faults, grid
-from tensorlab._learn.tracing.arrays import Access, Who
+from tensorlab._learn.tracing.memory import Access, Who
 
 
 def kinds(kernel, blocks, threads, *arguments):

@@ -1,38 +1,28 @@
-"""A stand-in for ``numba.cuda`` that runs one thread at a time, always in the same order.
+"""Running a launch one thread at a time, always in the same order.
 
 Each thread of a block runs to its next barrier, and then the next has its turn. Python threads
 only keep each one's place. Numba's simulator lets them run freely, so its runs differ.
 """
 
-import linecache
 import math
-import operator
-import re
 import sys
 import threading
+import time
+import traceback
 from collections.abc import Callable
-from types import CellType, CodeType, FunctionType, ModuleType, SimpleNamespace
-from typing import Any, NamedTuple
+from queue import Empty, SimpleQueue
+from types import FrameType
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 
-from tensorlab._learn.tracing.arrays import Memory, Watched, Who
+from tensorlab._learn.tracing.adapting import Adapter
+from tensorlab._learn.tracing.cuda import Cuda
+from tensorlab._learn.tracing.lines import Line, Site, site_of
+from tensorlab._learn.tracing.memory import Memory, Who
+from tensorlab._learn.tracing.numbers import OPERATOR_CODE
 
-MOST_LINES = 1_000_000
-
-_ATOMICS: dict[str, Callable[..., Any]] = {
-    "add": operator.add,
-    "sub": operator.sub,
-    "and_": operator.and_,
-    "or_": operator.or_,
-    "xor": operator.xor,
-    "max": max,
-    "min": min,
-    "exch": lambda old, new: new,
-    "cas": lambda old, expected, new: new if old == expected else old,
-    "inc": lambda old, limit: 0 if old >= limit else old + 1,
-    "dec": lambda old, limit: limit if old == 0 or old > limit else old - 1,
-}
+MOST_LINES = 1_000_000  # The other limits are in proportion to it.
 
 
 class Dim3(NamedTuple):
@@ -41,119 +31,190 @@ class Dim3(NamedTuple):
     z: int = 1
 
     def place_of(self, number: int) -> "Dim3":
-        """As on a card, x runs fastest."""
+        """As on a GPU, x runs fastest."""
         return Dim3(number % self.x, number // self.x % self.y, number // (self.x * self.y))
 
 
-class Parting(NamedTuple):
+class Divergence(NamedTuple):
     """Two threads of a block, of which one waits at a barrier that the other does not come to."""
 
     waiting: int
-    line: int
+    line: Line
     other: int
-    other_line: int | None  # None if it has ended.
+    other_line: Line | None  # None if it has ended.
 
 
 class _Stopped(BaseException):
-    """Ends the threads that wait at a barrier when another has failed."""
+    """Ends a thread when the launch has failed."""
 
 
 class _Thread(threading.Thread):
     def __init__(self, grid: "Grid", number: int, work: Callable[[], None]) -> None:
         super().__init__(daemon=True)
         self.grid, self.number, self.work = grid, number, work
-        self.barrier: tuple[int, int] | None = None  # Its line, and its place in the code.
+        self.barrier: Site | None = None
         self.error: BaseException | None = None
         self.ended, self.vote = False, False
-        self._go, self._paused = threading.Semaphore(0), threading.Semaphore(0)
+        self.resumed: SimpleQueue[None] = SimpleQueue()
+        self.paused: SimpleQueue[None] = SimpleQueue()
 
     def run(self) -> None:
-        sys.settrace(self.grid.count_line)
+        sys.settrace(self.grid.on_call)
         try:
             with np.errstate(all="ignore"):
                 self.work()
+        except _Stopped:
+            pass
         except BaseException as error:
-            self.error = error
+            frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
+            ours = [frame for frame in frames if id(frame.f_code) in self.grid.traced]
+            self.fail(error, self.grid.site(ours[-1]).line if ours else None)
         self.ended, self.barrier = True, None
-        self._paused.release()
+        self.paused.put(None)
+
+    def fail(self, error: BaseException, line: Line | None) -> None:
+        where = f", at {line}: {line.text}".rstrip(": ") if line else ""
+        error.add_note(f"In thread {self.number}{where}")
+        self.error = error
 
     def take_turn(self) -> None:
         if self.ident is None:
             self.start()
         else:
-            self._go.release()
-        self._paused.acquire()
+            self.resumed.put(None)
+        while True:
+            try:
+                return self.paused.get(timeout=0.1)
+            except Empty:
+                self.check_in()
 
-    def wait(self, frame: Any) -> None:
-        self.barrier = (frame.f_lineno, frame.f_lasti)
-        self._paused.release()
-        self._go.acquire()
+    def check_in(self) -> None:
+        """Make it report its next instruction: ``while True: pass`` on one line reports no lines."""
+        if frame := sys._current_frames().get(self.ident or 0):
+            frame.f_trace_opcodes = True
+
+    def wait(self, barrier: Site, vote: bool) -> None:
+        self.grid.spend("barriers")
+        self.barrier, self.vote = barrier, vote
+        self.paused.put(None)
+        self.resumed.get()
         if self.grid.stopped:
             raise _Stopped
-
-    def abandon(self) -> None:
-        self._go.release()
 
 
 class Grid:
     """One launch. ``cuda`` is what the kernel sees under that name."""
 
-    def __init__(self, blocks: Dim3, threads: Dim3) -> None:
-        self.blocks, self.threads = blocks, threads
+    def __init__(self, blocks: Dim3, threads: Dim3, shared_bytes: int = 0) -> None:
+        self.blocks, self.threads, self.shared_bytes = blocks, threads, shared_bytes
         self.who, self.stopped = Who(0, 0, 0), False
-        self.shared: dict[Any, Memory] = {}
-        self.partings: list[Parting] = []
-        self.cuda = _Cuda(self)
+        self.arrays: list[Memory] = []  # The arguments, and the global arrays that the code names.
+        self.shared: dict[tuple[int, Site], Memory] = {}  # By block.
+        self.local: dict[tuple[int, Site], Memory] = {}  # By thread.
+        self.dynamic: dict[int, Any] = {}  # Each block's bytes of dynamic shared memory.
+        self.counted_from_the_start: set[tuple[Site, int]] = set()  # Subscripts, and which axis.
+        self.divergences: list[Divergence] = []
         self.votes: list[bool] = []
-        self._lines = 0
-        self._adapted: dict[FunctionType, FunctionType] = {}
-        self._traced: set[CodeType] = set()
+        self.traced: set[int] = set()  # The ids of the code objects of the kernel and its helpers.
+        self.cuda = Cuda(self)
+        self._sites: dict[tuple[int, int], Site] = {}
+        self._limits = {
+            "lines": (MOST_LINES, "lines"),
+            "accesses": (MOST_LINES * 3 // 10, "reads and writes"),
+            "operations": (MOST_LINES * 3 // 10, "operations on arrays' values"),
+            "barriers": (MOST_LINES // 20, "waits at a barrier"),
+            "prints": (MOST_LINES // 100, "calls of print"),
+            "bytes": (MOST_LINES * 256, "bytes of shared and local memory"),
+            "seconds": (max(MOST_LINES // 100_000, 10), "seconds of computing"),
+        }
+        self._spent = dict.fromkeys(self._limits, 0)
+        self._start = time.process_time()
 
-    def count_line(self, frame: Any, event: str, _: Any) -> Any:
-        if event == "call" and frame.f_code not in self._traced:
-            return None
-        self._lines += 1
+    @property
+    def memories(self) -> list[Memory]:
+        return [*self.arrays, *self.shared.values(), *self.local.values()]
+
+    def site(self, frame: Any = None) -> Site:
+        """Where the kernel's code is now."""
+        frame = frame or sys._getframe(2)
+        while id(frame.f_code) not in self.traced:
+            frame = frame.f_back
+        key = (id(frame.f_code), frame.f_lasti)
+        if key not in self._sites:
+            self._sites[key] = site_of(frame, frame.f_code is self._kernel)
+        return self._sites[key]
+
+    def spend(self, what: str, amount: int = 1) -> int:
+        """Count some work against its limit, and give the total so far."""
+        total = self._spent[what] = self._spent[what] + amount
+        if total > self._limits[what][0]:
+            self._stop(what)
+        return total
+
+    def afford(self, what: str, amount: float) -> None:
+        """Stop at once if this much more would pass the limit."""
+        if self._spent[what] + amount > self._limits[what][0]:
+            self._stop(what)
+
+    def _stop(self, what: str) -> NoReturn:
+        limit, words = self._limits[what]
+        error = RuntimeError(
+            f"The kernel was stopped: a trace follows at most {limit:,} {words}. Look for a loop "
+            "that never ends or that waits for another thread, or trace smaller arrays."
+        )
+        thread: Any = threading.current_thread()
+        thread.fail(error, self.site().line)
+        frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
+        if any(id(f.f_code) in self.traced and f.f_code.co_exceptiontable for f in frames):
+            # A bare `except:` in the kernel would catch _Stopped and go on, so it sleeps instead.
+            thread.paused.put(None)
+            SimpleQueue().get()
+        raise _Stopped
+
+    def on_call(self, frame: FrameType, event: str, _: Any) -> Any:
+        if frame.f_code is OPERATOR_CODE:
+            self.spend("operations")
+        return self._on_line if id(frame.f_code) in self.traced else None
+
+    def _on_line(self, frame: FrameType, event: str, _: Any) -> Any:
         if self.stopped:
             raise _Stopped
-        if self._lines > MOST_LINES:
-            raise RuntimeError(
-                f"The kernel was stopped after {MOST_LINES:,} lines. Look for a loop that never "
-                "ends or that waits for another thread, or trace smaller arrays."
-            )
-        return self.count_line
+        if event == "line":
+            frame.f_trace_opcodes = False
+        if event in ("line", "opcode") and self.spend("lines") % 11 == 0:
+            # Counts alone would miss a slow library call, or an integer that keeps growing.
+            self.afford("seconds", time.process_time() - self._start)
+            for name, value in list(frame.f_locals.items()):
+                if type(value) is int and value.bit_length() > 128:
+                    frame.f_locals[name] = (value + 2**63) % 2**64 - 2**63
+        return self._on_line
 
-    def adapted(self, value: Any) -> Any:
-        """``value`` as a kernel should see it: with our ``cuda``, in its device functions too."""
-        if isinstance(value, ModuleType):
-            if value.__name__ == "numba":
-                return SimpleNamespace(**vars(value) | {"cuda": self.cuda})
-            return self.cuda if value.__name__ == "numba.cuda" else value
-        function = getattr(value, "py_func", value)
-        if not isinstance(function, FunctionType):
-            return value
-        if function not in self._adapted:
-            code, names = function.__code__, {"cuda": self.cuda} | function.__globals__
-            cells = tuple(CellType() for _ in code.co_freevars)
-            self._adapted[function] = FunctionType(code, names, None, function.__defaults__, cells)
-            self._traced.add(code)
-            for cell, own in zip(cells, function.__closure__ or (), strict=True):
-                cell.cell_contents = self.adapted(own.cell_contents)
-            names.update(
-                {name: self.adapted(names[name]) for name in code.co_names if name in names}
-            )
-        return self._adapted[function]
+    def range(self, *arguments: Any) -> Any:
+        """A very long range is counted as it goes, since ``sum`` runs through it on one line."""
+        numbers = range(*arguments)
+        return (i for i in numbers if self.spend("lines")) if numbers[MOST_LINES:] else numbers
 
-    def run(self, kernel: Any, arguments: list[Any]) -> None:
-        function, size = self.adapted(kernel), math.prod(self.threads)
+    def print(self, *values: Any) -> None:
+        self.spend("prints")
+        print(*values)
+
+    def run(self, kernel: Any, named_arguments: list[tuple[str, Any]]) -> None:
+        adapter, self._kernel = Adapter(self), kernel.__code__
+        arguments = [adapter.adapted(name, value, "global") for name, value in named_arguments]
+        function, size = adapter.function(kernel), math.prod(self.threads)
+
+        def work() -> None:
+            function(*arguments)
+
         for block in range(math.prod(self.blocks)):
-            numbers = range(block * size, (block + 1) * size)
-            team = [_Thread(self, number, lambda: function(*arguments)) for number in numbers]
+            team = [_Thread(self, block * size + number, work) for number in range(size)]
             try:
                 self._run_block(block, team)
             except BaseException:
                 self.stopped = True
                 for thread in team:
-                    thread.abandon()
+                    thread.resumed.put(None)
+                team[self.who.thread % size].check_in()
                 raise
 
     def _run_block(self, block: int, team: list[_Thread]) -> None:
@@ -161,98 +222,16 @@ class Grid:
         while running:
             for thread in running:
                 self.who = Who(thread.number, block, phase)
+                self.cuda._enter(thread.number)
                 thread.take_turn()
                 if thread.error is not None:
-                    thread.error.add_note(f"In thread {thread.number}{self._where(thread.error)}")
                     raise thread.error
             running, phase = [thread for thread in running if not thread.ended], phase + 1
             self.votes = [thread.vote for thread in running]
             barrier = running[0].barrier if running else None
             other = next((thread for thread in team if thread.barrier != barrier), None)
             if barrier and other:
-                other_line = other.barrier[0] if other.barrier else None
-                self.partings.append(
-                    Parting(running[0].number, barrier[0], other.number, other_line)
+                other_line = other.barrier.line if other.barrier else None
+                self.divergences.append(
+                    Divergence(running[0].number, barrier.line, other.number, other_line)
                 )
-
-    def _where(self, error: BaseException) -> str:
-        step, found = error.__traceback__, ""
-        while step:
-            if step.tb_frame.f_code in self._traced:
-                text = linecache.getline(step.tb_frame.f_code.co_filename, step.tb_lineno).strip()
-                found = f", at line {step.tb_lineno}: {text}"
-            step = step.tb_next
-        return found
-
-
-def _atomic(change: Callable[..., Any]) -> Callable[..., Any]:
-    def atomic(array: Watched, index: Any, *values: Any) -> Any:
-        return array.update(index, lambda old: change(old, *values), sys._getframe(1))
-
-    return atomic
-
-
-def _blank(shape: Any, dtype: Any) -> Any:
-    # str() gives the name of one of Numba's types, such as numba.float32.
-    return np.zeros(shape, str(dtype) if "numba" in type(dtype).__module__ else dtype)
-
-
-class _Cuda:
-    warpsize = 32
-
-    def __init__(self, grid: Grid) -> None:
-        self._grid, self.gridDim, self.blockDim = grid, grid.blocks, grid.threads
-        self.atomic = SimpleNamespace(**{name: _atomic(each) for name, each in _ATOMICS.items()})
-        self.shared, self.local = SimpleNamespace(array=self._shared), SimpleNamespace(array=_blank)
-        self.const = SimpleNamespace(array_like=lambda array: array)
-
-    def __getattr__(self, name: str) -> Any:
-        raise AttributeError(
-            f"trace_cuda has no cuda.{name}. It has grid, gridsize, threadIdx, blockIdx, blockDim, "
-            "gridDim, syncthreads, shared, local, const and atomic."
-        )
-
-    @property
-    def threadIdx(self) -> Dim3:
-        return self.blockDim.place_of(self._grid.who.thread % math.prod(self.blockDim))
-
-    @property
-    def blockIdx(self) -> Dim3:
-        return self.gridDim.place_of(self._grid.who.block)
-
-    def grid(self, ndim: int) -> Any:
-        axes = zip(self.blockIdx, self.blockDim, self.threadIdx, strict=True)
-        places = tuple(block * size + thread for block, size, thread in axes)
-        return places[0] if ndim == 1 else places[:ndim]
-
-    def gridsize(self, ndim: int) -> Any:
-        sizes = tuple(map(operator.mul, self.gridDim, self.blockDim))
-        return sizes[0] if ndim == 1 else sizes[:ndim]
-
-    def _barrier(self, vote: Any = False) -> list[bool]:
-        thread: Any = threading.current_thread()
-        thread.vote = bool(vote)
-        thread.wait(sys._getframe(2))
-        return self._grid.votes
-
-    def syncthreads(self) -> None:
-        self._barrier()
-
-    def syncthreads_count(self, predicate: Any) -> int:
-        return sum(self._barrier(predicate))
-
-    def syncthreads_and(self, predicate: Any) -> int:
-        return int(all(self._barrier(predicate)))
-
-    def syncthreads_or(self, predicate: Any) -> int:
-        return int(any(self._barrier(predicate)))
-
-    def _shared(self, shape: Any, dtype: Any) -> Watched:
-        frame, grid = sys._getframe(1), self._grid
-        key = (grid.who.block, frame.f_code, frame.f_lasti)
-        if key not in grid.shared:
-            line = linecache.getline(frame.f_code.co_filename, frame.f_lineno)
-            assigned = re.match(r"\s*(\w+)\s*=", line)
-            name = assigned[1] if assigned else f"shared_{frame.f_lineno}"
-            grid.shared[key] = Memory(name, _blank(shape, dtype), grid.who.block)
-        return Watched(grid.shared[key], grid)
