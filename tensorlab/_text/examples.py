@@ -25,6 +25,17 @@ def targets(entry: Any) -> Iterator[tuple[Any, Any]]:
             yield name, field
 
 
+def is_one_value(field: Any) -> bool:
+    return not getattr(field, "sequential", True)
+
+
+def trimmed(label: Any) -> Any:
+    """Without the spaces round it, which would make "yes" and "yes " two classes."""
+    if isinstance(label, list):
+        return list(map(trimmed, label))
+    return label.strip() or label if isinstance(label, str) else label
+
+
 class Example(Versioned):
     """One row of a dataset, with an attribute for each field.
 
@@ -105,6 +116,8 @@ class Example(Versioned):
             value = records.look_up(record, key)
             if type(value) is float and getattr(field, "sequential", False):
                 value = records.as_written(source, key)
+            elif is_one_value(field):
+                value = trimmed(value)
             example._prepare(key, name, field, value)
         return example
 

@@ -123,9 +123,25 @@ class Field(RawField):
             x = [token for token in x if token not in self.stop_words]
         if self.preprocessing is not None:
             return self.preprocessing(x)
-        if not self.use_vocab and not self.sequential and isinstance(x, str):
-            self._number(x)  # Now, while a reader can still say which line it is.
+        if not self.use_vocab:  # Checked now, while a reader can still say which line it is.
+            if not self.sequential and isinstance(x, str):
+                self._number(x)
+            elif self.postprocessing is None and not dtype_of(self.dtype).is_floating:
+                self._check_whole(x)
         return x
+
+    def _check_whole(self, x: Any) -> None:
+        if isinstance(x, list) and not set(map(type, x)) <= {int, str}:
+            for each in x:
+                self._check_whole(each)
+        elif isinstance(x, float) and not x.is_integer() and not dtype_of(self.dtype).is_complex:
+            raise BadValue(f"has {self._fraction(x)}")
+
+    def _fraction(self, number: float) -> str:
+        name = dtype_of(self.dtype).name
+        return (
+            f"{number}, which is not a number of dtype {name}. For fractions pass dtype=tl.float32."
+        )
 
     def _usable(self, x: Any) -> Any:
         if self.preprocessing is not None and not self.sequential:
@@ -260,6 +276,9 @@ class Field(RawField):
                 f"Cannot make a tensor of {reprlib.repr(numbers)}: it needs numbers, in rows of one "
                 "length. With use_vocab=False, the tokens and pad_token must be numbers already."
             )
+        if array.dtype.kind == "f" and not (dtype.is_floating or dtype.is_complex):
+            for number in array[array != np.trunc(array)][:1].tolist():
+                raise ValueError(f"This field was given {self._fraction(number)}")
         if dtype.is_integer and array.size:
             for extreme in (array.min().item(), array.max().item()):
                 if not dtype.min <= extreme <= dtype.max:

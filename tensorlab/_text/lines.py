@@ -1,14 +1,17 @@
 """Reading a text file a line at a time, and saying where it went wrong."""
 
-import codecs
 import gzip
+import inspect
 import os
+import warnings
 import zlib
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
 LONGEST_FIELD = 2**24
+LONGEST_LINE = 2**26
 # A shorter load is over before a progress bar could be read.
 LINES_BEFORE_PROGRESS = 50_000
 
@@ -21,36 +24,65 @@ def fault(path: Any, line: int, message: Any) -> ValueError:
     return ValueError(f"{os.fspath(path)}, line {line}: {message}")
 
 
-def too_long() -> str:
+def warn(path: Any, line: int, message: str) -> None:
+    """Warn at the user's own call, however deep in this package the doubt arose."""
+    frame, level = inspect.currentframe(), 1
+    while frame is not None and frame.f_globals.get("__package__") == __package__:
+        frame, level = frame.f_back, level + 1
+    warnings.warn(str(fault(path, line, message)), stacklevel=level)
+
+
+def too_long(what: str = "a field", limit: int = LONGEST_FIELD) -> str:
     return (
-        f"a field is longer than {LONGEST_FIELD:,} characters, the most that is read. "
+        f"{what} is longer than {limit:,} characters, the most that is read. "
         "Split the text into several examples."
     )
 
 
-def read_lines(path: Any, encoding: str) -> Iterator[str]:
-    """Each line, ending in a plain newline if it has one. A name ending in .gz is unpacked."""
+def wrong_encoding(encoding: str) -> str:
+    return (
+        f"this is not {encoding} text. Save the file as UTF-8, or name its encoding, as in "
+        'encoding="cp1252", "utf-16" or "gb18030". Export or unpack a binary file first, such as a '
+        "workbook, a model or a zip archive."
+    )
+
+
+def is_decoded(text: str) -> bool:
+    """False if ``text`` holds bytes that are not of its encoding, which are read as surrogates."""
+    try:
+        return text.isascii() or bool(text.encode())
+    except UnicodeError:
+        return False
+
+
+def read_lines(
+    path: Any, encoding: str, *, in_pieces: bool = False, keep_bad_bytes: bool = False
+) -> Iterator[str]:
+    """Each line, ending in a plain newline if it has one. A name ending in .gz is unpacked.
+
+    A line past the limit is refused before the rest of it is read, or else given ``in_pieces``.
+    """
     opener: Any = gzip.open if os.fspath(path).lower().endswith(".gz") else open
-    codec = "utf-8-sig" if codecs.lookup(encoding).name == "utf-8" else encoding
-    number = 0
-    # Bad bytes are let through as surrogates, which cannot be encoded again: that gives their line.
-    with opener(os.path.expanduser(path), "rt", encoding=codec, errors="surrogateescape") as file:
+    number = 1
+    with opener(
+        os.path.expanduser(path), "rt", encoding=encoding, errors="surrogateescape"
+    ) as file:
+        lines = iter(partial(file.readline, LONGEST_LINE + 1), "")
         try:
-            for line in _with_progress(file, os.path.basename(path)):
-                line.encode()
-                if not number and "\0" in line:
+            for count, line in enumerate(_with_progress(lines, os.path.basename(path))):
+                is_whole = line[-1] == "\n"
+                if not (is_whole or in_pieces) and len(line) > LONGEST_LINE:
+                    raise fault(path, number, too_long("this line", LONGEST_LINE))
+                if not (keep_bad_bytes or is_decoded(line)) or (not count and "\0" in line):
                     raise UnicodeError
-                number += 1
-                yield line
+                number += is_whole
+                yield line if count else line.lstrip("\ufeff")
         except UnicodeError:
-            raise fault(
-                path,
-                number + 1,
-                f"this is not {encoding} text. Save the file as UTF-8, or name its encoding, as in "
-                'encoding="cp1252", "utf-16" or "gb18030".',
-            ) from None
+            raise fault(path, number, wrong_encoding(encoding)) from None
         except (EOFError, gzip.BadGzipFile, zlib.error) as error:
-            raise fault(path, number + 1, f"this is not a whole gzip file ({error}).") from None
+            raise fault(
+                path, number, f"this gzip file is incomplete or damaged ({error}). Fetch it again."
+            ) from None
 
 
 def _with_progress(lines: Iterable[str], title: str) -> Iterator[str]:

@@ -3,27 +3,67 @@
 import json
 import re
 from collections.abc import Iterator
-from itertools import chain
+from itertools import chain, islice
 from typing import Any
 
-from tensorlab._text.lines import LONGEST_FIELD, BadValue, fault, plain_name, too_long
+from tensorlab._text.lines import (
+    LONGEST_FIELD,
+    LONGEST_LINE,
+    BadValue,
+    fault,
+    plain_name,
+    too_long,
+    warn,
+)
 
 DEEPEST = 200
+_SMALLEST_WINDOW = 2**16
 _SPACE = re.compile(r"\s*")
 _PLAIN = json.JSONDecoder()
 _AS_WRITTEN = json.JSONDecoder(parse_float=str, parse_int=str)
 _TOO_DEEP = f"this record nests more than {DEEPEST} deep, the most that is read. Flatten it."
 
 
-def read_records(path: Any, lines: Iterator[str]) -> Iterator[tuple[int, Any, str]]:
+def read_records(
+    path: Any, pieces: Iterator[str], keys: list[str], skip_header: bool
+) -> Iterator[tuple[int, Any, str]]:
     """Each record's first line, its value and its source text."""
+    records = _records(path, pieces, skip_header)
+    head = list(islice(records, 2))
+    if len(head) == 1 and _holds_columns(head[0][1], keys):
+        message = "the whole file is read as one example. If these are a table's columns, save its"
+        warn(path, head[0][0], f'{message} rows instead, as with to_json(path, orient="records").')
+    yield from chain(head, records)
+
+
+def _holds_columns(record: Any, keys: list[str]) -> bool:
+    try:
+        values = [look_up(record, key) for key in keys]
+    except BadValue:
+        return False
+    sizes = {len(value) if isinstance(value, list | dict) else 0 for value in values}
+    return len(sizes) == 1 and min(sizes) > 1
+
+
+def _records(path: Any, pieces: Iterator[str], skip_header: bool) -> Iterator[tuple[int, Any, str]]:
     is_first = True
-    for number, line in enumerate(lines, 1):
-        if line.isspace():
-            continue
-        if is_first and line.lstrip().startswith("["):
-            yield from _read_array(path, "".join(chain([line], lines)), number)
+    for number, line in enumerate(pieces, 1):
+        is_header = skip_header and number == 1
+        start = _after_space(line, 0)
+        opening = line[start : start + 1]
+        if opening == "[" and is_first and not is_header:
+            yield from _read_array(_Window(path, line, pieces, number))
             return
+        if len(line) > LONGEST_LINE and line[-1] != "\n":
+            raise fault(path, number, too_long("this line", LONGEST_LINE))
+        if is_header and opening in ("{", "["):
+            warn(
+                path,
+                1,
+                "skip_header=True skips this line, though it is JSON. Leave it out to keep it.",
+            )
+        if is_header or not opening:
+            continue
         is_first = False
         try:
             record = parse(line)
@@ -32,28 +72,80 @@ def read_records(path: Any, lines: Iterator[str]) -> Iterator[tuple[int, Any, st
         yield number, record, line
 
 
-def _read_array(path: Any, text: str, first: int) -> Iterator[tuple[int, Any, str]]:
-    def skip_space(at: int) -> int:
-        return _SPACE.match(text, at).end()  # type: ignore[union-attr]
+def _after_space(text: str, at: int) -> int:
+    return _SPACE.match(text, at).end()  # type: ignore[union-attr]
 
-    line, counted, at = first, 0, skip_space(text.index("[") + 1)
-    while not text.startswith("]", at):
-        line, counted = line + text.count("\n", counted, at), at
-        try:
-            record, end = _decode(text, at)
-        except BadValue as error:
-            within = getattr(error.__cause__, "lineno", None)
-            raise fault(path, line if within is None else first + within - 1, error) from None
-        yield line, record, text[at:end]
-        at = skip_space(end)
-        if text.startswith(",", at):
-            at = skip_space(at + 1)
-        elif not text.startswith("]", at):
-            line += text.count("\n", counted, at)
-            raise fault(path, line, "a comma or the array's closing ] is missing here.")
-    if (at := skip_space(at + 1)) < len(text):
-        line += text.count("\n", counted, at)
-        raise fault(path, line, "text follows the array. Give one array, or one object to a line.")
+
+class _Window:
+    """The part of a file that is being read. An array may be far longer than any line's limit."""
+
+    def __init__(self, path: Any, text: str, pieces: Iterator[str], line: int) -> None:
+        self.path, self.text, self.pieces, self.line, self.at = path, text, pieces, line, 0
+
+    def move_to(self, at: int) -> None:
+        self.line += self.text.count("\n", self.at, at)
+        self.at = at
+
+    def grow(self) -> bool:
+        """At least double the unread text, so that trying a record again stays linear."""
+        more, wanted = [], max(len(self.text) - self.at, _SMALLEST_WINDOW)
+        while wanted > 0 and (piece := next(self.pieces, "")):
+            more.append(piece)
+            wanted -= len(piece)
+        if more:
+            self.text, self.at = "".join([self.text[self.at :], *more]), 0
+        return bool(more)
+
+    def peek(self) -> str:
+        """The next character that is not a space, or nothing at the end of the file."""
+        self.move_to(_after_space(self.text, self.at))
+        while self.at == len(self.text) and self.grow():
+            self.move_to(_after_space(self.text, self.at))
+        return self.text[self.at : self.at + 1]
+
+    def take(self, character: str) -> bool:
+        if is_next := self.peek() == character:
+            self.at += 1
+        return is_next
+
+    def _grow_record(self) -> bool:
+        if len(self.text) - self.at >= LONGEST_LINE:
+            raise fault(self.path, self.line, too_long("this record", LONGEST_LINE))
+        return self.grow()
+
+    def record(self) -> tuple[int, Any, str]:
+        # Decoding takes many times the text's memory, so it waits until the record may have ended.
+        while self.peek() == "{" and self.text.find("}", self.at) < 0 and self._grow_record():
+            pass
+        while True:
+            try:
+                record, end = _decode(self.text, self.at)
+                break
+            except BadValue as error:
+                cause = error.__cause__
+                if isinstance(cause, json.JSONDecodeError):
+                    # An unfinished string is reported where it starts, and all else near the end.
+                    is_cut = "Unterminated" in cause.msg or cause.pos > len(self.text) - 16
+                    if is_cut and self._grow_record():
+                        continue
+                    self.move_to(cause.pos)
+                raise fault(self.path, self.line, error) from None
+        found = self.line, record, self.text[self.at : end]
+        self.move_to(end)
+        return found
+
+
+def _read_array(window: _Window) -> Iterator[tuple[int, Any, str]]:
+    window.take("[")
+    while not window.take("]"):
+        yield window.record()
+        if not window.take(",") and window.peek() != "]":
+            raise fault(
+                window.path, window.line, "a comma or the array's closing ] is missing here."
+            )
+    if window.peek():
+        message = "text follows the array. Give one array, or one object to a line."
+        raise fault(window.path, window.line, message)
 
 
 def parse(text: str) -> Any:

@@ -29,14 +29,14 @@ class Shuffler:
         self._generator.setstate(state)
 
     def __call__(self, items: Iterable[Any]) -> list[Any]:
-        deck = list(items)
-        return self._generator.sample(deck, len(deck))
+        listed = list(items)
+        return self._generator.sample(listed, len(listed))
 
     def permutation(self, count: int) -> Array:
         """What calling it on ``range(count)`` gives, without a Python call for each element."""
-        deck, order, dealt = np.arange(count), np.empty(count, np.int64), 0
-        # Each card takes at least one word, so no round draws a word too many.
+        pool, order, dealt = np.arange(count), np.empty(count, np.int64), 0
+        # Each element takes at least one word, so no round draws a word too many.
         while left := count - dealt:
             bits = self._generator.getrandbits(32 * left).to_bytes(4 * left, "little")
-            dealt = deal(np.frombuffer(bits, "<u4"), deck, dealt, order)
+            dealt = deal(np.frombuffer(bits, "<u4"), pool, dealt, order)
         return order

@@ -6,8 +6,10 @@ from contextlib import closing
 from typing import Any
 
 from tensorlab._text.datasets import Dataset
-from tensorlab._text.examples import Example, targets
-from tensorlab._text.lines import BadValue, fault, read_lines
+from tensorlab._text.examples import Example, is_one_value, targets, trimmed
+from tensorlab._text.fields import Field
+from tensorlab._text.headers import Columns
+from tensorlab._text.lines import BadValue, fault, read_lines, warn
 from tensorlab._text.records import read_records
 from tensorlab._text.tables import read_table
 
@@ -45,14 +47,16 @@ class TabularDataset(Dataset):
         _check_arguments(format, by_name, skip_header)
         entries = list(fields.values() if by_name else fields)
         columns = [list(targets(entry)) for entry in entries]
-        lines: Any = read_lines(path, encoding)
+        lines: Any = read_lines(path, encoding, in_pieces=format == "json")
         with closing(lines):
             if format == "json":
                 examples = _from_json(path, lines, list(fields), columns, skip_header)
             else:
-                names = list(fields) if by_name else list(map(_name_in_use, columns))
+                names = list(fields) if by_name else list(map(_name, columns))
+                used = [_name(each) for each in columns if any(f is not None for _, f in each)]
+                wanted = Columns(names, names if by_name else used, by_name)
                 options = dict(csv_reader_params or {})
-                rows = read_table(path, lines, format, options, names, by_name, skip_header)
+                rows = read_table(path, lines, format, options, wanted, by_name or skip_header)
                 examples = _from_rows(path, rows, names, columns)
             super().__init__(examples, [pair for column in columns for pair in column], **kwargs)
 
@@ -68,41 +72,48 @@ def _check_arguments(format: str, by_name: bool, skip_header: bool) -> None:
         )
 
 
-def _name_in_use(column: list[tuple[Any, Any]]) -> Any:
-    return next((name for name, field in column if field is not None), None)
+def _name(column: list[tuple[Any, Any]]) -> Any:
+    """The name of its first field, or else the one under which it is ignored."""
+    in_use = (name for name, field in column if field is not None)
+    return next(in_use, column[0][0] if column else None)
 
 
 def _from_rows(
     path: Any, rows: Iterable[Any], names: list[Any], columns: list[list[Any]]
 ) -> Iterator[Example]:
     feeds = [
-        (at, names[at], name, field, _is_one_value(field))
+        (at, names[at], name, field, is_one_value(field))
         for at, column in enumerate(columns)
         for name, field in column
     ]
+    labels = {at: key for at, key, _, field, trims in feeds if trims and _is_class(field)}
     for line, cells in rows:
+        for at in labels:
+            if not cells[at].strip():
+                message = f"{labels[at]!r} is empty, and so makes a class of its own. Fill it in,"
+                warn(path, line, f"{message} or leave such rows out with filter_pred.")
+                labels = {}  # Once is enough.
+                break
         example = Example()
         try:
-            for at, key, name, field, is_one_value in feeds:
-                # Otherwise "yes" and "yes " would be two classes.
-                cell = cells[at].strip() or cells[at] if is_one_value else cells[at]
-                example._prepare(key, name, field, cell)
+            for at, key, name, field, trims in feeds:
+                example._prepare(key, name, field, trimmed(cells[at]) if trims else cells[at])
         except Exception as error:
             raise _located(error, path, line) from error.__cause__
         yield example
 
 
-def _is_one_value(field: Any) -> bool:
-    return not getattr(field, "sequential", True)
+def _is_class(field: Any) -> bool:
+    return (
+        isinstance(field, Field) and field.is_target and field.use_vocab and not field.preprocessing
+    )
 
 
 def _from_json(
     path: Any, lines: Iterator[str], keys: list[str], columns: list[list[Any]], skip_header: bool
 ) -> Iterator[Example]:
     feeds = [(key, *pair) for key, column in zip(keys, columns, strict=True) for pair in column]
-    if skip_header:
-        lines = ("\n" if number == 0 else line for number, line in enumerate(lines))
-    for line, record, source in read_records(path, lines):
+    for line, record, source in read_records(path, lines, keys, skip_header):
         try:
             example = Example._from_record(record, source, feeds)
         except Exception as error:

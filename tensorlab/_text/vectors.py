@@ -2,10 +2,7 @@
 
 import os
 import sys
-from array import array
 from collections.abc import Callable, Iterator
-from contextlib import closing
-from itertools import chain, islice
 from typing import Any
 
 import numpy as np
@@ -14,10 +11,8 @@ from tensorlab._core.convert import to_array
 from tensorlab._core.dtypes import float32
 from tensorlab._core.tensor import Tensor, wrap
 from tensorlab._kernels import Array
-from tensorlab._text.lines import fault, read_lines
 from tensorlab._text.pickling import Versioned
-
-Entry = tuple[int, str, list[str]]
+from tensorlab._text.vector_files import read_vectors
 
 
 class Vectors(Versioned):
@@ -51,9 +46,7 @@ class Vectors(Versioned):
         if max_vectors is not None and max_vectors < 0:
             raise ValueError(f"max_vectors is {max_vectors}. Give a count, or None for them all.")
         path = _find(name, ".vector_cache" if cache is None else cache, url)
-        lines: Any = read_lines(path, encoding)
-        with closing(lines):
-            self.itos, table = _read(path, _entries(lines), max_vectors or None)
+        self.itos, table = read_vectors(path, encoding, max_vectors or None)
         self.stoi = {token: i for i, token in enumerate(self.itos)}
         self.vectors = wrap(table)
         self.dim = table.shape[1]
@@ -114,37 +107,3 @@ def _find(name: Any, cache: Any, url: str | None) -> str:
         f"There are no vectors at {' or '.join(dict.fromkeys(places))}. Nothing is downloaded: "
         f"fetch the text file{f' from {url}' if url else ''} yourself, and pass its path."
     )
-
-
-def _entries(lines: Iterator[str]) -> Iterator[Entry]:
-    for number, line in enumerate(lines, 1):
-        if line.strip(" \t\n"):
-            # Only a plain space or a tab ends the token, which may hold a no-break space.
-            token, _, numbers = line.rstrip("\n").replace("\t", " ").partition(" ")
-            yield number, token, numbers.split()
-
-
-def _read(path: str, entries: Iterator[Entry], most: int | None) -> tuple[list[str], Array]:
-    head = list(islice(entries, 1))
-    dim = len(head[0][2]) if head else 0
-    if dim == 1 and head[0][1].isdecimal() and head[0][2][0].isdecimal():  # "count size"
-        dim, head = int(head[0][2][0]), []
-    tokens: list[str] = []
-    values = array("f")
-    for number, token, numbers in islice(chain(head, entries), most):
-        if len(numbers) != dim or not dim:
-            expected = f", and the vectors before it have {dim}" if tokens else ""
-            raise fault(
-                path,
-                number,
-                f"{token[:40]!r} has {len(numbers)} numbers{expected}. Each line is a token with "
-                f"no space in it, and then {dim or 'its'} numbers, with spaces between.",
-            )
-        try:
-            values.extend(map(float, numbers))
-        except ValueError as error:
-            raise fault(path, number, f"{error}. Write each number as in -0.25.") from None
-        tokens.append(token)
-    if not tokens:
-        raise fault(path, 1, "there are no vectors in this file.")
-    return tokens, np.frombuffer(values, np.float32).reshape(len(tokens), dim)

@@ -1,7 +1,7 @@
 """Vocab: a number for each token."""
 
 import os
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
@@ -39,7 +39,7 @@ class Vocab(Versioned):
     ``max_size`` and ``min_freq`` leave rare tokens out. With ``vectors``, ``vocab.vectors`` has a
     row for each token.
 
-    >>> from collections import Counter
+    >>> from collections import Counter, defaultdict
     >>> from tensorlab import text
     >>> vocab = text.Vocab(Counter("to be or not to be".split()))
     >>> vocab.itos, vocab.stoi["or"], vocab.stoi["question"]
@@ -102,7 +102,7 @@ class Vocab(Versioned):
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, Vocab):
             return NotImplemented
-        mine, theirs = ((v.freqs, v.itos, v.stoi, v.unk_index) for v in (self, other))
+        mine, theirs = ((v.freqs, v.itos, v.stoi, v._unknown()) for v in (self, other))
         return mine == theirs and np.array_equal(
             np.asarray(self.vectors), np.asarray(other.vectors)
         )
@@ -136,8 +136,14 @@ class Vocab(Versioned):
         """Set ``vocab.vectors`` from any table: a token's row is ``vectors[stoi[token]]``."""
         self.vectors = wrap(table_for(self.itos, stoi, vectors, dim, unk_init))
 
+    def _unknown(self) -> int | None:
+        """Programs for torchtext replace ``stoi`` by a defaultdict, whose lambda cannot be pickled."""
+        if isinstance(self.stoi, defaultdict) and self.stoi.default_factory is not None:
+            return self.stoi.default_factory()
+        return self.unk_index
+
     def _state(self) -> dict[str, Any]:
-        return {**vars(self), "stoi": dict(self.stoi), "unk_index": self.unk_index}
+        return {**vars(self), "stoi": dict(self.stoi), "unk_index": self._unknown()}
 
     def _restore(self, state: dict[str, Any]) -> None:
         vars(self).update(state, stoi=Numbers(state["stoi"]))

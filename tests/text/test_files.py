@@ -5,35 +5,19 @@ import gzip
 import io
 import json
 import sys
+import warnings
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+import tensorlab as tl
 from tensorlab import text
 from tensorlab._text import lines, records
+from tests.text.reading import BY_NAME, refused, warned
 
 CLEAN = [(["good", "film"], "pos"), (["café,", "no"], "neg")]
-BY_NAME, IN_ORDER = "by name", "in order"
-
-
-@pytest.fixture
-def read(tmp_path):
-    def read(content, format="csv", fields=IN_ORDER, name="data.txt", **options):
-        path = tmp_path / name
-        path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        pairs = [("text", text.Field()), ("label", text.LabelField())]
-        if fields in (BY_NAME, IN_ORDER):
-            fields = {pair[0]: pair for pair in pairs} if fields is BY_NAME else pairs
-        data = text.TabularDataset(path, format, fields, **options)
-        return [tuple(vars(example).values()) for example in data]
-
-    return read
-
-
-def refused(line, *phrases):
-    return pytest.raises(ValueError, match=rf"data\.txt, line {line}: .*" + ".*".join(phrases))
-
+pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 
 SAVED_FORMS = {
     "clean": 'text,label\ngood film,pos\n"café, no",neg\n',
@@ -43,7 +27,12 @@ SAVED_FORMS = {
     "blank rows": '\ntext,label\n\ngood film,pos\n,\n  \n"café, no",neg\n,,,\n\n',
     "header's case and spaces": 'Text , LABEL\ngood film,pos\n"café, no",neg\n',
     "title": 'Film reviews\n\ntext,label\ngood film,pos\n"café, no",neg\n',
-    "padded title": 'Reviews,\nSaved,today\n,\ntext,label\ngood film,pos\n"café, no",neg\n',
+    "padded title": 'Reviews,\nSaved today,\n,\ntext,label\ngood film,pos\n"café, no",neg\n',
+    "title with commas": 'Reviews, all, 2024\ntext,label\ngood film,pos\n"café, no",neg\n',
+    "title above semicolons": "Reviews, 2024;\ntext;label\ngood film;pos\ncafé, no;neg\n",
+    "two byte-order marks": '\ufeff\ufefftext,label\ngood film,pos\n"café, no",neg\n',
+    "CR": 'text,label\rgood film,pos\r"café, no",neg\r',
+    "csv.writer on Windows": 'text,label\r\r\ngood film,pos\r\r\n"café, no",neg\r\r\n',
     "semicolons": "text;label\ngood film;pos\n;\ncafé, no;neg\n",
     "tabs": "text\tlabel\ngood film\tpos\ncafé, no\tneg\n",
     "separator line": "sep=;\ntext;label\ngood film;pos\ncafé, no;neg\n",
@@ -73,7 +62,9 @@ def test_a_header_that_is_read_as_data_gets_a_warning(read):
 def test_a_header_in_another_order_than_a_list_of_fields_gets_a_warning(read):
     with pytest.warns(UserWarning, match="give fields as a dict") as caught:
         assert read("label,text\na,b\n", skip_header=True) == [(["a"], "b")]
-    assert caught[0].filename == __file__
+    assert caught[0].filename.endswith("conftest.py")  # Where the dataset is made.
+    with warned(1, "give fields as a dict"):
+        assert read("label,review\na,b\n", skip_header=True) == [(["a"], "b")]
 
 
 def test_a_spreadsheets_way_with_names_and_whole_numbers_is_understood(read):
@@ -109,6 +100,54 @@ def test_a_tsv_cell_is_unquoted_only_when_all_of_it_is_quoted(read, cell, value)
     assert read(f"{cell}\t1\n", "TSV") == [([value], "1")]
 
 
+RAW = [("text", text.RawField()), ("label", text.RawField())]
+
+
+@pytest.mark.parametrize(
+    ("content", "rows"),
+    [
+        ('"two\nlines"\t1\n"a\tb"\t0\n', [("two\nlines", "1"), ("a\tb", "0")]),
+        ('1\t"a\n\n""b""\n"\n0\tc', [("1", 'a\n\n"b"\n'), ("0", "c")]),
+        ('"a\tb"\t\n', [("a\tb", "")]),
+        ('"hi\t1\n"a\nb"\t0\n', [('"hi', "1"), ("a\nb", "0")]),
+    ],
+)
+def test_only_a_tsv_line_of_the_wrong_width_may_hold_a_quoted_tab_or_break(read, content, rows):
+    assert read(content, "tsv", RAW) == rows
+    assert read(f"text\tlabel\n{content}", "tsv", {pair[0]: pair for pair in RAW}) == rows
+
+
+@pytest.mark.parametrize(
+    ("content", "line"), [('"hi\t1\nshort\nyo"\t0\n', 2), ('"a\nb"\t1\n"c\nd\t0\n', 3)]
+)
+def test_stray_quotes_in_tsv_hide_no_short_row(read, content, line):
+    with refused(line, "1 cell"), warnings.catch_warnings(action="ignore"):
+        read(content, "tsv")
+
+
+def test_tsv_quotes_that_may_not_be_text_get_a_warning(read):
+    with warned(2, "closes on a later line", "QUOTE_MINIMAL"):
+        assert read('a\n"b\nc"\n', "tsv", RAW[:1]) == [("a",), ('"b',), ('c"',)]
+    with warned(1, "closes on a later line"):
+        assert read('"hi\t1\nyo"\t0\n', "tsv", RAW) == [('"hi', "1"), ('yo"', "0")]
+    from_r = '"say \\"hi\\""\t1\n'
+    with warned(1, "escapechar"):
+        read(from_r, "tsv")
+    with refused(1, "escapechar"):
+        read(from_r.replace("\t", ","))
+    assert read(from_r, "tsv", RAW, csv_reader_params={"escapechar": "\\"}) == [('say "hi"', "1")]
+
+
+def test_spaces_before_quoted_cells_need_no_header(read):
+    assert read('good film, "pos"\n"café, no", "neg"\n') == CLEAN
+
+
+def test_an_empty_label_gets_one_warning(read):
+    with warned(2, "'label' is empty") as caught:
+        assert len(read("a,1\nb,\nTotal, \n")) == 3
+    assert len(caught) == 1
+
+
 def test_csv_reader_params_override_the_tsv_rule(read):
     minimal, none = ({"quoting": each} for each in (csv.QUOTE_MINIMAL, csv.QUOTE_NONE))
     assert read('"a\nb"\t1\n', "tsv", csv_reader_params=minimal) == [(["a", "b"], "1")]
@@ -116,8 +155,7 @@ def test_csv_reader_params_override_the_tsv_rule(read):
 
 
 def test_a_quoted_line_break_stays_in_one_csv_row(read):
-    raw = [("text", text.RawField()), ("label", text.RawField())]
-    assert read('"a\nb",1', fields=raw) == read('"a\r\nb",1\r\n', fields=raw) == [("a\nb", "1")]
+    assert read('"a\nb",1', fields=RAW) == read('"a\r\nb",1\r\n', fields=RAW) == [("a\nb", "1")]
 
 
 @pytest.mark.parametrize("rest", ["c,3\nd,4\n", 'c,3\n"d",4\n', ""])
@@ -168,6 +206,11 @@ def test_another_encoding_needs_naming(read, encoding, line):
     assert read(content, fields=BY_NAME, encoding=encoding) == CLEAN
 
 
+@pytest.mark.parametrize("encoding", ["utf-16-le", "gb18030"])
+def test_a_byte_order_mark_is_no_part_of_the_first_cell_in_any_encoding(read, encoding):
+    assert read("\ufeffa,1\n".encode(encoding), encoding=encoding) == [(["a"], "1")]
+
+
 def test_a_gzipped_file_reads_and_a_cut_one_is_named(read):
     packed = gzip.compress(SAVED_FORMS["clean"].encode())
     assert read(packed, fields=BY_NAME, name="data.gz") == CLEAN
@@ -181,13 +224,17 @@ def test_an_empty_file_has_no_examples_and_no_header(read):
         read("", fields=BY_NAME)
 
 
-@given(st.lists(st.tuples(*[st.text('a"\n,; 好', min_size=1).filter(str.strip)] * 2), max_size=5))
-def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows):
+@given(
+    st.lists(st.tuples(*[st.text('a"\n,; 好', min_size=1).filter(str.strip)] * 2), max_size=5),
+    st.sampled_from([("csv", ","), ("tsv", "\t")]),
+)
+def test_what_the_csv_module_writes_comes_back(tmp_path_factory, rows, kind):
+    format, separator = kind
     written = io.StringIO()
-    csv.writer(written).writerows([("x", "y"), *rows])
+    csv.writer(written, delimiter=separator).writerows([("x", "y"), *rows])
     path = tmp_path_factory.getbasetemp() / "written.csv"
     path.write_bytes(written.getvalue().encode())
-    data = text.TabularDataset(path, "csv", {name: (name, text.RawField()) for name in "xy"})
+    data = text.TabularDataset(path, format, {name: (name, text.RawField()) for name in "xy"})
     assert [(example.x, example.y) for example in data] == rows
 
 
@@ -244,6 +291,52 @@ def test_a_bad_json_value_gives_its_line_and_key(read, record, complaint):
 def test_broken_json_gives_its_line(read, content, line):
     with refused(line):
         read(content, "json", BY_NAME)
+
+
+def test_json_labels_lose_their_spaces_as_in_csv(read):
+    content = "".join(
+        json.dumps({"text": "a", "label": each}) + "\n" for each in ("pos ", "pos", [" x"])
+    )
+    assert [label for _, label in read(content, "json", BY_NAME)] == ["pos", "pos", ["x"]]
+
+
+@pytest.mark.parametrize(
+    ("value", "sequential"), [(0.9, False), ([1, 0.9], True), ([[0.9]], False)]
+)
+def test_a_fraction_is_never_cut_to_a_whole_number(read, value, sequential):
+    def field(**options):
+        return text.Field(sequential, use_vocab=False, pad_token=0, **options)
+
+    content = json.dumps({"n": 1.0 if value == 0.9 else [1.0]}) + "\n" + json.dumps({"n": value})
+    with refused(2, "'n' has 0.9", "dtype=tl.float32"):
+        read(content, "json", {"n": ("n", field())})
+    assert read(content, "json", {"n": ("n", field(dtype=tl.float32))})[1] == (value,)
+    with pytest.raises(ValueError, match=r"0.9.*dtype=tl.float32"):
+        field().process([value])
+
+
+def test_postprocessing_may_make_fractions_whole(read):
+    def to_tenths(numbers, _):
+        return [round(10 * number) for number in numbers]
+
+    field = text.Field(sequential=False, use_vocab=False, postprocessing=to_tenths)
+    assert read('{"n": 0.9}', "json", {"n": ("n", field)}) == [(0.9,)]
+    assert field.process([0.9]).numpy().tolist() == [9]
+
+
+def test_json_that_holds_columns_rather_than_rows_gets_a_warning(read):
+    with warned(1, "one example", 'orient="records"'):
+        read(json.dumps({"text": ["a b", "c"], "label": ["pos", "neg"]}), "json", BY_NAME)
+    from_pandas = {"text": {"0": "a b", "1": "c"}, "label": {"0": "pos", "1": "neg"}}
+    with warned(1, 'orient="records"'), refused(1, "where text"):
+        read(json.dumps(from_pandas), "json", BY_NAME)
+
+
+def test_skip_header_warns_when_it_skips_json(read):
+    content = "\n".join(map(json.dumps, RECORDS))
+    assert read(f"Reviews\n{content}", "json", BY_NAME, skip_header=True) == CLEAN
+    with warned(1, "skip_header=True skips"):
+        assert read(content, "json", BY_NAME, skip_header=True) == CLEAN[1:]
 
 
 def test_json_nests_up_to_the_limit(read):

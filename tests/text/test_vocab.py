@@ -1,7 +1,7 @@
 """Vocabularies, and the word vectors that they load."""
 
-import gzip
-from collections import Counter
+import pickle
+from collections import Counter, defaultdict
 
 import numpy as np
 import pytest
@@ -10,15 +10,6 @@ import tensorlab as tl
 from tensorlab import text
 
 COUNTS = Counter(b=3, a=3, c=5, d=1)
-
-
-@pytest.fixture
-def load(tmp_path):
-    def load(content, name="vectors.txt", **options):
-        (tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
-        return text.Vectors(name, tmp_path, **options)
-
-    return load
 
 
 @pytest.mark.parametrize(
@@ -60,48 +51,14 @@ def test_extend_adds_only_new_tokens():
     assert vocab.itos[2:] == ["a", "b", "c", "d"] and vocab.stoi["d"] == 5
 
 
-@pytest.mark.parametrize(
-    "content",
-    [
-        "a 1 2\nb\xa0c 3 4\n",
-        "2 2\na 1 2 \nb\xa0c 3 4 \n",
-        "\ufeffa 1 2\r\n\r\nb\xa0c 3  4",
-        "a\t1\t2\nb\xa0c\t3.0\t4e0\n",
-    ],
-)
-@pytest.mark.parametrize("zipped", [False, True])
-def test_vector_files_load_whole(load, content, zipped):
-    vectors = load(gzip.compress(content.encode()), "v.gz") if zipped else load(content)
-    assert (vectors.itos, vectors.dim, len(vectors)) == (["a", "b\xa0c"], 2, 2)
-    assert vectors.vectors.dtype == tl.float32
-    assert vectors.vectors.numpy().tolist() == [[1, 2], [3, 4]]
-
-
-@pytest.mark.parametrize(
-    ("content", "complaint"),
-    [
-        ("a 1 2 3\nb 4 5", "line 2: 'b' has 2 numbers.* have 3"),
-        ("2 3\na 1 2\n", "line 2: 'a' has 2 numbers"),
-        ("a 1 2\nb 0,5 1\n", "line 2: .*'0,5'"),
-        (b"a 1 2\ncaf\xe9 3 4\n", "line 2: .*encoding="),
-        ("\n", "line 1: there are no vectors"),
-    ],
-)
-def test_a_bad_vector_file_gives_its_line(load, content, complaint):
-    with pytest.raises(ValueError, match=rf"vectors\.txt, {complaint}"):
-        load(content)
-
-
-def test_max_vectors_stops_before_the_rest_of_the_file(load):
-    assert load(b"9 2\na 1 2\nb 3 4\n\xff broken", max_vectors=2).itos == ["a", "b"]
-    assert load(b"a 1 2\n\xff broken", max_vectors=1).itos == ["a"]
-
-
-def test_nothing_is_downloaded_or_written(load, tmp_path):
-    load("a 1 2\n")
-    with pytest.raises(FileNotFoundError, match="Nothing is downloaded"):
-        text.Vectors("absent.txt", tmp_path, url="the publisher's page")
-    assert [path.name for path in tmp_path.iterdir()] == ["vectors.txt"]
+def test_a_defaultdict_in_place_of_stoi_keeps_its_default_through_a_pickle():
+    field = text.Field()
+    field.build_vocab([["a"]])
+    field.vocab.stoi = defaultdict(lambda: 1, field.vocab.stoi)
+    loaded = pickle.loads(pickle.dumps(field))
+    assert loaded.vocab == field.vocab
+    assert loaded.vocab.stoi["z"] == field.vocab.stoi["z"] == 1
+    assert loaded.process([["a", "y"]]).numpy().tolist() == [[2], [1]]
 
 
 def test_a_vocabulary_takes_vectors_side_by_side(load, tmp_path):
