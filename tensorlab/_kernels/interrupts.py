@@ -7,7 +7,7 @@ cut short unless they wait, so a change that one of them makes is safe. Longer o
 import signal
 import threading
 import weakref
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import ContextDecorator
 from functools import partial, wraps
 from typing import Any, TypeVar
@@ -106,3 +106,25 @@ class Override(Scope, ContextDecorator):
 
     def _recreate_cm(self) -> "Override":
         return Override(self._owner, self._name, self._value)  # Calls may nest, or overlap.
+
+
+class _Generated(Scope, ContextDecorator):
+    def __init__(self, start: Callable[[], Generator[Any, None, None]]) -> None:
+        self._start, self._generator = start, start()
+
+    @uninterrupted
+    def __enter__(self) -> Any:
+        self._guard_exit()
+        return next(self._generator)
+
+    @uninterrupted
+    def _leave(self) -> None:
+        self._generator.close()
+
+    def _recreate_cm(self) -> "_Generated":
+        return _Generated(self._start)
+
+
+def scoped(function: Callable[..., Any]) -> Callable[..., Any]:
+    """``@contextmanager``, safe from Ctrl-C, for a generator that cleans up in a ``finally``."""
+    return wraps(function)(lambda *args: _Generated(partial(function, *args)))

@@ -3,13 +3,13 @@
 import operator
 import random
 from collections.abc import Hashable, Iterator
-from contextlib import contextmanager
 from itertools import count
 from typing import Any
 from weakref import WeakKeyDictionary
 
 from tensorlab._core.context import context
 from tensorlab._core.errors import public
+from tensorlab._kernels.interrupts import scoped
 from tensorlab._kernels.streams import Stream
 
 MODULUS = 2**31 - 1  # Seeds count modulo this.
@@ -53,7 +53,7 @@ def set_seed(seed: Any) -> None:
         context.graph.seed = _checked(seed)  # type: ignore[attr-defined]
 
 
-@contextmanager
+@scoped
 def fresh_streams() -> Iterator[None]:
     """Draw as a new process would, and then carry on with the user's streams where they were."""
     global _eager
