@@ -1,6 +1,8 @@
-"""A GPU that cannot run kernels yet is not listed, and the error says what to install."""
+"""The first use of a GPU: it is listed only if it can run kernels, or else says what to install."""
 
 import sys
+import time
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
 
 import pytest
@@ -50,3 +52,20 @@ def test_what_is_missing_is_named(machine, installed, needed):
 def test_with_everything_installed_the_gpu_is_listed(machine):
     machine()
     assert len(tl.config.list_physical_devices("GPU")) == 1 and card.problem() is None
+
+
+def test_threads_start_the_driver_one_at_a_time(machine, monkeypatch):
+    inside, crowds = [], []
+
+    def slow_count():
+        inside.append(None)
+        time.sleep(0.02)
+        crowds.append(len(inside))
+        inside.pop()
+        return 1
+
+    machine()
+    monkeypatch.setattr(runtime, "count", slow_count)
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(tl.device, ["GPU:0"] * 4))
+    assert set(crowds) == {1}
