@@ -100,7 +100,7 @@ def _rehearse(chapter: Path) -> bool:
     from IPython.core.interactiveshell import InteractiveShell
     from traitlets.config import Config
 
-    from tensorlab._learn.exercises import answers, catalogue, progress
+    from tensorlab._learn.exercises import answers, catalogue, judging, progress
 
     progress.keep_in_memory()
     shell = InteractiveShell.instance(config=Config(HistoryManager={"enabled": False}))
@@ -110,9 +110,9 @@ def _rehearse(chapter: Path) -> bool:
             ran = shell.run_cell("".join(cell["source"])).success
             well &= ran or "raises-exception" in cell["metadata"].get("tags", [])
     for id in list(catalogue.CHECKED):
-        exercise = catalogue.exercise(id)
-        if not exercise._spec.kernel:  # A learner's own kernel cannot be compiled ahead.
-            exercise.check(answers.python_function(exercise._spec.solution))
+        spec = catalogue.exercise(id)._spec
+        if not spec.kernel:  # A learner's own kernel cannot be compiled ahead.
+            judging.judge(spec, answers.python_function(spec.solution))
     return well
 
 

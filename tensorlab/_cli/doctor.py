@@ -16,6 +16,8 @@ import numpy as np
 
 import tensorlab as tl
 from tensorlab._cli import compiling, installation
+from tensorlab._core import card
+from tensorlab._kernels import cache
 from tensorlab._kernels.cpu.threads import THREADS
 from tensorlab._learn import course_folder
 
@@ -84,7 +86,8 @@ def _jupyter_kernel() -> Iterator[Finding]:
 
 def _folder(subject: str, folder: Path, remedy: str) -> Finding:
     try:
-        tempfile.TemporaryFile(dir=folder).close()
+        with tempfile.TemporaryFile(dir=folder) as file:
+            file.write(bytes(2**16))  # A quota shows only when something is written.
         if shutil.disk_usage(folder).free < _LEAST_FREE_BYTES:
             return Finding(subject, f"{folder}, on a disk that is nearly full", "Free some space.")
     except OSError as error:
@@ -106,7 +109,10 @@ def _kernels() -> Iterator[Finding]:
         well = total == 5050
         yield Finding("Test kernel", *(["compiles and runs"] if well else ["is wrong", remedy]))
     remedy = "Point NUMBA_CACHE_DIR at a folder that you can write to."
-    if folder := installation.cache_folder():
+    folder = installation.cache_folder()
+    if cache.faults:
+        yield Finding("Kernel cache", f"fails: {'; '.join(sorted(cache.faults))}", remedy)
+    elif folder:
         yield _folder("Kernel cache", folder, remedy)
     else:
         yield Finding("Kernel cache", "none, so every process compiles again", remedy)
@@ -126,9 +132,10 @@ def _chapters() -> Iterator[Finding]:
 
 
 def _gpu() -> Iterator[Finding]:
-    install = installation.pip_install(*installation.CUDA_EXTRA)
-    remedy = f"For the GPU, run {install}\n  To do without it, set NUMBA_ENABLE_CUDASIM=1."
     try:
+        if problem := card.problem():
+            yield Finding("GPU", "found, but cannot be used", problem)
+            return
         count = len(tl.config.list_physical_devices("GPU"))
         if count:  # A GPU can be listed though nothing compiles for it.
             with tl.device("GPU:0"):
@@ -136,7 +143,7 @@ def _gpu() -> Iterator[Finding]:
             if doubled != [2, 4]:
                 raise ArithmeticError(f"[1, 2] + [1, 2] gave {doubled}")
     except Exception as error:
-        yield _failure("GPU", error, remedy)
+        yield _failure("GPU", error, card.HOW_TO_INSTALL)
         return
     if numba.config.ENABLE_CUDASIM:
         yield Finding("GPU", "the simulator (NUMBA_ENABLE_CUDASIM is set): right, but slow")
@@ -146,7 +153,7 @@ def _gpu() -> Iterator[Finding]:
         yield Finding(
             "GPU",
             "none, and the course needs none. NUMBA_ENABLE_CUDASIM=1 gives the simulator. "
-            f"An NVIDIA GPU needs its driver, and {install}",
+            "An NVIDIA GPU needs its driver: see docs/gpu.md.",
         )
 
 

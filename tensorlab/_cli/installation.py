@@ -12,14 +12,13 @@ PACKAGE = Path(tensorlab.__file__).parent
 # These repeat pyproject.toml, which is not installed. First each module of the `notebooks` extra.
 NOTEBOOKS_EXTRA = {
     "jupyterlab": "jupyterlab>=4.5",
-    "ipywidgets": "ipywidgets>=8.1",
+    "ipywidgets": "ipywidgets>=7.7",
     "matplotlib": "matplotlib>=3.9",
     "scipy": "scipy>=1.13",
     "tqdm": "tqdm>=4.66",
     "jupyterlab_language_pack_zh_CN": "jupyterlab-language-pack-zh-CN==4.5.post3",
 }
 NUMBA = "numba>=0.61,<0.69"
-CUDA_EXTRA = ["numba-cuda>=0.30", "numpy<2.5"]
 
 
 class CommandError(Exception):

@@ -57,13 +57,13 @@ def test_a_learner_runs_a_chapter_moves_controls_and_solves_an_exercise(open_not
     )
 
     cell = cell_with(page, "learn.explore(compare")
-    picture = cell.locator("svg[role=img]")
+    picture = cell.locator("svg[role=img]:visible").first  # The saved one shows until it is hidden.
     expect(picture).to_contain_text("is a copy of x[1, 0] (offset 5)")
     cell.locator("select").select_option(label="reshape")
     expect(picture).to_contain_text("is a copy of x[0, 1] (offset 1)")
     cell.locator(".noUi-handle").first.press("ArrowRight")
     expect(picture).to_contain_text("(3, 5) int32")
-    expect(cell.locator("svg[role=img], .jp-OutputArea img")).to_have_count(1)
+    expect(cell.locator("svg[role=img]:visible, .jp-OutputArea img:visible")).to_have_count(1)
 
     picture.locator("text.v", has_text=re.compile("^13$")).nth(1).hover()
     expect(picture).to_contain_text("result[4, 1] (offset 13) is a copy of x[2, 3] (offset 13)")

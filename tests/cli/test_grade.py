@@ -13,7 +13,7 @@ from tensorlab._cli.main import main
 
 START = "from tensorlab import learn"
 RIGHT = 'learn.exercise("flat-offset").check(learn.exercise("flat-offset")._spec.solution)'
-ALSO_RIGHT = 'learn.exercise("count-elements").check(lambda x: len(x.numpy().ravel()))'
+ALSO_RIGHT = RIGHT.replace("flat-offset", "count-elements")
 WRONG = 'learn.exercise("count-elements").check(len)'
 
 

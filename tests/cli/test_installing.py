@@ -19,7 +19,6 @@ PROJECT = tomllib.loads((CLONE / "pyproject.toml").read_text("utf-8"))["project"
 def test_the_remedies_repeat_the_requirements():
     extras = PROJECT["optional-dependencies"]
     assert sorted(installation.NOTEBOOKS_EXTRA.values()) == sorted(extras["notebooks"])
-    assert extras["cuda"] == installation.CUDA_EXTRA
     assert installation.NUMBA in PROJECT["dependencies"]
     assert f"- {installation.NUMBA}\n" in (CLONE / "environment.yml").read_text("utf-8")
 

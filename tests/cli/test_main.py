@@ -9,6 +9,13 @@ import pytest
 import tensorlab as tl
 from tensorlab._cli import installation
 from tensorlab._cli.main import main
+from tensorlab._core import card
+from tensorlab._kernels import cache
+
+
+@pytest.fixture(autouse=True)
+def _no_faults_from_other_tests(monkeypatch):
+    monkeypatch.setattr(cache, "faults", set())
 
 
 @pytest.mark.parametrize(
@@ -78,6 +85,14 @@ def _a_cache_that_cannot_be_written(monkeypatch, folder):
     monkeypatch.setattr(installation, "cache_folder", lambda: folder / "gone")
 
 
+def _a_cache_that_has_failed(monkeypatch, folder):
+    cache.faults.add("Disk quota exceeded")
+
+
+def _a_gpu_without_its_packages(monkeypatch, folder):
+    monkeypatch.setattr(card, "problem", lambda: "It needs numba-cuda.")
+
+
 def _another_pythons_kernel(monkeypatch, folder):
     spec = folder / "kernels" / "python3" / "kernel.json"
     spec.parent.mkdir(parents=True)
@@ -98,6 +113,8 @@ def _a_gpu_that_is_only_listed(monkeypatch, folder):
         (_a_broken_package, '"broken" --force-reinstall'),
         (_a_full_disk, "Free some space"),
         (_a_cache_that_cannot_be_written, "NUMBA_CACHE_DIR"),
+        (_a_cache_that_has_failed, "NUMBA_CACHE_DIR"),
+        (_a_gpu_without_its_packages, "It needs numba-cuda."),
         (_another_pythons_kernel, "Delete the folder"),
         (_a_gpu_that_is_only_listed, 'pip install "numba-cuda'),
     ],
