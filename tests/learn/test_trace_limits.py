@@ -67,6 +67,16 @@ def catches_everything(a):
             pass
 
 
+def catches_and_touches_nothing(a):
+    n = 0
+    while True:
+        try:
+            while True:
+                n += 1
+        except:  # noqa: E722
+            pass
+
+
 @pytest.mark.parametrize(
     ("kernel", "limit"),
     [
@@ -80,6 +90,7 @@ def catches_everything(a):
         (computes, "operations"),
         (spins, "lines"),
         (catches_everything, "reads and writes"),
+        (catches_and_touches_nothing, "lines"),
         (lambda a: sum(range(10**15)), "lines"),
         (lambda a: [i for i in count() if i < 0], "lines"),
     ],

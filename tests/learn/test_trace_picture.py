@@ -24,7 +24,7 @@ def fill(guarded, out):
 
 def test_spare_threads_are_counted_and_have_no_colour(tmp_path):
     trace = learn.trace_cuda(fill, 2, 4, True, np.zeros(5))
-    assert "threads (a row for each block; 3 spare)\n0 1 2 3\n4 5 6 7\n" in str(trace)
+    assert "threads (3 spare" in str(trace) and "\n0 1 2 3\n4 5 6 7\n" in str(trace)
     dotted = [each for each in saved(trace, tmp_path).iter() if each.get("stroke-dasharray")]
     assert len(dotted) == 3
 
@@ -45,7 +45,7 @@ def test_a_race_is_drawn_after_any_number_of_barriers_and_only_there(rounds):
 
     lines = str(learn.trace_cuda(kernel, 3, 2)).splitlines()
     (marked,) = (k for k, line in enumerate(lines[:-1]) if "*" in line)
-    assert lines[marked - 1] == f"cells: written by (block 2, after barrier {rounds})"
+    assert lines[marked - 1] == f"cells: written by (shared, block 2, after barrier {rounds})"
     assert "4,5*" in lines[marked]
     assert any(line.startswith("Not drawn") for line in lines) == (rounds > 3)
 

@@ -61,7 +61,9 @@ class Adapter:
         if own := self._imported_from_cuda(value):
             return own
         if type(value).__module__.startswith("numba.") and hasattr(value, "bitwidth"):
-            return COMPILED_KINDS.get(np.sctypeDict.get(str(value)), value)  # Such as numba.uint8.
+            return COMPILED_KINDS.get(
+                getattr(np, str(value), np.void), value
+            )  # Such as numba.uint8.
         if isinstance(value, type):
             return COMPILED_KINDS.get(value, value)
         if isinstance(jitted := getattr(value, "py_func", None), FunctionType):

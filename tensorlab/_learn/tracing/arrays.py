@@ -8,10 +8,8 @@ import numpy as np
 
 from tensorlab._kernels import Array
 from tensorlab._learn.tracing.lines import Site
-from tensorlab._learn.tracing.memory import Access, Memory, Stray, Who, address_of
+from tensorlab._learn.tracing.memory import Access, Memory, Stray, address_of
 from tensorlab._learn.tracing.numbers import as_compiled, cast
-
-__all__ = ["Access", "Watched", "Who"]
 
 _FACTS = ("dtype", "itemsize", "strides", "nbytes", "flags")
 _VIEWS = ("T", "real", "imag")
@@ -83,7 +81,7 @@ class Watched:
 
     __add__ = __radd__ = __sub__ = __rsub__ = __mul__ = __rmul__ = __truediv__ = _refuse
     __rtruediv__ = __pow__ = __matmul__ = __neg__ = __lt__ = __le__ = __gt__ = __ge__ = _refuse
-    __array__ = __bool__ = _refuse
+    __floordiv__ = __mod__ = __abs__ = __eq__ = __ne__ = __array__ = __bool__ = _refuse
 
     def __array_ufunc__(self, ufunc: Any, _: str, *inputs: Any, out: Any = None) -> None:
         """Such as ``np.sin(x, out)``, which needs no new array."""

@@ -42,7 +42,7 @@ class Fault(NamedTuple):
             return f"thread {waiting} waits on {line}, while thread {other} {elsewhere}"
         first, memory = self.accesses[0], self.accesses[0].memory
         if self.stray:
-            index = ", ".join(":" if type(i) is slice else str(i) for i in self.stray.index)
+            index = ", ".join(":" if type(i) is slice else str(i) for i in self.stray.key)
             cell = f"{memory.name}[{index}]"
             cell = cell if self.stray.whole else f"[{index}] of a view of {memory.name}"
             return f"{_did(first, cell)}, and its shape is {self.stray.shape}"

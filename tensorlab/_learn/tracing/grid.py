@@ -47,6 +47,13 @@ class Divergence(NamedTuple):
 class _Stopped(BaseException):
     """Ends a thread when the launch has failed."""
 
+    def __del__(self) -> None:
+        # A kernel's bare `except:` can drop it, and Python stops tracing once a hook has raised.
+        thread, frame = threading.current_thread(), sys._getframe().f_back
+        if isinstance(thread, _Thread) and frame and id(frame.f_code) in thread.grid.traced:
+            sys.settrace(thread.grid.on_call)
+            frame.f_trace = thread.grid.on_line
+
 
 class _Thread(threading.Thread):
     def __init__(self, grid: "Grid", number: int, work: Callable[[], None]) -> None:
@@ -164,19 +171,15 @@ class Grid:
         )
         thread: Any = threading.current_thread()
         thread.fail(error, self.site().line)
-        frames = (frame for frame, _ in traceback.walk_stack(sys._getframe()))
-        if any(id(f.f_code) in self.traced and f.f_code.co_exceptiontable for f in frames):
-            # A bare `except:` in the kernel would catch _Stopped and go on, so it sleeps instead.
-            thread.paused.put(None)
-            SimpleQueue().get()
+        self.stopped = True
         raise _Stopped
 
     def on_call(self, frame: FrameType, event: str, _: Any) -> Any:
         if frame.f_code is OPERATOR_CODE:
             self.spend("operations")
-        return self._on_line if id(frame.f_code) in self.traced else None
+        return self.on_line if id(frame.f_code) in self.traced else None
 
-    def _on_line(self, frame: FrameType, event: str, _: Any) -> Any:
+    def on_line(self, frame: FrameType, event: str, _: Any) -> Any:
         if self.stopped:
             raise _Stopped
         if event == "line":
@@ -187,7 +190,7 @@ class Grid:
             for name, value in list(frame.f_locals.items()):
                 if type(value) is int and value.bit_length() > 128:
                     frame.f_locals[name] = (value + 2**63) % 2**64 - 2**63
-        return self._on_line
+        return self.on_line
 
     def range(self, *arguments: Any) -> Any:
         """A very long range is counted as it goes, since ``sum`` runs through it on one line."""

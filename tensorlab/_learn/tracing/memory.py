@@ -31,7 +31,7 @@ class Stray(NamedTuple):
     """An index outside an array, or a negative one. ``shape`` is that of the view that got it."""
 
     access: Access
-    index: tuple[int | slice, ...]
+    key: tuple[int | slice, ...]
     shape: Index
     whole: bool  # Whether that view is the array itself.
 
@@ -68,7 +68,7 @@ class Memory:
 
     def spell(self, span: Span) -> str:
         """Such as ``x[2, 3]``, or ``bodies[2].mass``."""
-        cell = self.cells(span)[0]
+        cell: Any = self.cells(span)[0]
         offset = span[0] - address_of(self.values[(*cell, ...)])
         fields: Any = self.values.dtype.fields or {}
         names = [

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tensorlab._learn.pictures import svg
 from tensorlab._learn.pictures.display import Picture
-from tensorlab._learn.pictures.grid import Cell, Window, as_text, grid, heading
+from tensorlab._learn.pictures.grid import Cell, Window, as_text, grid
 from tensorlab._learn.pictures.svg import Box, Figure
 from tensorlab._learn.tracing.faults import Fault, Mistake
 from tensorlab._learn.tracing.grid import Grid
@@ -21,7 +21,7 @@ SOUND = "No races, missing barriers or stray accesses."
 
 class Panel(NamedTuple):
     name: str
-    details: str
+    details: list[str]
     window: Window
     cells: dict[Index, Cell]
 
@@ -41,8 +41,8 @@ def _count(number: int, thing: str) -> str:
 
 def _threads(launch: Grid, faults: list[Fault]) -> Panel:
     """Each block's threads, as they are laid out. One that touched no array has no colour."""
-    size, shape = math.prod(launch.threads), launch.threads[::-1]
-    shape = shape[2 - (shape[1] > 1) :] if shape[0] == 1 else shape
+    size, (x, y, z) = math.prod(launch.threads), launch.threads
+    shape = (z, y, x) if z > 1 else (y, x) if y > 1 else (x,)
     working = {access.who.thread for memory in launch.memories for access in memory.history}
     blamed = [t for fault in faults if fault.stray or fault.divergence for t in fault.threads]
     first = divmod(blamed[0], size) if blamed else None
@@ -55,8 +55,9 @@ def _threads(launch: Grid, faults: list[Fault]) -> Panel:
         fills = (colour_of(index[0]),) if thread in working else ()
         cells[index] = Cell(str(thread), fills, thread in marked)
     spare = math.prod(window.shape) - len(working)
-    details = "a row for each block" if len(shape) == 1 else "block by block"
-    return Panel("threads", details + f"; {spare:,} spare" * bool(spare), window, cells)
+    window.labels = [[f"block {k}" for k in range(window.shape[0])], *[None] * len(shape)]
+    details = [f"{spare:,} spare: no colour, as they touched no cell"] * bool(spare)
+    return Panel("threads", details, window, cells)
 
 
 def _cell(accesses: list[Access], marked: bool, inside: bool) -> Cell:
@@ -78,8 +79,8 @@ def _marks(memory: Memory, faults: list[Fault]) -> Iterator[tuple[Index, Access]
         for access in (each for each in fault.accesses if each.memory is memory):
             if not fault.stray:
                 yield from ((cell, access) for cell in memory.cells(access.span))
-            elif fault.stray.whole and len(fault.stray.index) == memory.values.ndim:
-                axes = zip(fault.stray.index, memory.values.shape, strict=True)
+            elif fault.stray.whole and len(fault.stray.key) == memory.values.ndim:
+                axes = zip(fault.stray.key, memory.values.shape, strict=True)
                 cell = [i + size * (i < 0) if isinstance(i, int) else -1 for i, size in axes]
                 if min(cell) >= 0:
                     yield tuple(cell), access
@@ -113,7 +114,11 @@ def _panels(memory: Memory, faults: list[Fault], notes: list[str]) -> Iterator[P
                 during = [each for each in accesses if _stage(each) == stage]
                 cells[index] = _cell(during, index in marked, inside)
         when = f"after barrier {phase}" if phase else "at the start"
-        details = f"shape {shape}" if memory.block is None else f"block {memory.block}, {when}"
+        details = (
+            ["on the device", f"shape {shape}"]
+            if memory.block is None
+            else [f"shared, block {memory.block}", when]
+        )
         yield Panel(f"{memory.name}: {VERBS[verb]}", details, window, cells)
 
 
@@ -125,6 +130,17 @@ def _drawn_memories(launch: Grid, mistakes: list[Mistake]) -> list[Memory]:
     arrays = [memory for memory in launch.arrays if memory.space == "global" or memory in named]
     outputs = [each for each in arrays if all(access.verb != "reads" for access in each.history)]
     return [*(each for each in arrays if each not in outputs), *shared, *outputs]
+
+
+def _figure(panel: Panel) -> Figure:
+    labels = [svg.label(panel.name, "title"), *(svg.label(each, "dim") for each in panel.details)]
+    return svg.column([svg.column(labels, gap=0), grid(panel.window, panel.cells)], gap=4)
+
+
+def _text(panel: Panel) -> str:
+    details = ", ".join(panel.details)
+    brief = not details or "shape" in details
+    return f"{panel.name}{'' if brief else f' ({details})'}\n{as_text(panel.window, panel.cells)}"
 
 
 def _mistake(mistake: Mistake) -> Figure:
@@ -160,7 +176,8 @@ def _key(launch: Grid, panels: list[Panel]) -> Figure:
 def picture_of(name: str, launch: Grid, mistakes: list[Mistake]) -> Picture:
     blocks, threads = math.prod(launch.blocks), math.prod(launch.threads)
     title = f"{name}: {_count(blocks, 'block')} of {_count(threads, 'thread')}"
-    shown, notes = mistakes[:MOST_MISTAKES], []
+    shown = mistakes[:MOST_MISTAKES]
+    notes: list[str] = []
     # The faults that the notes name come first, so that a panel cut short keeps them.
     faults = [each.faults[0] for each in shown] + [f for each in shown for f in each.faults[1:]]
     panels = [_threads(launch, faults)]
@@ -168,17 +185,11 @@ def picture_of(name: str, launch: Grid, mistakes: list[Mistake]) -> Picture:
         panels += _panels(memory, faults, notes)
     if unshown := len(mistakes) - len(shown):
         notes.append(f"Not drawn: {_count(unshown, 'more problem')}. They are all in .problems.")
-    figures = [
-        svg.column([heading(each.name, each.details), grid(each.window, each.cells)], gap=4)
-        for each in panels
-    ]
-    parts = [svg.label(title, "title"), _key(launch, panels), figures[0], svg.row(figures[1:], 22)]
+    figures = list(map(_figure, panels))
+    parts = [svg.label(title, "title"), _key(launch, panels), figures[0], svg.row(figures[1:], 20)]
     parts += list(map(_mistake, shown)) or [svg.label(SOUND)]
     parts += [svg.paragraph(note, svg.WIDTH) for note in notes]
     verdicts = [str(each.finding) for each in mistakes] or [SOUND]
-    texts = [title]
-    for name, details, window, cells in panels:
-        texts += [name if details.startswith("shape") else f"{name} ({details})"]
-        texts += [as_text(window, cells)]
+    texts = [title, *map(_text, panels)]
     alt = f"Which thread touched which cell in {title}. {' '.join(verdicts[:MOST_MISTAKES])}"
     return Picture(svg.column(parts, gap=14), alt, "\n".join([*texts, *notes, *verdicts]))
