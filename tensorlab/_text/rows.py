@@ -25,6 +25,14 @@ class Row(NamedTuple):
         """Its width, less the empty cells that a spreadsheet pads it with."""
         return max((n for n, cell in enumerate(self.cells, 1) if cell.strip()), default=0)
 
+    @property
+    def shown(self) -> list[str]:
+        return [cell[:40] for cell in self.cells[:20]]
+
+    @property
+    def counted(self) -> str:
+        return f"{len(self.cells)} cell{'' if len(self.cells) == 1 else 's'}"
+
     def fits(self, width: int) -> bool:
         return self.reach <= width <= len(self.cells)
 
@@ -38,16 +46,17 @@ class Layout:
     # For csv.reader. Without any, as in a plain TSV file, a line of the right width is a row.
     options: dict[str, Any] | None
 
-    def rows(
-        self, lines: Iterable[str], first: int, width: int | None, is_preview: bool = False
-    ) -> Iterator[Row]:
-        """The rows that hold anything. A preview forgives bad quotes, and never warns."""
+    def rows(self, lines: Iterable[str], first: int, width: int) -> Iterator[Row]:
+        """The rows that hold anything, from the line numbered ``first``."""
         if self.options is None:
-            found = self._split(iter(lines), first, width, may_warn=not is_preview)
-        else:
-            options = {"strict": True, **self.options, **({"strict": False} if is_preview else {})}
-            found = self._parse(lines, first, options)
-        return (row for row in found if any(map(str.strip, row.cells)))
+            return filter(_is_filled, self._split(iter(lines), first, width, may_warn=True))
+        return filter(_is_filled, self._parse(lines, first, {"strict": True, **self.options}))
+
+    def preview(self, head: list[str], width: int | None) -> list[Row]:
+        """The rows of a file's first lines, which may end inside a quote."""
+        if self.options is None:
+            return list(filter(_is_filled, self._split(iter(head), 1, width, may_warn=False)))
+        return list(filter(_is_filled, self._parse(head, 1, {**self.options, "strict": False})))
 
     def _parse(self, lines: Iterable[str], first: int, options: dict[str, Any]) -> Iterator[Row]:
         reader = csv.reader(lines, **{**options, "delimiter": self.separator})
@@ -108,6 +117,10 @@ class Layout:
         except csv.Error:
             return None, more
         return cells if width is None or Row(0, cells).fits(width) else None, more
+
+
+def _is_filled(row: Row) -> bool:
+    return any(map(str.strip, row.cells))
 
 
 def _next_row(reader: Iterator[list[str]]) -> list[str] | None:
