@@ -96,3 +96,47 @@ def test_the_elements_must_pass_through_a_tile():
     for answer in (no_tile, tile_for_show):
         assert "do not pass through a tile" in str(TILED.check(cuda.jit(answer)))
     assert TILED.check(cuda.jit(padded_tile)).passed
+
+
+def counted_in_shared_memory(x, counts):
+    ours = cuda.shared.array(4, x.dtype)
+    ours[cuda.threadIdx.x] = 0
+    cuda.syncthreads()
+    if cuda.grid(1) < x.size:
+        cuda.atomic.add(ours, x[cuda.grid(1)], 1)
+    cuda.syncthreads()
+    if cuda.threadIdx.x == 0:
+        for value in range(4):
+            cuda.atomic.add(counts, value, ours[value])
+
+
+def swapped_in_pairs(x):
+    i = cuda.grid(1)
+    if i < x.size // 2:
+        x[i], x[-1 - i] = x[-1 - i], x[i]
+
+
+def added_in_runs(x, y, out):
+    run = (x.size + cuda.gridsize(1) - 1) // cuda.gridsize(1)
+    for i in range(cuda.grid(1) * run, min(cuda.grid(1) * run + run, x.size)):
+        out[i] = x[i] + y[i]
+
+
+def first_thread_looks(x, out):
+    i = cuda.grid(1)
+    if cuda.threadIdx.x == 0:
+        out[cuda.blockIdx.x] = max(x[i : i + 4])
+
+
+@pytest.mark.parametrize(
+    ("id", "answer"),
+    [
+        ("atomic-histogram", counted_in_shared_memory),
+        ("reverse-in-place", swapped_in_pairs),
+        ("grid-stride-add", added_in_runs),
+        ("block-maxima", first_thread_looks),
+    ],
+)
+def test_work_may_be_shared_in_other_ways(id, answer):
+    result = learn.exercise(id).check(cuda.jit(answer))
+    assert result.passed, result

@@ -100,6 +100,11 @@ def test_an_impossible_allocation_is_an_error():
     assert "MemoryError" in str(LAST.check(lambda x: np.ones(2**55)))
 
 
+def test_a_vast_result_is_described_and_not_drawn():
+    result = LAST.check(lambda x: np.broadcast_to(1, (10**6, 10**6)))
+    assert "(1000000, 1000000)" in result._repr_html_()
+
+
 def test_an_interrupt_stops_the_answer_and_reaches_the_learner():
     assert LAST.check(right).passed
     process = isolation._worker._process

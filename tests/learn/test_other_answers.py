@@ -25,8 +25,8 @@ IN_ORDER = "return tl.gather(examples, order), tl.gather(labels, order)"
 OLD = "left, right = v1.split(1, 2, x)\nreturn v1.concat(0, [v1.mul(left, right), v1.neg(left)])"
 
 WRONG = [
-    ("count-elements", "return len(tl.reshape(x, [-1]))", "off limits"),
-    ("count-elements", "return len(np.asarray(x).flat)", "off limits"),
+    ("count-elements", "return len(tl.reshape(x, [-1]))", "elements themselves"),
+    ("count-elements", "return len(np.asarray(x).flat)", "elements themselves"),
     ("set-one-element", "return tl.where(x == x[row, column], tl.constant(value, x.dtype), x)", "wrong"),
     ("fence-posts", "step = length / panels\nreturn tl.range(0.0, length + step, step)", "float step"),
     ("fence-posts", "return tl.range(0.0, length + 1e-9, length / panels)", "Not yet"),
@@ -67,12 +67,14 @@ WRONG = [
     ("translate-old-spellings", "import tensorlab.compat.v1 as tf\n" + OLD.replace("v1", "tf"), "compat.v1"),
     ("translate-old-spellings", "a, b = tl.split(x, 2, 1)\nreturn tl.concat([v1.mul(a, b), -a], 0)", "compat.v1"),
     ("optimiser-by-hand", "return v1.assign(w, w - rate * 2 * (w - 3))", "should be"),
+    ("optimiser-by-hand", "return v1.train.GradientDescentOptimizer(rate).minimize(loss)", "off limits"),
     ("pad-by-hand", "rows = tl.RaggedTensor.from_row_splits(values, splits).to_list()\nreturn tl.constant([r + [-1] * (max(map(len, rows)) - len(r)) for r in rows])", "off limits"),
     ("matcher-accuracy", "return tl.reduce_mean(tl.cast((scores >= 0) == (labels > 0), tl.float32))", "exactly 0"),
     ("tower-gradients", "x = tl.stack([row for shard in shards for row in shard])\nreturn tl.reduce_mean(2 * (x @ w[:, None]) * x, 0)", "joins"),
 ]  # fmt: skip
 
 RIGHT = [
+    ("count-elements", "return int(tl.shape(x).numpy().prod())"),
     ("count-elements", "return math.prod(x.shape)"),
     ("count-elements", "return int(np.prod(x.shape))"),
     ("count-elements", "return int(np.array(x.shape).prod())"),

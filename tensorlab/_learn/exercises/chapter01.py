@@ -1,11 +1,13 @@
 """Tensors and NumPy."""
 
+import math
 from typing import Any
 
 import numpy as np
 
 import tensorlab as tl
-from tensorlab._learn.exercises.authoring import exercise
+from tensorlab._learn.exercises import watching
+from tensorlab._learn.exercises.authoring import Problem, exercise
 
 _MATRICES = [(2, 3), (3, 2), (1, 1), (1, 7), (5, 4)]
 _SHAPES = [(2, 3), (4,), (), (1, 1), (2, 0), (3, 2, 4)]
@@ -43,15 +45,26 @@ def _one_past_the_end(x: Any) -> Any:
     return x[x.shape[0], x.shape[1]]
 
 
+def _shape_alone(answer: Any) -> None:
+    x, read = tl.ones([5, 7]), []
+
+    def on_event(frame: Any, event: str, _: Any) -> None:
+        if frame.f_code.co_name in ("numpy", "__array__") and watching.is_learners(frame.f_back):
+            read.append(frame.f_locals.get("self") is x)
+
+    made = watching.shapes_made(answer, x)
+    watching.profiled(answer, on_event)(x)
+    if any(read) or 5 * 7 in map(math.prod, made):
+        raise Problem("this works on the elements themselves. `x.shape` is all that you need.")
+
+
 @exercise(
     "count-elements",
     task="Count the elements of a tensor of any rank, from its shape alone, without `tl.size`.",
     cases=lambda make: [make.ints(*shape) for shape in _SHAPES],
     expected=lambda x: x.size,
-    forbidden=(
-        *("size", "TensorShape.num_elements"),
-        *("Tensor.numpy", "Tensor.__array__", "reshape", "ones_like", "reduce_sum"),
-    ),
+    forbidden=("size", "TensorShape.num_elements"),
+    demands=(_shape_alone,),
     hints=(
         "A shape of (2, 3) holds 6 elements. You can loop over `x.shape`.",
         "Start from 1 and multiply by each size. For a scalar the loop never runs, and 1 is right.",

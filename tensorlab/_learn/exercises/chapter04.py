@@ -119,7 +119,8 @@ def _end_to_end(a: Any, b: Any) -> Any:
 
 @exercise(
     "pad-by-joining",
-    task="Add `width` columns of zeros on the left and on the right of a matrix, without `tl.pad`.",
+    task="Add `width` columns of zeros on the left and on the right of a matrix, without "
+    "`tl.pad` or the `padded_` ops.",
     cases=lambda make: [
         (make.distinct(2, 2), 1),
         (make.floats(2, 3), 2),

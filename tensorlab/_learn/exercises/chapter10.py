@@ -181,7 +181,7 @@ def _run_steps(answer: Any, start: Any, rate: float, steps: int) -> Any:
     tensors=False,
     launch=_run_steps,
     expected=lambda start, rate, steps: steps + (start - steps) * np.float32(1 - 2 * rate) ** steps,
-    forbidden=("compat.v1.train.GradientDescentOptimizer.apply_gradients",),
+    forbidden=("compat.v1.train.GradientDescentOptimizer",),
     hints=(
         "`tf.gradients(loss, [w])` gives a list that holds one tensor.",
         "Return `tf.assign(w, w - rate * grad)`.",

@@ -28,7 +28,7 @@ MEMORY = 1 << 30  # Bytes that one check may add to the process.
 _START = f"import sys; sys.path[:] = sys.argv[1:]; from {__package__}.worker import serve; serve()"
 _FRAME = re.compile(r'File "(.+)", line (\d+) in (.+)')
 _LOG_TAIL = 50_000
-_ENDLESS = "Look for a loop that never ends."
+_ENDLESS = "Look for a loop that never ends, or that does far too much."
 
 
 class Stopped(Exception):

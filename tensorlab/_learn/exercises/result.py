@@ -12,6 +12,7 @@ from tensorlab._learn.exercises import notes
 from tensorlab._learn.exercises.authoring import Array, Spec
 
 _PRINTED_LIMIT = 2000
+_MOST_DRAWN = 1_000_000  # Elements. A broadcast view can have more than could ever be read.
 _brief = reprlib.Repr()
 _brief.maxlist = _brief.maxtuple = _brief.maxdict = 16
 _brief.maxstring, _brief.maxother = 120, 400
@@ -28,15 +29,16 @@ class Evidence(NamedTuple):
 
 
 def _line(name: str, value: Any) -> str:
-    if not isinstance(value, np.ndarray):
+    if not isinstance(value, np.ndarray | np.generic):
         return f"{name} = {_brief.repr(value)}"
+    value = np.asarray(value)
     values = np.array2string(value, prefix=f"{name} = ", threshold=100, separator=", ")
     return f"{name} = {values}  ({value.dtype}, shape {value.shape})"
 
 
 def _can_be_drawn(value: Any) -> bool:
     if isinstance(value, np.ndarray):
-        return value.dtype.kind in "biufcOSU"
+        return value.dtype.kind in "biufcOSU" and value.size <= _MOST_DRAWN
     return isinstance(value, Composite) or (type(value) is Tensor and value._data is not None)
 
 
