@@ -24,19 +24,19 @@ lint: .venv/dev.installed
 	$(BIN)/lint-imports --no-cache
 
 notebooks: .venv/test.installed
-	$(BIN)/python -m tests.refresh_notebooks notebooks/*.ipynb
+	$(BIN)/python -m scripts.refresh_notebooks notebooks/*.ipynb
 
 docs: .venv/test.installed
-	$(BIN)/python -m tests.api_reference
+	$(BIN)/python -m scripts.api_reference
 
 oracle: .venv-peers/installed
 	.venv-peers/bin/python -m pytest -n auto tests/oracle
 
 bench: .venv-peers/installed
-	.venv-peers/bin/python -m tests.benchmarks $(ARGS)
+	.venv-peers/bin/python -m benchmarks $(ARGS)
 
 bench-chapters: .venv/test.installed
-	$(BIN)/python -m tests.benchmarks.chapters
+	$(BIN)/python -m benchmarks.chapters
 
 # Numba's cache does not know about bounds checks, so checked kernels get a cache of their own.
 bounds: .venv/test.installed

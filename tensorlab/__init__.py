@@ -25,22 +25,10 @@ from tensorlab._core.dtypes import (
     uint64,
 )
 from tensorlab._core.shape import TensorShape
-from tensorlab._core.tensor import Tensor, is_tensor
+from tensorlab._core.tensor import is_tensor
 from tensorlab._graph.graph import Graph
-from tensorlab._graph.modes import name_scope
-from tensorlab._graph.removed import not_today as __getattr__  # noqa: F401
-from tensorlab._ops import operators as _operators  # noqa: F401
-from tensorlab._ops.arithmetic import (
-    abs,
-    add,
-    add_n,
-    divide,
-    multiply,
-    negative,
-    pow,
-    square,
-    subtract,
-)
+from tensorlab._graph.scopes import name_scope
+from tensorlab._ops.arithmetic import abs, add, add_n, divide, multiply, negative, pow, subtract
 from tensorlab._ops.constants import (
     cast,
     constant,
@@ -53,7 +41,7 @@ from tensorlab._ops.constants import (
     zeros,
     zeros_like,
 )
-from tensorlab._ops.functions import cos, exp, sigmoid, sin, sqrt, tanh
+from tensorlab._ops.functions import cos, exp, sigmoid, sin, sqrt, square, tanh
 from tensorlab._ops.gathering import gather, gather_nd
 from tensorlab._ops.joining import concat, stack
 from tensorlab._ops.logic import (
@@ -97,6 +85,8 @@ from tensorlab._ops.sequences import eye, linspace, one_hot, range
 from tensorlab._ops.shapes import expand_dims, rank, reshape, shape, size, squeeze
 from tensorlab._ops.slicing import slice, split, unstack
 from tensorlab._ops.sparse.tensor import SparseTensor
+from tensorlab._removed import not_today as __getattr__  # noqa: F401
+from tensorlab._tensor.tensor import Tensor
 
 __version__ = "0.1.0"
 

@@ -6,6 +6,7 @@ from tensorlab._learn.explain import explain
 from tensorlab._learn.explore import explore
 from tensorlab._learn.images import show_images
 from tensorlab._learn.plot import plot
+from tensorlab._learn.replacing import use_kernel
 from tensorlab._learn.samples import corpus, photo, terrain
 from tensorlab._learn.source import source
 from tensorlab._learn.tracing.trace import trace_cuda
@@ -23,4 +24,5 @@ __all__ = [
     "source",
     "terrain",
     "trace_cuda",
+    "use_kernel",
 ]

@@ -10,10 +10,9 @@ from tensorlab._ops.arithmetic import (
     multiply,
     negative,
     pow,
-    square,
     subtract,
 )
-from tensorlab._ops.functions import cos, exp, log, sigmoid, sin, sqrt, tanh
+from tensorlab._ops.functions import cos, exp, log, sigmoid, sin, softplus, sqrt, square, tanh
 from tensorlab._ops.logic import (
     equal,
     greater,
@@ -27,7 +26,7 @@ from tensorlab._ops.logic import (
     minimum,
     not_equal,
 )
-from tensorlab._ops.networks import log_softmax, softmax, softplus
+from tensorlab._ops.networks import log_softmax, softmax
 from tensorlab._ops.reductions import (
     reduce_all,
     reduce_any,

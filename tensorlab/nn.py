@@ -1,12 +1,10 @@
 """The pieces of a neural network, as in ``tf.nn``."""
 
-from tensorlab._ops.functions import sigmoid, tanh
+from tensorlab._ops.functions import relu, sigmoid, softplus, tanh
 from tensorlab._ops.networks import (
     embedding_lookup,
     log_softmax,
-    relu,
     softmax,
-    softplus,
     sparse_softmax_cross_entropy_with_logits,
 )
 

@@ -6,6 +6,7 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis.internal.conjecture import providers
 
 import tensorlab as tl
+from tensorlab._core.context import Context
 
 # Hypothesis also draws from the literals of whichever modules are loaded, so a seeded test would
 # get other examples according to what ran before it in the same process.
@@ -27,3 +28,15 @@ settings.load_profile("seeded")
 @pytest.fixture(autouse=True, scope="session")
 def _names_for_examples(doctest_namespace):
     doctest_namespace.update(np=np, tl=tl)
+
+
+def pytest_collectstart(collector):
+    # nbval skips PNG outputs, whose bytes depend on the machine's libraries. So too inside an <img>.
+    if hasattr(collector, "sanitize_patterns"):
+        collector.sanitize_patterns[r"data:image/png;base64,[\w+/=]+"] = "PNG"
+
+
+@pytest.fixture(autouse=True)
+def _no_remembered_plans():
+    """A test may patch what plans are made from."""
+    Context.plans.clear()

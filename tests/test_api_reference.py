@@ -3,8 +3,8 @@ import inspect
 
 import pytest
 
-from tests.api_reference import PAGE, render
-from tests.public_names import public_modules
+from scripts.api_reference import PAGE, render
+from scripts.public_names import public_modules
 
 FUNCTIONS = {
     value: f"{module.__name__}.{name}"
@@ -24,7 +24,7 @@ METHOD_EXAMPLES = {
 
 
 def test_the_page_is_current():
-    assert PAGE.read_text(encoding="utf-8") == render(), "Run python -m tests.api_reference."
+    assert PAGE.read_text(encoding="utf-8") == render(), "Run python -m scripts.api_reference."
 
 
 @pytest.mark.parametrize("function", FUNCTIONS, ids=FUNCTIONS.get)

@@ -4,14 +4,14 @@ import inspect
 
 import pytest
 
-from tests.public_names import RECORD, promises, public_modules
+from scripts.public_names import RECORD, promises, public_modules
 
 
 def test_the_public_interface_is_the_recorded_one():
     recorded, found = set(RECORD.read_text().splitlines()), set(promises())
     assert not recorded - found, "these were promised, and have gone or changed"
     assert not found - recorded, (
-        "if these are meant to stay for good, run python -m tests.public_names"
+        "if these are meant to stay for good, run python -m scripts.public_names"
     )
 
 

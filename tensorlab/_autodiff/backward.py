@@ -4,19 +4,20 @@ import enum
 from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypeAlias
 
+from tensorlab._autodiff.gradients import input_gradients
 from tensorlab._core.context import HOST, Device, context
-from tensorlab._core.convert import convert
 from tensorlab._core.device import placed_on
 from tensorlab._core.errors import invalid
-from tensorlab._core.op import Op, Settings, apply
+from tensorlab._core.op import Op, Settings, results_of
 from tensorlab._core.rules import INEXACT
 from tensorlab._core.shape import compatible, merged
-from tensorlab._core.tensor import Tensor
-from tensorlab._ops import arithmetic, constants
+from tensorlab._ops import constants
+from tensorlab._primitives.arithmetic import ADD
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
-# An op that was applied: its inputs, its settings, its output, and the device it ran on. Holding
+# An op that was applied: its inputs, its settings, its result or results, and the device it ran on. Holding
 # the tensors keeps their ids, by which everything here knows them, from being reused.
-Step: TypeAlias = tuple[Op, tuple[Any, ...], Settings, Tensor, Device]
+Step: TypeAlias = tuple[Op, tuple[Any, ...], Settings, Any, Device]
 
 
 class UnconnectedGradients(enum.Enum):
@@ -81,17 +82,30 @@ def zeros_for(source: Any) -> Tensor:
 
 
 def backward(
-    steps: Iterable[Step], seeds: Iterable[tuple[Tensor, Tensor]], sources: Collection[Any]
+    steps: Iterable[Step],
+    seeds: Iterable[tuple[Tensor, Tensor]],
+    sources: Collection[Any],
+    stops: Collection[int] = (),
 ) -> dict[int, Tensor]:
-    """The gradient of each source that the seeded targets depend on, by the source's id."""
+    """The gradient of each source that the seeded targets depend on, by the source's id.
+
+    The tensors whose ids are in ``stops`` count as constants.
+    """
     kept = {id(source) for source in sources if source._dtype._kind in INEXACT}
     reached, path = set(kept), []
     for step in steps:
-        if step[3]._dtype._kind in INEXACT and not reached.isdisjoint(map(id, step[1])):
-            reached.add(id(step[3]))
+        results = results_of(step[3])
+        if results[0]._dtype._kind in INEXACT and not reached.isdisjoint(map(id, step[1])):
+            reached.update(key for key in map(id, results) if key not in stops)
             path.append(step)
 
     grads: dict[int, Tensor] = {}
+
+    def collected(result: Tensor) -> Tensor | None:
+        """Every later use of it has added its share by now."""
+        key = id(result)
+        return None if key in stops else grads.get(key) if key in kept else grads.pop(key, None)
+
     state = context
     outer = state.device
     try:
@@ -100,14 +114,15 @@ def backward(
                 _accumulate(grads, target, seed)
         while path:
             op, inputs, settings, output, device = path.pop()
-            key = id(output)
-            # Every later use of this output has added its share by now.
-            grad = grads.get(key) if key in kept else grads.pop(key, None)
-            if grad is None:
+            found: list[Any] = list(map(collected, results_of(output)))
+            if all(each is None for each in found):
                 continue
-            state.device = device
+            state.device, grad = device, found[0]
+            if type(output) is tuple:
+                pairs = zip(found, output, strict=True)
+                grad = [zeros_for(result) if each is None else each for each, result in pairs]
             wanted = [id(tensor) in reached for tensor in inputs]
-            shares = op.input_gradients(wanted, grad, output, inputs, settings)
+            shares = input_gradients(op, wanted, grad, output, inputs, settings)
             for tensor, share in zip(inputs, shares, strict=True):
                 if share is not None:
                     _accumulate(grads, tensor, share)
@@ -120,4 +135,4 @@ def _accumulate(grads: dict[int, Tensor], tensor: Tensor, share: Tensor) -> None
     if share._data is None:  # A gradient has its tensor's shape, which a graph may know better.
         share._shape = merged(share._shape, tensor._shape)
     so_far = grads.get(id(tensor))
-    grads[id(tensor)] = share if so_far is None else apply(arithmetic.ADD, (so_far, share))
+    grads[id(tensor)] = share if so_far is None else apply(ADD, (so_far, share))

@@ -3,10 +3,12 @@
 from typing import Any
 
 from tensorlab._autodiff.backward import Step
+from tensorlab._autodiff.gradients import has_gradient
 from tensorlab._autodiff.recording import Recording
 from tensorlab._autodiff.variable import Variable
+from tensorlab._core.op import results_of
 from tensorlab._core.rules import INEXACT
-from tensorlab._ops import constants
+from tensorlab._primitives.views import IDENTITY, STOP_GRADIENT
 
 _LONGEST_PATH = 12
 
@@ -59,9 +61,7 @@ def _unwatched(recording: Recording, source: Any) -> str:
 
 def _passes(step: Step, index: int) -> bool:
     op, _, _, output, _ = step
-    if output._dtype._kind not in INEXACT:
-        return False
-    return callable(op.gradients) or bool(op.gradients and op.gradients[index])
+    return results_of(output)[0]._dtype._kind in INEXACT and has_gradient(op, index)
 
 
 Trails = dict[int, tuple[Step, int] | None]
@@ -73,7 +73,7 @@ def _trails(steps: list[Step], source: Any, only_gradients: bool) -> Trails:
     for step in steps:
         for index, tensor in enumerate(step[1]):
             if id(tensor) in trails and (not only_gradients or _passes(step, index)):
-                trails[id(step[3])] = (step, index)
+                trails.update(dict.fromkeys(map(id, results_of(step[3])), (step, index)))
                 break
     return trails
 
@@ -87,7 +87,7 @@ def _path(trails: Trails, end: Any) -> list[tuple[Step, int]]:
 
 
 def _show(path: list[tuple[Step, int]], end: str = "target") -> str:
-    names = [step[0].name for step, _ in path if step[0] is not constants.IDENTITY]
+    names = [step[0].name for step, _ in path if step[0] is not IDENTITY]
     if len(names) > _LONGEST_PATH:
         half = _LONGEST_PATH // 2
         names[half:-half] = [f"({len(names) - 2 * half:,} more)"]
@@ -96,11 +96,12 @@ def _show(path: list[tuple[Step, int]], end: str = "target") -> str:
 
 def _blocked(path: list[tuple[Step, int]]) -> str:
     op, _, _, output, _ = next(step for step, index in path if not _passes(step, index))
+    dtype = results_of(output)[0]._dtype
     reason = f"the path from the source to the target goes through {op.name}"
-    if op is constants.STOP_GRADIENT:
+    if op is STOP_GRADIENT:
         advice = "That op exists to block gradients. Remove it if this one should flow."
-    elif output._dtype._kind not in INEXACT:
-        reason += f", which gives {output._dtype.name}"
+    elif dtype._kind not in INEXACT:
+        reason += f", which gives {dtype.name}"
         advice = "Such values jump rather than slope. Stay in floats, with a smooth stand-in."
     else:
         advice = "That op has no gradient for this input. Compute the value with other ops."
@@ -127,7 +128,9 @@ def _disconnected(recording: Recording, trails: Trails, target: Any) -> str:
     if id(target) not in recording.tracked:
         reason = "the tape did not see the target computed from anything that it watches"
     used = {id(tensor) for step, _ in links for tensor in step[1]}
-    ends = dict.fromkeys(step[0].name for step, _ in links if id(step[3]) not in used)
+    ends = dict.fromkeys(
+        step[0].name for step, _ in links if used.isdisjoint(map(id, results_of(step[3])))
+    )
     return _none(
         reason,
         "Look for a step outside the `with` block, or a detour through NumPy or a Python number.",

@@ -4,9 +4,9 @@ from typing import Any
 
 from tensorlab._autodiff.backward import Step
 from tensorlab._core.context import context
-from tensorlab._core.op import NO_SETTINGS, Op, Settings
-from tensorlab._core.tensor import Tensor
-from tensorlab._ops.constants import IDENTITY
+from tensorlab._core.op import NO_SETTINGS, Op, Settings, results_of
+from tensorlab._primitives.views import IDENTITY
+from tensorlab._tensor.tensor import Tensor
 
 
 class Recording:
@@ -30,11 +30,11 @@ class Recording:
         self.variables[id(variable)] = variable
         self.tracked.add(id(variable))
 
-    def record(self, op: Op, inputs: tuple[Any, ...], settings: Settings, output: Tensor) -> None:
+    def record(self, op: Op, inputs: tuple[Any, ...], settings: Settings, output: Any) -> None:
         tracked = self.tracked
         for tensor in inputs:
             if id(tensor) in tracked:
-                tracked.add(id(output))
+                tracked.update(map(id, results_of(output)))
                 self.steps.append((op, inputs, settings, output, context.device))
                 return
 

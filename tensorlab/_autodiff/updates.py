@@ -6,10 +6,15 @@ from typing import Any, NamedTuple
 from tensorlab._core import dtypes
 from tensorlab._core.context import Device
 from tensorlab._core.errors import invalid
-from tensorlab._core.op import NO_SETTINGS, Op, Settings, run
+from tensorlab._core.op import NO_SETTINGS, Op, Settings
 from tensorlab._core.shape import Shape, TensorShape, compatible
-from tensorlab._core.tensor import Tensor
-from tensorlab._ops import arithmetic, constants, logic, rearranging, slicing
+from tensorlab._ops import constants
+from tensorlab._primitives.arithmetic import ADD, SUBTRACT
+from tensorlab._primitives.elementwise import SELECT
+from tensorlab._primitives.rearranging import BROADCAST_TO
+from tensorlab._primitives.slicing import SLICE, UNSLICE
+from tensorlab._primitives.views import IDENTITY
+from tensorlab._tensor.tensor import Tensor, run
 
 
 class Update(NamedTuple):
@@ -29,7 +34,7 @@ class Update(NamedTuple):
 
 
 def _replace(old: Tensor | None, value: Tensor, device: Device, settings: Settings) -> Tensor:
-    return run(constants.IDENTITY, (value,), NO_SETTINGS, device)
+    return run(IDENTITY, (value,), NO_SETTINGS, device)
 
 
 def _combining(name: str, node: str, op: Op) -> Update:
@@ -43,11 +48,11 @@ def _combining(name: str, node: str, op: Op) -> Update:
 
 
 def _replace_part(old: Tensor, value: Tensor, device: Device, settings: Settings) -> Tensor:
-    part_shape, _ = slicing.SLICE.rule(old, **settings)
+    part_shape, _ = SLICE.rule(old, **settings)
 
     def spread(x: Tensor) -> Tensor:
-        part = run(rearranging.BROADCAST_TO, (x,), {"sizes": part_shape}, device)
-        return run(slicing.UNSLICE, (part,), {**settings, "sizes": old._shape}, device)
+        part = run(BROADCAST_TO, (x,), {"sizes": part_shape}, device)
+        return run(UNSLICE, (part,), {**settings, "sizes": old._shape}, device)
 
     pairs = zip(value._shape[::-1], part_shape[::-1], strict=False)
     if len(value._shape) > len(part_shape) or any(have not in (1, want) for have, want in pairs):
@@ -56,10 +61,10 @@ def _replace_part(old: Tensor, value: Tensor, device: Device, settings: Settings
             "Give a value of that shape, or one that broadcasts to it."
         )
     inside = spread(constants.one(dtypes.bool))
-    return run(logic.SELECT, (inside, spread(value), old), NO_SETTINGS, device)
+    return run(SELECT, (inside, spread(value), old), NO_SETTINGS, device)
 
 
 REPLACE = Update("assign", "Assign", _replace)
-ADD = _combining("assign_add", "AssignAdd", arithmetic.ADD)
-SUBTRACT = _combining("assign_sub", "AssignSub", arithmetic.SUBTRACT)
+INCREASE = _combining("assign_add", "AssignAdd", ADD)
+DECREASE = _combining("assign_sub", "AssignSub", SUBTRACT)
 REPLACE_PART = Update("assign", "StridedSliceAssign", _replace_part)

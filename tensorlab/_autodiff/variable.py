@@ -10,18 +10,17 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tensorlab._autodiff.recording import Recording
-from tensorlab._autodiff.updates import ADD, REPLACE, REPLACE_PART, SUBTRACT, Update
+from tensorlab._autodiff.updates import DECREASE, INCREASE, REPLACE, REPLACE_PART, Update
 from tensorlab._core.context import context
-from tensorlab._core.convert import convert
 from tensorlab._core.dtypes import DType, as_dtype
 from tensorlab._core.errors import public
 from tensorlab._core.op import NO_SETTINGS, Settings
-from tensorlab._core.operand import Operand
 from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.shape import Shape, TensorShape, compatible
-from tensorlab._core.tensor import Tensor, wrap
 from tensorlab._kernels import Array
-from tensorlab._ops import constants, slicing
+from tensorlab._primitives.views import IDENTITY
+from tensorlab._tensor.keys import key_of
+from tensorlab._tensor.tensor import Operators, Tensor, convert
 
 _serials = itertools.count()
 
@@ -49,7 +48,7 @@ def _not_in_place(symbol: str, remedy: str) -> Callable[[Any, Any], NoReturn]:
     return operator
 
 
-class Variable(Operand):
+class Variable(Operators):
     """A tensor that can be given new values, such as a model's weights. Ops accept it as a tensor.
 
     Its dtype and shape are fixed, unless ``shape`` leaves sizes open. Tapes watch it if it is
@@ -171,7 +170,7 @@ class Variable(Operand):
             )
         if state.recorders:
             if value._data is not None:  # A tensor of its own, which only this read is known by.
-                value = wrap(value._data, value._dtype, value._device)
+                value = object.__new__(Tensor)._become(value)
             for recorder in state.recorders:
                 if type(recorder) is Recording:
                     recorder.record_read(self, value)
@@ -240,27 +239,25 @@ class Variable(Operand):
         self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
     ) -> Any:
         """Add a tensor of the same shape to the values."""
-        return self._update(ADD, delta, name, read_value)
+        return self._update(INCREASE, delta, name, read_value)
 
     @public
     def assign_sub(
         self, delta: Any, use_locking: Any = None, name: str | None = None, read_value: bool = True
     ) -> Any:
         """Subtract a tensor of the same shape from the values."""
-        return self._update(SUBTRACT, delta, name, read_value)
+        return self._update(DECREASE, delta, name, read_value)
 
     def _assign_part(self, index: Any, value: Any, name: str | None = None) -> Any:
-        return self._update(REPLACE_PART, value, name, settings={"key": slicing.key_of(index)})
+        return self._update(REPLACE_PART, value, name, settings={"key": key_of(index)})
 
     def __getitem__(self, index: Any) -> Any:
-        taken: Any = Operand.__getitem__(self, index)
+        taken: Any = Operators.__getitem__(self, index)
         part = taken
         if taken._data is not None:
-            part = object.__new__(_Part)
-            part._data, part._shape = taken._data, taken._shape
-            part._dtype, part._device = taken._dtype, taken._device
+            part = object.__new__(_Part)._become(taken)
             for recorder in context.recorders:
-                recorder.record(constants.IDENTITY, (taken,), NO_SETTINGS, part)
+                recorder.record(IDENTITY, (taken,), NO_SETTINGS, part)
         part.assign = partial(self._assign_part, index)
         return part
 

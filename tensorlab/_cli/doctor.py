@@ -16,7 +16,7 @@ import numpy as np
 
 import tensorlab as tl
 from tensorlab._cli import compiling, installation
-from tensorlab._core import card
+from tensorlab._core import gpu
 from tensorlab._kernels import cache
 from tensorlab._kernels.cpu.threads import THREADS
 from tensorlab._learn import course_folder
@@ -133,7 +133,7 @@ def _chapters() -> Iterator[Finding]:
 
 def _gpu() -> Iterator[Finding]:
     try:
-        if problem := card.problem():
+        if problem := gpu.problem():
             yield Finding("GPU", "found, but cannot be used", problem)
             return
         count = len(tl.config.list_physical_devices("GPU"))
@@ -143,7 +143,7 @@ def _gpu() -> Iterator[Finding]:
             if doubled != [2, 4]:
                 raise ArithmeticError(f"[1, 2] + [1, 2] gave {doubled}")
     except Exception as error:
-        yield _failure("GPU", error, card.HOW_TO_INSTALL)
+        yield _failure("GPU", error, gpu.HOW_TO_INSTALL)
         return
     if numba.config.ENABLE_CUDASIM:
         yield Finding("GPU", "the simulator (NUMBA_ENABLE_CUDASIM is set): right, but slow")

@@ -1,6 +1,7 @@
 """What surrounds an op when it is called: a device, perhaps a graph, perhaps tapes."""
 
 import threading
+from collections.abc import Mapping
 from typing import Any, NamedTuple, Protocol
 
 
@@ -35,6 +36,8 @@ class Context(threading.local):
     device: Device = HOST
     graph: GraphBuilder | None = None
     recorders: tuple[Recorder, ...] = ()
+    plans: dict[tuple[Any, ...], Any] = {}  # noqa: RUF012 (all threads share it)
+    kernels: Mapping[str, Any] = {}  # What learn.use_kernel has put in an op's place, by its id.
     scope: str = ""  # The prefix of new names, such as "layer/".
 
 

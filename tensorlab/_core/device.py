@@ -4,7 +4,7 @@ import re
 from contextlib import AbstractContextManager
 from typing import NamedTuple
 
-from tensorlab._core import card
+from tensorlab._core import gpu
 from tensorlab._core.context import HOST, Device, context
 from tensorlab._kernels.interrupts import Override
 
@@ -42,7 +42,7 @@ def device(device_name: str | None) -> AbstractContextManager[None]:
     """
     place = parse_device(device_name)
     if place.kind == "GPU" and context.graph is None:
-        card.require(place)
+        gpu.require(place)
     return placed_on(place)
 
 
@@ -59,5 +59,5 @@ def list_physical_devices(device_type: str | None = None) -> list[PhysicalDevice
     """
     places = [HOST] if device_type in (None, "CPU") else []
     if device_type in (None, "GPU"):
-        places += [Device("GPU", number) for number in range(card.count())]
+        places += [Device("GPU", number) for number in range(gpu.count())]
     return [PhysicalDevice(f"/physical_device:{kind}:{number}", kind) for kind, number in places]

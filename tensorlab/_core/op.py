@@ -1,123 +1,98 @@
-"""The record that defines an op, and the one function that reads it."""
+"""The record that says what a primitive op is. Everything else asks it."""
 
-import math
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from typing import Any, TypeAlias
+from collections.abc import Callable, Mapping
+from dataclasses import KW_ONLY, dataclass, field
+from enum import Enum
+from typing import Any, NamedTuple, TypeAlias
 
-from tensorlab._core import card
-from tensorlab._core.context import HOST, Device, context
+import numpy as np
+
 from tensorlab._core.dtypes import DType
-from tensorlab._core.errors import ResourceExhaustedError, invalid
-from tensorlab._core.settings import Late
-from tensorlab._core.shape import Shape, is_known
-from tensorlab._core.tensor import Tensor, wrap
-from tensorlab._kernels import Launcher, Refusal
+from tensorlab._core.errors import Function, public
+from tensorlab._core.shape import Shape
 
 Spec: TypeAlias = tuple[Shape, DType]
+# The plain values that steer an op, such as shapes and axes. ``...`` means "not given".
 Settings: TypeAlias = dict[str, Any]
-Gradient: TypeAlias = Callable[..., Any]
 
 NO_SETTINGS: Settings = {}
 
 
+class SymbolicSetting(NamedTuple):
+    """A setting that a graph computes, as in ``reshape(x, shape(y))``.
+
+    A rule sees ``None`` for whatever of it is not known yet. When the graph runs, ``read`` makes
+    it plain.
+    """
+
+    tensor: Any
+    rank: int
+    read: Callable[[Any], Any]
+
+
+Kind = Enum("Kind", "ELEMENTWISE MOVE REDUCTION MATRIX_PRODUCT SPARSE RANDOM OTHER")
+
+
 @dataclass(frozen=True, slots=True, eq=False)
 class Op:
-    """A primitive op with one result. Everything else is composed of these."""
+    """A primitive op. Every other is composed of these."""
 
-    name: str  # As errors say it.
+    id: str  # Kernels register against it. Two records share one only to share their kernels.
     node: str  # As TensorFlow names its node in a graph.
-    # rule(*inputs, **settings) gives the result's shape and dtype. It reads no values, accepts
-    # unknown sizes, and raises every error that shapes, dtypes and settings can cause.
-    rule: Callable[..., Spec]
-    # The CUDA launcher has the same name, in the file of the same name under _kernels/cuda.
-    cpu: Launcher
-    # For each input, gradient(grad, output, *inputs, **settings), or None if it has none. An op
-    # with any number of inputs has one function, which returns them all.
-    gradients: tuple[Gradient | None, ...] | Gradient = ()
-    # The inputs whose elements reach the result unchanged; `...` for all of them.
-    moves: Any = ()
+    kind: Kind
+    # rule(*inputs, **settings) gives the result's shape and dtype, or a list of them. It reads no
+    # values, accepts unknown sizes, and raises every error that shapes, dtypes and settings can cause.
+    rule: Callable[..., Any]
+    # plan(target, out, *inputs, **settings) works out the kernel's arguments from layouts, and gives
+    # the function that runs on buffers. That checks what only values show, raising Refusal.
+    plan: Callable[..., Any]
+    _: KW_ONLY
+    name: str = ""  # As errors say it, where that is not the id.
+    moves: Any = ()  # The inputs whose elements reach the result unchanged; `...` for all of them.
+    family: str = ""  # Of ops whose kernels differ only in their scalar function.
+    scalar: Any = None
+    special: Mapping[str, Any] = field(default_factory=dict)  # Others, by kinds of dtype.
+    slopes: tuple[Callable[..., Any], ...] = ()  # Elementwise: slope(out, *inputs), for each input.
+    writes: int = 1  # How many of its kernel's last arguments are results.
+    no_kernel: str = ""  # Why it has none.
+    on_host: str = ""  # Why the CPU does it, even on a GPU.
+    trusted: bool = False  # Kernels index memory by its result, so nobody else may supply that.
 
-    def input_gradients(
-        self,
-        wanted: Sequence[bool],
-        grad: Tensor,
-        output: Tensor,
-        inputs: Sequence[Tensor],
-        settings: Settings,
-    ) -> list[Tensor | None]:
-        """The gradient of each wanted input, given the output's; None for the others."""
-        if callable(self.gradients):
-            found = self.gradients(grad, output, *inputs, **settings)
-            return [each if want else None for each, want in zip(found, wanted, strict=True)]
-        functions = self.gradients or (None,) * len(inputs)
-        return [
-            function(grad, output, *inputs, **settings) if want and function else None
-            for function, want in zip(functions, wanted, strict=True)
-        ]
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "name", self.name or self.id)
+        OPS.setdefault(self.id, self)
+
+    def scalar_for(self, dtype: np.dtype) -> Any:
+        return next((f for kinds, f in self.special.items() if dtype.kind in kinds), self.scalar)
 
 
-def apply(
-    op: Op, inputs: tuple[Tensor, ...], name: str | None = None, settings: Settings = NO_SETTINGS
-) -> Tensor:
-    """Run an op now or add it to a graph, and tell any tapes."""
-    state = context
-    graph = state.graph
-    for tensor in inputs:
-        if tensor._data is None:
-            graph = tensor.graph  # type: ignore[attr-defined]
-    if graph is None and settings:
-        graph = _graph_of(tuple(settings.values()))
-    if graph is None:
-        output = run(op, inputs, settings, state.device)
-    else:
-        output = graph._add_node(op, inputs, settings, name)
-    for recorder in state.recorders:
-        recorder.record(op, inputs, settings, output)
-    return output
+OPS: dict[str, Op] = {}
 
 
-def _graph_of(values: tuple[Any, ...]) -> Any:
-    for value in values:
-        if type(value) is Late:
-            return value.tensor.graph  # type: ignore[attr-defined]
-        if type(value) is tuple and (graph := _graph_of(value)) is not None:
-            return graph
-    return None
+def results_of(output: Any) -> tuple[Any, ...]:
+    """What ``apply`` gave, as a tuple even if it is one tensor."""
+    return output if type(output) is tuple else (output,)
 
 
-def run(op: Op, inputs: Sequence[Tensor], settings: Settings, device: Device) -> Tensor:
-    """Check and compute one op, on inputs that have values."""
-    shape: Shape = None
-    dtype: Any = None
-    try:
-        if len(inputs) == 2 and not settings and device is HOST:
-            # Spelling out the commonest call spares a tiny `x + y` a fifth of its time.
-            x, y = inputs
-            if x._device is y._device is HOST:
-                shape, dtype = op.rule(x, y)
-                return wrap(op.cpu(shape, dtype._numpy, x._data, y._data), dtype)
-        shape, dtype = op.rule(*inputs, **settings)
-        if device.kind == "GPU":
-            return wrap(card.launch(op, device, shape, dtype, inputs, settings), dtype, device)
-        arrays = [tensor._data if tensor._device is HOST else tensor._host() for tensor in inputs]
-        return wrap(op.cpu(shape, dtype._numpy, *arrays, **settings), dtype, device)
-    except Refusal as refusal:
-        raise invalid(f"{op.name} {refusal}") from None
-    except MemoryError as error:
-        raise _out_of_memory(op, shape, dtype, device, error) from None
+class Makeup(NamedTuple):
+    own: Op | None  # The primitive that a public function stands for; None if it is composed.
+    others: tuple[Op, ...]  # The main ones that it uses besides, or for some arguments instead.
 
 
-def _out_of_memory(
-    op: Op, shape: Shape, dtype: DType, device: Device, error: MemoryError
-) -> Exception:
-    needed = str(error)
-    if is_known(shape):
-        size = math.prod(shape) * dtype._numpy.itemsize
-        needed = f"shape {shape} of {dtype.name} takes {size:,} bytes"
-    return ResourceExhaustedError(
-        None,
-        None,
-        f"{op.name} ran out of memory on {device.kind}:{device.number}: {needed}. "
-        "Work on a part at a time, or use a sparse tensor if most elements are zero.",
-    )
+MAKEUPS: dict[Callable[..., Any], Makeup] = {}
+
+
+def applies(own: Op | None, *others: Op) -> Callable[[Function], Function]:
+    """Mark a public function that converts its arguments and applies the primitive ``own``."""
+
+    def mark(function: Function) -> Function:
+        marked = public(function)
+        MAKEUPS[marked] = Makeup(own, others)
+        return marked
+
+    return mark
+
+
+def composed_of(*primitives: Op) -> Callable[[Function], Function]:
+    """Mark a public function that has no kernel of its own."""
+    return applies(None, *primitives)

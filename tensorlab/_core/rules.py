@@ -8,9 +8,8 @@ from typing import Any
 
 from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import invalid, invalid_dtype
-from tensorlab._core.settings import LARGEST
-from tensorlab._core.shape import Shape, compatible, is_known
-from tensorlab._core.tensor import Tensor
+from tensorlab._core.shape import LARGEST, Shape, compatible, is_known, merged
+from tensorlab._core.tensor import TensorBase
 
 # Sets of NumPy's letters for kinds of dtype.
 ANYTHING, NUMBERS, REALS, INEXACT, FLOATS, INTEGERS, BOOLEANS = (
@@ -45,7 +44,7 @@ def check_kind(op: str, dtype: DType, kinds: str, argument: str = "") -> None:
         raise invalid_dtype(f"{op} takes {wanted}{role}, and got {dtype.name}. {remedy}")
 
 
-def common_dtype(op: str, *tensors: Tensor) -> DType:
+def common_dtype(op: str, *tensors: TensorBase) -> DType:
     dtype = tensors[0]._dtype
     for tensor in tensors:
         if tensor._dtype is not dtype:
@@ -122,3 +121,14 @@ def _broadcast_remedy(a: Shape, b: Shape) -> str:
             new_axes = ", None" * (len(long) - len(short))
             return f"To line up the leading axes, extend the {which} with {name}[...{new_axes}]."
     return "Shapes line up from the right, and each pair of sizes must be equal or include a 1."
+
+
+def common_shape(op: str, parts: Sequence[TensorBase], remedy: str) -> Shape:
+    common = None
+    for part in parts:
+        if not compatible(common, part._shape):
+            raise invalid(
+                f"{op} needs tensors of one shape, and got {common} and {part._shape}. {remedy}"
+            )
+        common = merged(common, part._shape)
+    return common

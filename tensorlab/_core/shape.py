@@ -145,3 +145,8 @@ class TensorShape:
 
     def __reduce__(self) -> tuple[Any, ...]:
         return TensorShape, (self._dims,)
+
+
+MAX_RANK = 64
+
+LARGEST = 2**63 - 1  # The most that a size, or a count of elements, can be.

@@ -1,18 +1,16 @@
-"""Tensor: a flat buffer, a shape, a dtype and a device."""
+"""What a tensor holds: a flat buffer, a shape, a dtype and a device."""
 
 import operator
-from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import numpy as np
 from numba import types
 
-from tensorlab._core import card
-from tensorlab._core.context import HOST, Device
-from tensorlab._core.dtypes import BY_NUMPY, DType
+from tensorlab._core import gpu
+from tensorlab._core.context import Device
+from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import reported
 from tensorlab._core.operand import Operand
-from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.shape import Shape, TensorShape
 from tensorlab._kernels import Array
 
@@ -22,25 +20,22 @@ _REFUSED_BY_NUMBA = types.PyObject(
 )
 
 
-class Tensor(Operand):
-    """An immutable array whose elements share one dtype. Ops make tensors; start with ``constant``.
+class TensorBase:
+    """All of a Tensor but its operators, which need the ops that are built on this."""
 
-    >>> x = tl.constant([[1, 2], [3, 4]])
-    >>> print(x[:, 0] * 10)
-    tl.Tensor([10 30], shape=(2,), dtype=int32)
-    """
-
-    __module__ = "tensorlab"
-    __slots__ = ("__weakref__", "_data", "_device", "_dtype", "_shape")
-    # C-contiguous and never written to, though left writable: a read-only flag would make every
-    # kernel compile twice. On a GPU it is a CardArray, and a symbolic tensor has None.
+    __slots__ = ("__weakref__", "_data", "_device", "_dtype", "_shape", "_signature")
+    # Flat and never written to, though left writable: a read-only flag would make every kernel
+    # compile twice. On a GPU it is a DeviceArray, and a symbolic tensor has None.
     _data: Any
     _shape: Shape
     _dtype: DType
     _device: Device
+    _signature: str  # The last three in one, by which plans are looked up.
 
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        raise TypeError("Tensors are made by ops. Use tl.constant(value) to make one from values.")
+    def _become(self, other: "TensorBase") -> Any:
+        self._data, self._shape, self._dtype = other._data, other._shape, other._dtype
+        self._device, self._signature = other._device, other._signature
+        return self
 
     @property
     def shape(self) -> TensorShape:
@@ -73,12 +68,10 @@ class Tensor(Operand):
             "TensorFlow 1 code, put tf.disable_v2_behavior() after `import tensorlab.compat.v1 as tf`."
         )
 
-    def _read(self) -> "Tensor":
-        return self
-
     def _host(self) -> Array:
         """The values in host memory, not copied if they are there already. Never write to them."""
-        return self._data if self._device.kind == "CPU" else self._data.to_host()
+        flat = self._data if self._device.kind == "CPU" else self._data.to_host()
+        return flat.reshape(self._shape)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
         if copy is False and self._device.kind == "GPU":
@@ -90,14 +83,14 @@ class Tensor(Operand):
     def _in_gpu_memory(self) -> bool:
         """Strings stay on the host, and so does all that the simulator holds."""
         placed = self._data is not None and self._device.kind == "GPU"
-        return placed and self._dtype._kind != "O" and not card.is_simulated()
+        return placed and self._dtype._kind != "O" and not gpu.is_simulated()
 
     @property
     def __cuda_array_interface__(self) -> dict[str, Any]:
         """Where a GPU tensor's elements lie, for CuPy, PyTorch or Numba to read. Never write there."""
         if not self._in_gpu_memory():
             raise AttributeError("Only a tensor in a GPU's memory has __cuda_array_interface__.")
-        return self._data.interface()
+        return self._data.reshape(self._shape).interface()
 
     @property
     def _numba_type_(self) -> Any:
@@ -114,7 +107,9 @@ class Tensor(Operand):
         )
         if self._in_gpu_memory() and to_gpu:
             options.pop("dl_device", None)
-            return card.dlpack_capsule(self._data, copy=copy, **{"stream": None} | options)
+            return gpu.dlpack_capsule(
+                self._data.reshape(self._shape), copy=copy, **{"stream": None} | options
+            )
         if copy is False and self._device.kind == "GPU":
             raise BufferError("A GPU tensor reaches the host only as a copy. Leave out copy=False.")
         # PyTorch would write through a shared buffer, so sharing has to be asked for.
@@ -132,12 +127,6 @@ class Tensor(Operand):
                 "A scalar tensor has no axis to take len() of. tl.size counts elements."
             )
         return self._shape[0]
-
-    @reported()
-    def __iter__(self) -> Iterator["Tensor"]:
-        if not self._shape:
-            raise TypeError("A scalar tensor has no axis to loop over. Use .numpy() for its value.")
-        return (self[i] for i in range(len(self)))
 
     @reported()
     def __bool__(self) -> bool:
@@ -183,11 +172,6 @@ class Tensor(Operand):
             "with tl.tensor_scatter_nd_update, or use a tl.Variable and v[0].assign(...)."
         )
 
-    def __hash__(self) -> int:
-        raise TypeError(
-            "A tensor is unhashable, as == compares its elements. Use id(x) as the key."
-        )
-
     def _describe(self, show: Any) -> str:
         text = show(self._host()[()])
         return "\n" + text if "\n" in text else text
@@ -199,25 +183,6 @@ class Tensor(Operand):
         values = self._describe(repr if self._shape else str)
         return f"<tl.Tensor: shape={self._shape}, dtype={self._dtype.name}, numpy={values}>"
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return reduced(Tensor, np.asarray(self))
-
-    def __setstate__(self, state: tuple[int, Array]) -> None:
-        (values,) = saved_parts(self, state)
-        self._data, self._shape, self._device = np.array(values, order="C"), values.shape, HOST
-        self._dtype = BY_NUMPY[values.dtype]
-
-
-_new = object.__new__
-
-
-def wrap(data: Any, dtype: DType | None = None, device: Device = HOST) -> Tensor:
-    """A tensor that takes over a C-contiguous, writable array. Nobody may change it afterwards."""
-    tensor = _new(Tensor)
-    tensor._data, tensor._shape, tensor._device = data, data.shape, device
-    tensor._dtype = BY_NUMPY[data.dtype] if dtype is None else dtype
-    return tensor
-
 
 class Composite:
     """A tensor-like value made of several tensors, such as a sparse or a ragged one."""
@@ -228,24 +193,24 @@ class Composite:
     _how_to_densify: str
 
     @property
-    def values(self) -> Tensor:
+    def values(self) -> Any:
         raise NotImplementedError
 
     def with_values(self, new_values: Any) -> "Composite":
         raise NotImplementedError
 
-    def _dense_shape(self) -> Tensor:
+    def _dense_shape(self) -> Any:
         """What ``tl.shape`` gives, in int64."""
         raise NotImplementedError
 
-    def _size(self) -> Tensor:
+    def _size(self) -> Any:
         """What ``tl.size`` gives, in int64."""
         raise NotImplementedError
 
-    def _components(self) -> tuple[Tensor, ...]:
+    def _components(self) -> tuple[Any, ...]:
         raise NotImplementedError
 
-    def _with_components(self, *components: Tensor) -> "Composite":
+    def _with_components(self, *components: Any) -> "Composite":
         raise NotImplementedError
 
 

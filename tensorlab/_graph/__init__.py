@@ -1,1 +1,1 @@
-"""TensorFlow 1: graphs, sessions, and its spellings."""
+"""Graphs: ops recorded to run later. TensorFlow 1's names for them are in ``compat.v1``."""

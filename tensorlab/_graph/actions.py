@@ -6,11 +6,11 @@ from typing import Any
 from tensorlab._autodiff.updates import REPLACE, Update
 from tensorlab._core.errors import FailedPreconditionError, InvalidArgumentError, invalid
 from tensorlab._core.op import Settings
-from tensorlab._core.tensor import Tensor
+from tensorlab._tensor.tensor import Tensor
 
 
 def unfed(node: Any) -> InvalidArgumentError:
-    tensor = node._output
+    tensor = node._result
     error = invalid(
         f"You must feed a value for placeholder tensor '{node.name}', of dtype {tensor.dtype.name} "
         f"and shape {tensor.shape}.\nPass one with session.run(..., feed_dict={{placeholder: values}})."

@@ -4,11 +4,11 @@ import threading
 from typing import Any
 
 from tensorlab._core.errors import USER_ERRORS, reported
-from tensorlab._core.operand import OPERATORS
+from tensorlab._core.shape import TensorShape
 
 
 class _Process:
-    old_shapes = False
+    shape_class = TensorShape  # Of symbolic tensors.
     graph: Any = None  # The graph that ops go to outside any `as_default`, once eager mode is off.
 
 
@@ -33,6 +33,3 @@ def evaluate(fetch: Any, feed_dict: Any, session: Any) -> Any:
             )
         session = thread.sessions[-1]
     return session.run(fetch, feed_dict)
-
-
-OPERATORS["eval"] = evaluate

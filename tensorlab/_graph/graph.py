@@ -12,14 +12,16 @@ from tensorlab._autodiff.updates import REPLACE, Update
 from tensorlab._core.context import context
 from tensorlab._core.errors import InvalidArgumentError, as_build_error
 from tensorlab._core.op import NO_SETTINGS, Op, Settings, Spec
-from tensorlab._core.settings import resolved
 from tensorlab._core.shape import is_known
-from tensorlab._core.tensor import Tensor
 from tensorlab._graph import actions, defaults, static
 from tensorlab._graph.nodes import Operation, SymbolicTensor
 from tensorlab._kernels import Refusal
-from tensorlab._kernels.sequences import range_length
-from tensorlab._ops import constants, sequences, shapes
+from tensorlab._kernels.interrupts import scoped
+from tensorlab._primitives.constants import CONSTANT
+from tensorlab._primitives.sequences import RANGE, range_length
+from tensorlab._primitives.views import RANK, SHAPE, SIZE
+from tensorlab._tensor.settings import resolved
+from tensorlab._tensor.tensor import Tensor
 
 _TOP_NAME, _INNER_NAME = (
     re.compile(r"[A-Za-z0-9.][\w.\\/>-]*", re.A),
@@ -31,7 +33,10 @@ _TYPES = {
     "concat": "ConcatV2",
     "floordiv": "FloorDiv",
     "range": "Range",
+    "one_hot": "OneHot",
+    "split": "Split",
     "stack": "Pack",
+    "unstack": "Unpack",
     "strided_slice": "StridedSlice",
     "transpose": "Transpose",
     "truediv": "RealDiv",
@@ -69,7 +74,7 @@ class Graph:
         self._finalized = False
         self._lock = threading.RLock()
 
-    @contextmanager
+    @scoped
     def as_default(self) -> Iterator["Graph"]:
         """Send this thread's ops here, for a ``with`` block."""
         outer_scope = context.scope
@@ -100,11 +105,11 @@ class Graph:
         if not colon:
             raise ValueError(f"{name!r} names an operation. Its tensor is {name + ':0'!r}.")
         outputs = self.get_operation_by_name(node).outputs
-        if number != "0" or not outputs:
+        if not number.isdecimal() or int(number) >= len(outputs):
             raise KeyError(
                 f"The graph has no tensor {name!r}: {node!r} has {len(outputs)} outputs."
             )
-        return outputs[0]
+        return outputs[int(number)]
 
     def finalize(self) -> None:
         """Refuse any more nodes. This catches a training loop that adds some on each step."""
@@ -141,7 +146,7 @@ class Graph:
         self,
         name: str,
         kind: str,
-        spec: Spec | None,
+        spec: Spec | list[Spec] | None,
         inputs: tuple[Any, ...] = (),
         settings: Settings = NO_SETTINGS,
         **fields: Any,
@@ -155,19 +160,20 @@ class Graph:
         node._graph, node._name, node._type, node._device = self, name, kind, context.device
         node._inputs, node._settings = inputs, settings
         if settings:
-            late: list[Any] = []
-            resolved(tuple(settings.values()), lambda each: late.append(each.tensor))
-            node._late = tuple(late)
+            computed: list[Any] = []
+            resolved(tuple(settings.values()), lambda each: computed.append(each.tensor))
+            node._setting_inputs = tuple(computed)
         for field, value in fields.items():
             setattr(node, f"_{field}", value)
-        for needed in node._needs():
+        for needed in (*(tensor._node for tensor in node._reads()), *node._after):
             if needed._graph is not self:
                 raise ValueError(
                     f"{name} mixes two graphs: {needed.name} belongs to another. Build it again in "
                     "this one; tensors made before reset_default_graph() belong to the old graph."
                 )
-        if spec is not None:
-            node._output = SymbolicTensor(node, *spec)
+        specs = spec if isinstance(spec, list) else [spec] if spec else []
+        node._outputs = tuple(SymbolicTensor(node, i, *each) for i, each in enumerate(specs))
+        node._result = node._outputs[0] if type(spec) is tuple else node._outputs
         with self._lock:
             node._index = len(self._nodes)
             self._nodes.append(node)
@@ -176,7 +182,7 @@ class Graph:
 
     def _add_constant(self, name: str, values: Any, dtype: Any) -> SymbolicTensor:
         spec, settings = (values.shape, dtype), {"value": values}
-        return self._add(name, "Const", spec, (), settings, op=constants.CONSTANT)._output
+        return self._add(name, "Const", spec, (), settings, op=CONSTANT)._result
 
     def _captured(self, tensor: Tensor, owner: str, role: str) -> Any:
         if tensor._data is None:
@@ -185,23 +191,22 @@ class Graph:
 
     def _add_node(
         self, op: Op, inputs: tuple[Any, ...], settings: Settings, name: str | None
-    ) -> SymbolicTensor:
+    ) -> Any:
         known = {key: resolved(value, static.setting) for key, value in settings.items()}
         try:
-            shape, dtype = op.rule(*inputs, **known)
+            spec = op.rule(*inputs, **known)
         except InvalidArgumentError as error:
             raise as_build_error(error) from None
         name = self._unique(name or op.node)
         if (answer := _answered_by_shape(op, inputs)) is not None:
-            return self._add_constant(name, np.array(answer, dtype._numpy), dtype)
+            return self._add_constant(name, np.array(answer, spec[1]._numpy), spec[1])
         inputs = tuple(
             each if each._data is None else self._captured(each, name, _role(op, i))
             for i, each in enumerate(inputs)
         )
-        if op is sequences.RANGE:
-            shape = (_range_length(inputs),)
-        kind = _TYPES.get(op.node, op.node)
-        return self._add(name, kind, (shape, dtype), inputs, settings, op=op)._output
+        if op is RANGE:
+            spec = (_range_length(inputs),), spec[1]
+        return self._add(name, _TYPES.get(op.node, op.node), spec, inputs, settings, op=op)._result
 
     def _add_variable(
         self, variable: Any, first: Tensor, name: str | None
@@ -219,7 +224,7 @@ class Graph:
         )
         node = self._add(name, "VariableV2", spec, action=actions.read, variable=variable)
         self._variables.append(variable)
-        return node._output, initializer
+        return node._result, initializer
 
     def _add_update(
         self, variable: Any, update: Update, value: Tensor, settings: Settings, name: str | None
@@ -235,7 +240,7 @@ class Graph:
             settings,
             action=actions.updating(update),
             variable=variable,
-        )._output
+        )._result
 
     def _add_group(self, name: str, nodes: list[Operation]) -> Operation:
         return self._add(self._unique(name), "NoOp", None, after=tuple(nodes))
@@ -249,10 +254,10 @@ def _role(op: Op, index: int) -> str:
 
 def _answered_by_shape(op: Op, inputs: tuple[Tensor, ...]) -> Any:
     """The result of ``shape``, ``size`` or ``rank``, where the graph knows it already."""
-    if op is shapes.RANK:
+    if op is RANK:
         return inputs[0].ndim
-    if op in (shapes.SHAPE, shapes.SIZE) and is_known(inputs[0]._shape):
-        return inputs[0]._shape if op is shapes.SHAPE else inputs[0].shape.num_elements()
+    if op in (SHAPE, SIZE) and is_known(inputs[0]._shape):
+        return inputs[0]._shape if op is SHAPE else inputs[0].shape.num_elements()
     return None
 
 
@@ -261,7 +266,7 @@ def _range_length(ends: tuple[Any, ...]) -> int | None:
     if any(value is None for value in values):
         return None
     try:
-        return range_length(*(value._data[()] for value in values if value is not None))
+        return range_length(*(value._host()[()] for value in values if value is not None))
     except Refusal as refusal:
         raise ValueError(f"range {refusal}") from None
 

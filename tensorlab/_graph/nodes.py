@@ -1,18 +1,21 @@
 """A graph's parts: operations, and the symbolic tensors that stand for their results."""
 
 from collections.abc import Callable, Iterator
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import Any, NoReturn
 
 from tensorlab._core.context import HOST, Device
 from tensorlab._core.dtypes import DType
 from tensorlab._core.op import Op, Settings
 from tensorlab._core.shape import Shape, TensorShape, compatible, merged
-from tensorlab._core.tensor import Tensor
 from tensorlab._graph import defaults, static
-from tensorlab._graph.dimensions import OldShape, plain_shape
+from tensorlab._tensor.tensor import Tensor
 
-if TYPE_CHECKING:
-    from tensorlab._graph.graph import Graph
+
+def plain_shape(shape: Any) -> Shape:
+    """The sizes in a shape that a user wrote, which may hold an old shape's unknown dimensions."""
+    if isinstance(shape, list | tuple):
+        shape = [None if getattr(size, "value", 0) is None else size for size in shape]
+    return TensorShape(shape)._dims
 
 
 def _device_name(device: Device) -> str:
@@ -20,18 +23,21 @@ def _device_name(device: Device) -> str:
 
 
 class Operation:
-    """A node of a graph. Running it does something; most also give a tensor."""
+    """A node of a graph. Running it does something; most also give a tensor, or several."""
 
-    _graph: "Graph"
+    _graph: Any
     _index: int  # A session runs nodes in this order, which is that of their making.
     _name: str
     _type: str
     _device: Device
     _inputs: tuple["SymbolicTensor", ...]
     _settings: Settings
-    _late: tuple["SymbolicTensor", ...] = ()  # The tensors that settings are computed from.
+    _setting_inputs: tuple[
+        "SymbolicTensor", ...
+    ] = ()  # The tensors that settings are computed from.
     _after: tuple["Operation", ...] = ()  # Nodes that must run too, whose results go unused.
-    _output: Any = None
+    _outputs: tuple["SymbolicTensor", ...]
+    _result: Any  # The same as ``apply`` gives them: one tensor, or a tuple.
     # A node computes an op, or else does action(session, node, inputs, settings), or nothing.
     _op: Op | None = None
     _action: Callable[..., Any] | None = None
@@ -46,7 +52,7 @@ class Operation:
         return self._type
 
     @property
-    def graph(self) -> "Graph":
+    def graph(self) -> Any:
         return self._graph
 
     @property
@@ -55,8 +61,8 @@ class Operation:
 
     @property
     def inputs(self) -> tuple["SymbolicTensor", ...]:
-        changes = self._variable is not None and self._variable._value is not self._output
-        return ((self._variable._value,) if changes else ()) + self._inputs + self._late
+        changes = self._variable is not None and self._variable._value is not self._result
+        return ((self._variable._value,) if changes else ()) + self._inputs + self._setting_inputs
 
     @property
     def control_inputs(self) -> list["Operation"]:
@@ -64,15 +70,15 @@ class Operation:
 
     @property
     def outputs(self) -> list["SymbolicTensor"]:
-        return [] if self._output is None else [self._output]
+        return list(self._outputs)
 
     @defaults.entry_point
     def run(self, feed_dict: Any = None, session: Any = None) -> None:
         """Run this node in ``session``, or in the default session."""
         defaults.evaluate(self, feed_dict, session)
 
-    def _needs(self) -> list["Operation"]:
-        return [*(tensor._node for tensor in self._inputs + self._late), *self._after]
+    def _reads(self) -> tuple["SymbolicTensor", ...]:
+        return self._inputs + self._setting_inputs
 
     def __repr__(self) -> str:
         return f"<tl.Operation '{self._name}' type={self._type}>"
@@ -81,24 +87,24 @@ class Operation:
 class SymbolicTensor(Tensor):
     """A tensor with a name, a dtype and perhaps a shape, whose values a session computes."""
 
-    __slots__ = ("_declared", "_known", "_node", "assign")
+    __slots__ = ("_declared", "_known", "_node", "_number", "assign")
 
-    def __init__(self, node: Operation, shape: Shape, dtype: DType) -> None:
+    def __init__(self, node: Operation, number: int, shape: Shape, dtype: DType) -> None:
         self._data, self._shape, self._dtype, self._device = None, shape, dtype, node._device
-        self._node = node
+        self._node, self._number = node, number
         self._known: Any = ...  # What static.known has found out, once it has been asked.
         self._declared = False  # Whether the shape is a user's word, which a session must check.
 
     @property
     def name(self) -> str:
-        return f"{self._node._name}:0"
+        return f"{self._node._name}:{self._number}"
 
     @property
     def op(self) -> Operation:
         return self._node
 
     @property
-    def graph(self) -> "Graph":
+    def graph(self) -> Any:
         return self._node._graph
 
     @property
@@ -107,7 +113,7 @@ class SymbolicTensor(Tensor):
 
     @property
     def shape(self) -> TensorShape:
-        return (OldShape if defaults.process.old_shapes else TensorShape)(self._shape)
+        return defaults.process.shape_class(self._shape)
 
     def set_shape(self, shape: Any) -> None:
         """Tell the graph sizes that it could not work out. A session checks them."""
@@ -125,6 +131,9 @@ class SymbolicTensor(Tensor):
 
     def _constant(self) -> Tensor | None:
         return static.constant(self)
+
+    # For a sparse tensor that is made of these.
+    _evaluate, _static_setting = staticmethod(defaults.evaluate), staticmethod(static.setting)
 
     def _no_values(self, use: str) -> str:
         return (
@@ -161,8 +170,7 @@ class SymbolicTensor(Tensor):
             raise TypeError(self._no_values("be looped over unless its first size is known"))
         return (self[i] for i in range(self._shape[0]))
 
-    def __hash__(self) -> int:
-        return id(self)
+    __hash__ = object.__hash__
 
     def __format__(self, format_spec: str) -> str:
         if format_spec:

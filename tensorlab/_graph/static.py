@@ -11,27 +11,38 @@ import numpy as np
 
 from tensorlab._core.context import HOST
 from tensorlab._core.errors import OpError
-from tensorlab._core.op import Op, run
-from tensorlab._core.operand import OPERATORS
-from tensorlab._core.settings import Late
+from tensorlab._core.op import Op, SymbolicSetting, results_of
 from tensorlab._core.shape import is_known
-from tensorlab._core.tensor import Tensor, wrap
 from tensorlab._kernels import Array
-from tensorlab._ops import arithmetic, constants, logic, reductions, sequences, shapes
+from tensorlab._primitives.arithmetic import (
+    ADD,
+    FLOORDIV,
+    FLOORMOD,
+    MAXIMUM,
+    MINIMUM,
+    MULTIPLY,
+    NEGATIVE,
+    SUBTRACT,
+)
+from tensorlab._primitives.constants import CAST, CONSTANT
+from tensorlab._primitives.reductions import MAX, PROD, SUM
+from tensorlab._primitives.sequences import RANGE
+from tensorlab._primitives.views import SHAPE
+from tensorlab._tensor.tensor import Tensor, run, wrap
 
 LARGEST = 128  # Elements: enough for a pair of paddings on each of 64 axes.
 _ELEMENTWISE = {
-    constants.CAST,
-    arithmetic.ADD,
-    arithmetic.SUBTRACT,
-    arithmetic.MULTIPLY,
-    arithmetic.FLOORDIV,
-    arithmetic.FLOORMOD,
-    arithmetic.NEGATIVE,
-    logic.MAXIMUM,
-    logic.MINIMUM,
+    CAST,
+    ADD,
+    SUBTRACT,
+    MULTIPLY,
+    FLOORDIV,
+    FLOORMOD,
+    NEGATIVE,
+    MAXIMUM,
+    MINIMUM,
 }
-_NEED_EVERY_ELEMENT = {sequences.RANGE, reductions.PROD, reductions.SUM, reductions.MAX}
+_NEED_EVERY_ELEMENT = {RANGE, PROD, SUM, MAX}
 
 
 class Known(NamedTuple):
@@ -49,7 +60,7 @@ def _can_fold(tensor: Any) -> bool:
     return (
         op is not None
         and bool(op.moves or op in _ELEMENTWISE or op in _NEED_EVERY_ELEMENT)
-        and not node._late
+        and not node._setting_inputs
         and all(_is_small(each) for each in (tensor, *node._inputs))
     )
 
@@ -71,22 +82,23 @@ def known(tensor: Any) -> Known | None:
         elif waiting := [each for each in top._node._inputs if each._known is ...]:
             pending.extend(waiting)
         else:
-            top._known = _folded(top._node)
+            top._known = _folded(top)
     return tensor._known
 
 
 def _given(tensor: Any) -> Known | None:
     node = tensor._node
-    if node._op is constants.CONSTANT and _is_small(tensor):
+    if node._op is CONSTANT and _is_small(tensor):
         return _whole(node._settings["value"])
-    if node._op is shapes.SHAPE and (sizes := node._inputs[0]._shape) is not None:
+    if node._op is SHAPE and (sizes := node._inputs[0]._shape) is not None:
         values = np.array([1 if size is None else size for size in sizes], tensor._dtype._numpy)
         mask = np.array([size is not None for size in sizes], bool)
         return Known(values, mask) if mask.any() else None
     return None
 
 
-def _folded(node: Any) -> Known | None:
+def _folded(tensor: Any) -> Known | None:
+    node = tensor._node
     if all(each._known is None for each in node._inputs):
         return None
     parts = [
@@ -94,15 +106,15 @@ def _folded(node: Any) -> Known | None:
         for each in node._inputs
     ]
     try:
-        values = _run(node, [part.values for part in parts])
-        mask = np.broadcast_to(_mask(node, parts), values.shape)
+        values = _run(tensor, [part.values for part in parts])
+        mask = np.broadcast_to(_mask(tensor, parts), values.shape)
     except OpError:  # The session will report it, if it ever runs this node.
         return None
     return Known(np.where(mask, values, values.dtype.type(1)), mask) if mask.any() else None
 
 
-def _mask(node: Any, parts: list[Known]) -> Any:
-    op: Op = node._op
+def _mask(tensor: Any, parts: list[Known]) -> Any:
+    op: Op = tensor._node._op
     if all(part.mask.all() for part in parts):
         return True
     if op in _ELEMENTWISE:
@@ -115,13 +127,12 @@ def _mask(node: Any, parts: list[Known]) -> Any:
         np.asarray(~part.mask, part.values.dtype) if i in moved else part.values
         for i, part in enumerate(parts)
     ]
-    return _run(node, doubts) == 0
+    return _run(tensor, doubts) == 0
 
 
-def _run(node: Any, arrays: list[Array]) -> Array:
-    return run(
-        node._op, [wrap(np.array(each, order="C")) for each in arrays], node._settings, HOST
-    )._data
+def _run(tensor: Any, arrays: list[Array]) -> Array:
+    node, inputs = tensor._node, [wrap(np.array(each, order="C")) for each in arrays]
+    return results_of(run(node._op, inputs, node._settings, HOST))[tensor._number]._host()
 
 
 def constant(tensor: Any) -> Tensor | None:
@@ -130,19 +141,16 @@ def constant(tensor: Any) -> Tensor | None:
     return wrap(found.values) if found is not None and found.mask.all() else None
 
 
-def setting(late: Late) -> Any:
+def setting(symbolic: SymbolicSetting) -> Any:
     """A computed setting as a rule may see it now: with None for what is not known."""
-    tensor = late.tensor
+    tensor = symbolic.tensor
     if not is_known(tensor._shape) or math.prod(tensor._shape) > LARGEST:
         return None
     found = known(tensor)
     values = np.full(tensor._shape, None)
     if found is not None:
         values[found.mask] = found.values[found.mask].tolist()
-    if late.rank == 0:
+    if symbolic.rank == 0:
         return values.item()
     rows = np.atleast_1d(values).tolist()
-    return tuple(map(tuple, rows)) if late.rank == 2 else tuple(rows)
-
-
-OPERATORS["static"] = setting
+    return tuple(map(tuple, rows)) if symbolic.rank == 2 else tuple(rows)

@@ -1,17 +1,11 @@
-"""The loops, and the launchers that feed them. Arrays go in and come out; no Tensor is known here.
+"""The tuned CPU kernels, the CUDA kernels, and what runs them. No Tensor is known here."""
 
-A launcher is called as ``launcher(shape, dtype, *arrays, **settings)``, with the shape and NumPy
-dtype of the result. It returns a C-contiguous, writable array and never changes an input.
-"""
-
-from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
 
 Array: TypeAlias = np.ndarray[Any, Any]
 Sizes: TypeAlias = tuple[int, ...]
-Launcher: TypeAlias = Callable[..., Array]
 
 
 class Refusal(Exception):

@@ -1,12 +1,13 @@
 """Planning a walk over strided arrays of any rank, as a list of two-dimensional tiles.
 
-An array is a flat buffer with one *step* for each axis: how far the next element along that axis
-lies. Transposing swaps steps, reversing negates one, and broadcasting sets one to 0.
+An array is a flat buffer with one *stride* for each axis: how far the next element along that axis
+lies. Transposing swaps strides, reversing negates one, and broadcasting sets one to 0.
 """
 
 import math
+from collections.abc import Sequence
 from functools import lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,74 +16,87 @@ from tensorlab._kernels import Array, Sizes
 TILE_ELEMENTS = 4096
 TILE_SIDE = 64
 SHORT_AXIS = 8
-# A smaller result is left to the general kernel: it would never repay compiling a special one.
-FEWEST_FOR_SPECIAL = 512
 
 
 class Axis(NamedTuple):
     size: int
-    steps: Sizes  # One for each array.
+    strides: Sizes  # One for each array.
 
 
 class Walk(NamedTuple):
     plan: Array  # Kernels read it through shared/tiles.py.
     tiles: int
-    along: Sizes  # Each array's step in the inner loop.
+    along: Sizes  # Each array's stride in the inner loop.
     transposes: bool  # Square tiles, read down their columns and written along their rows.
 
 
 @lru_cache(maxsize=1024)
-def steps_of(shape: Sizes) -> Sizes:
-    """The steps of a row-major array."""
+def strides_of(shape: Sizes) -> Sizes:
+    """The strides of a row-major array."""
     return tuple(math.prod(shape[axis + 1 :]) for axis in range(len(shape)))
 
 
-def broadcast_steps(shape: Sizes, rank: int) -> Sizes:
-    """The steps that read an array as if it were stretched to a shape of this rank."""
-    own = (0 if size == 1 else step for size, step in zip(shape, steps_of(shape), strict=True))
+def broadcast_strides(shape: Sizes, rank: int) -> Sizes:
+    """The strides that read an array as if it were stretched to a shape of this rank."""
+    own = (
+        0 if size == 1 else stride for size, stride in zip(shape, strides_of(shape), strict=True)
+    )
     return (0,) * (rank - len(shape)) + tuple(own)
 
 
-def fold(sizes: Sizes, *steps: Sizes) -> list[Axis]:
+def fold(sizes: Sizes, *strides: Sizes) -> list[Axis]:
     """The same walk in the fewest axes: neighbours merge where every array runs straight on."""
     axes: list[Axis] = []
-    for size, *axis_steps in zip(sizes, *steps, strict=True):
+    for size, *axis_strides in zip(sizes, *strides, strict=True):
         if size == 1:
             continue
-        if axes and axes[-1].steps == tuple(step * size for step in axis_steps):
+        if axes and axes[-1].strides == tuple(stride * size for stride in axis_strides):
             size *= axes.pop().size
-        axes.append(Axis(size, tuple(axis_steps)))
+        axes.append(Axis(size, tuple(axis_strides)))
     return axes
 
 
 @lru_cache(maxsize=1024)
-def plan_walk(sizes: Sizes, *steps: Sizes) -> Walk:
+def plan_walk(sizes: Sizes, *strides: Sizes) -> Walk:
     """Cut ``sizes`` into tiles that fit the fastest cache, keeping the first array's reads close."""
-    axes = fold(sizes, *steps)
-    axes = [Axis(1, (0,) * len(steps))] * (2 - len(axes)) + axes
+    axes = fold(sizes, *strides)
+    axes = [Axis(1, (0,) * len(strides))] * (2 - len(axes)) + axes
     # The inner loop takes the last axis, unless that is too short to be worth starting a loop for.
     along = max(range(len(axes)), key=lambda axis: (min(axes[axis].size, SHORT_AXIS), axis))
     others = [axis for axis in range(len(axes)) if axis != along]
-    down = min(others, key=lambda axis: (abs(axes[axis].steps[0]) or math.inf, -axis))
+    down = min(others, key=lambda axis: (abs(axes[axis].strides[0]) or math.inf, -axis))
     rows, columns = max(axes[down].size, 1), max(axes[along].size, 1)
 
-    strided = any(abs(step) > 1 for step in axes[along].steps)
+    strided = any(abs(stride) > 1 for stride in axes[along].strides)
     width = min(columns, TILE_ELEMENTS // min(rows, TILE_SIDE) if strided else TILE_ELEMENTS)
     height = min(rows, TILE_ELEMENTS // width)
 
-    plan = [(columns, width, 0, *axes[along].steps), (rows, 0, height, *axes[down].steps)]
-    for axis, (size, axis_steps) in reversed(list(enumerate(axes))):
+    plan = [(columns, width, 0, *axes[along].strides), (rows, 0, height, *axes[down].strides)]
+    for axis, (size, axis_strides) in reversed(list(enumerate(axes))):
         jump = width if axis == along else height if axis == down else 1
         corner = (width * (axis == along), height * (axis == down))
-        plan.append((-(-size // jump), *corner, *(step * jump for step in axis_steps)))
-    crossing = axes[down].steps[0] == axes[along].steps[-1] == 1
+        plan.append((-(-size // jump), *corner, *(stride * jump for stride in axis_strides)))
+    crossing = axes[down].strides[0] == axes[along].strides[-1] == 1
     transposes = crossing and height == width == TILE_SIDE
     tiles = math.prod(line[0] for line in plan[2:])
-    return Walk(np.array(plan, np.int64), tiles, axes[along].steps, transposes)
+    return Walk(np.array(plan, np.int64), tiles, axes[along].strides, transposes)
 
 
 @lru_cache(maxsize=1024)
 def plan_broadcast(shape: Sizes, *operand_shapes: Sizes) -> Walk:
     """A walk over a result (array 0) and operands that are stretched to its shape (1, 2, ...)."""
-    operand_steps = (broadcast_steps(operand, len(shape)) for operand in operand_shapes)
-    return plan_walk(shape, steps_of(shape), *operand_steps)
+    operand_strides = (broadcast_strides(operand, len(shape)) for operand in operand_shapes)
+    return plan_walk(shape, strides_of(shape), *operand_strides)
+
+
+def window(shape: Sizes, spans: Sequence[range]) -> tuple[Sizes, Sizes, int]:
+    """The shape, strides and first offset of the elements that one range on each axis picks."""
+    pairs = list(zip(spans, strides_of(shape), strict=True))
+    # The stride of a single element is never taken, and may be too large for a kernel's integers.
+    strides = tuple(span.step * stride * (len(span) > 1) for span, stride in pairs)
+    return tuple(map(len, spans)), strides, sum(span.start * stride for span, stride in pairs)
+
+
+def as_sizes(values: Any) -> Sizes:
+    """A kernel's shape or strides as a tuple, which they already are on a GPU."""
+    return values if type(values) is tuple else tuple(values.tolist())

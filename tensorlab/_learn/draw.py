@@ -5,11 +5,11 @@ from typing import Any
 
 import numpy as np
 
-from tensorlab._core.convert import convert
 from tensorlab._kernels import Array
 from tensorlab._learn.pictures import csr, graphs, svg, tensors
 from tensorlab._learn.pictures.display import Picture
 from tensorlab._learn.pictures.tensors import Options, Panel
+from tensorlab._tensor.tensor import convert
 
 
 def draw(

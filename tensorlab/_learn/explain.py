@@ -9,9 +9,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tensorlab._core.convert import convert
 from tensorlab._core.operand import Operand
-from tensorlab._core.tensor import Composite, Tensor, wrap
+from tensorlab._core.tensor import Composite
 from tensorlab._learn.origins import trace
 from tensorlab._learn.pictures import svg
 from tensorlab._learn.pictures.display import Picture
@@ -30,6 +29,7 @@ from tensorlab._learn.pictures.grid import (
 from tensorlab._learn.pictures.layouts import Layout, layout
 from tensorlab._learn.pictures.svg import Box, Figure
 from tensorlab._learn.recording import recorded
+from tensorlab._tensor.tensor import Tensor, convert, wrap
 
 LARGEST = 256
 LONGEST_BUFFER = 24

@@ -9,10 +9,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from tensorlab._core.tensor import Tensor
+from tensorlab._core.op import Kind
 from tensorlab._kernels import Array
 from tensorlab._learn.probing import picks, probe
 from tensorlab._learn.recording import Step
+from tensorlab._tensor.tensor import Tensor
 
 LARGEST_STEP = 4096
 
@@ -75,7 +76,7 @@ def _follow(step: Step, at: int, before: Origins, result: Origins) -> None:
         return
     taken = offsets >= 0
     result.uses[taken] |= before.uses[offsets[taken]]
-    if at in step.moved or step.kind != "elementwise":
+    if at in step.moved or step.op.kind is not Kind.ELEMENTWISE:
         result.copy_of[taken] = before.copy_of[offsets[taken]]
 
 
@@ -83,5 +84,5 @@ def _values_beside_indices(step: Step) -> Tensor | None:
     """The values, if this step is the check of a sparse tensor's indices and values."""
     shapes = [tensor._host().shape for tensor in step.inputs]
     is_pair = len(shapes) == 2 and len(shapes[0]) == 2 and shapes[1] == shapes[0][:1]
-    is_check = step.kind == "sparse" and is_pair and picks(step, 0) is not None
+    is_check = step.op.kind is Kind.SPARSE and is_pair and picks(step, 0) is not None
     return step.inputs[1] if is_check else None

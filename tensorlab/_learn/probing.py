@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from tensorlab._core.errors import OpError
-from tensorlab._core.tensor import wrap
+from tensorlab._core.op import Kind
 from tensorlab._kernels import Array
 from tensorlab._learn.recording import Step
+from tensorlab._tensor.tensor import wrap
 
 
 def picks(step: Step, at: int) -> Array | None:
@@ -20,7 +21,7 @@ def picks(step: Step, at: int) -> Array | None:
         if (numbers := _rerun(step, arrays)) is not None:
             offsets = _flat(numbers) - (arrays[at].flat[0] if x.size else 0)
             return np.where((offsets >= 0) & (offsets < x.size), offsets, -1)
-    elif step.kind == "elementwise":
+    elif step.op.kind is Kind.ELEMENTWISE:
         shape = step.outputs[0]._host().shape
         return np.broadcast_to(np.arange(x.size).reshape(x.shape), shape).ravel()
     elif (again := _rerun(step, arrays)) and len(again) == 1 and again[0] is x:
@@ -32,7 +33,7 @@ def probe(step: Step, at: int) -> Array:
     """``found[o, i]``: whether output cell ``o`` depends on cell ``i`` of input ``at``."""
     x = step.inputs[at]._host()
     found = np.zeros((sum(each._host().size for each in step.outputs), x.size), bool)
-    if step.kind == "sparse" and not _holds_values(step, at):
+    if step.op.kind is Kind.SPARSE and not _holds_values(step, at):
         # Sparse kernels trust their indices, so a changed one could reach outside an array.
         # Their way into values is followed from their check, in origins.py.
         return _new_indices(step, found) if at == 0 and not step.gradient_inputs else found
@@ -56,7 +57,7 @@ def _holds_values(step: Step, at: int) -> bool:
     """Whether an input holds values to compute with, rather than indices."""
     if at in step.moved or at in step.gradient_inputs:
         return True
-    if step.kind == "sparse":
+    if step.op.kind is Kind.SPARSE:
         return False
     # Where an op has gradients, the integers that get none are its indices.
     return step.inputs[at]._host().dtype.kind not in "iu" or not step.gradient_inputs

@@ -5,8 +5,8 @@ from importlib.resources import files
 
 import numpy as np
 
-from tensorlab._core.tensor import Tensor
 from tensorlab._ops.constants import constant
+from tensorlab._tensor.tensor import Tensor
 
 
 def photo() -> Tensor:

@@ -1,248 +1,209 @@
-"""``source``: the kernels behind an op, found by following the names in its code."""
+"""``source``: the kernel behind an op, as its record and the registry give it."""
 
-import dis
 import inspect
 import textwrap
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from html import escape
-from types import CodeType, FunctionType, ModuleType
 from typing import Any
 
 import numpy as np
+from numba.extending import is_jitted
 
-from tensorlab._core import card
+from tensorlab._core import gpu
+from tensorlab._core.context import context
 from tensorlab._core.op import Op
-from tensorlab._kernels.cuda.host import ON_HOST
+from tensorlab._kernels.cpu.target import CpuTarget
+from tensorlab._kernels.interrupts import Override
+from tensorlab._kernels.registry import CPU
+from tensorlab._kernels.storage import SINGLE
+from tensorlab._learn.makeup import makeup_of, spelling
+from tensorlab._learn.pasting import pasteable, python_of
 from tensorlab._learn.pictures.code import highlighted
 from tensorlab._learn.pictures.display import Display
-from tensorlab._learn.recording import example_steps, recorded
+from tensorlab._learn.recording import Step, recorded
+from tensorlab._primitives.plans import layouts_of
 
-CUDA_PLUMBING = ("runtime", "memory", "checks")  # Every op uses these alike.
-MOST_LINES = 200
-Part = tuple[str, str]  # A sentence, and the code that it introduces. Either may be empty.
+MOST_LINES = 40
+Part = tuple[str, str]  # Some sentences, and the code that they introduce. Either may be empty.
 
 
-def source(op: Callable[..., Any], device: str = "cpu", kernel: str | None = None) -> Display:
-    """The source of the kernels that an op runs on "cpu" or "cuda". ``str()`` gives it as text.
+def source(op: Any, device: str = "cpu", kernel: str | None = None) -> Display:
+    """An op's plain kernel for "cpu" or "cuda". ``str()`` gives it as text that runs in a cell.
 
-    An op may choose among several kernels, and ``kernel`` names the one to show. Given a function
-    of no arguments instead, such as ``lambda: x + y``, this calls it and shows the kernels that
-    ran (on "cuda", those of the ops that ran).
+    On large inputs tuned variants take over, and ``kernel`` names one of those to show. A composed
+    op shows its Python. Given a function of no arguments, such as ``lambda: x + y``, this calls it
+    and shows each kernel that ran.
 
     >>> from tensorlab import learn
-    >>> "def pairs(" in str(learn.source(tl.add))
-    True
-    >>> print(str(learn.source(tl.reshape)).splitlines()[0])
+    >>> print(*str(learn.source(tl.fill)).splitlines()[-2:], sep="\\n")
+        for i in range(out.size):
+            out[i] = value
+    >>> print(learn.source(tl.reshape))
     # reshape: No loop runs: the result is the same buffer, read with another shape.
     """
     if device not in ("cpu", "cuda"):
         raise ValueError(f'source knows the devices "cpu" and "cuda", and got {device!r}.')
-    parts: list[Part] = []
-    ran: list[Any] | None = None
-    others: list[Op] = []
-    if _lives_in(op, "tensorlab._ops") and isinstance(op, FunctionType):
-        ops, others = _ops_of(op)
-        if not set(ops) & {each for each in _named(op) if isinstance(each, Op)} and (
-            len({each.name for each in ops} - {"constant"}) != 1
-        ):
-            parts.append((f"{op.__name__} has no kernel of its own. It is written as:", _body(op)))
+    if makeup := makeup_of(op):
+        ops = [*filter(None, [makeup.own]), *makeup.others]
+        parts = [_plain(makeup.own, device, makeup.others) if makeup.own else _composed(op, ops)]
     elif callable(op) and not inspect.signature(op).parameters:
-        ops, ran = _trial(op)
+        steps = recorded(op)[1]
+        ops, parts = (
+            [step.op for step in steps],
+            [part for step in steps for part in _ran(step, device)],
+        )
     else:
         raise TypeError(
             f"source needs an op, such as tl.add, or a call to try, such as lambda: x + y. "
             f"It got {getattr(op, '__name__', type(op).__name__)}."
         )
-    known: dict[str, Any] = {}
-    for each in {(each.name, each.cpu): each for each in ops}.values():
-        parts += _parts(each, device, ran if device == "cpu" else None, known)
-    if names := sorted({each.name for each in others} - {each.name for each in ops}):
-        parts.append((f"Depending on its arguments, it also uses {', '.join(names)}.", ""))
-    if sum(code.count("\n") for _, code in dict.fromkeys(parts)) > MOST_LINES:
-        loops = set(map(_text, known.values()))
-        parts = [
-            (words, "" if code in loops else code)
-            for words, code in parts
-            if not words.startswith(("Its ", "It calls"))
-        ]
-        parts.append(('That is too much to read at once. Choose one with kernel="name".', ""))
     if kernel is not None:
-        for each in others:
-            _parts(each, device, None, known)
-        if kernel not in known:
-            raise ValueError(
-                f"source found no kernel {kernel!r} here, only {', '.join(known) or 'none'}."
-            )
-        parts = _kernel_parts(known[kernel], "")
+        parts = [_named(kernel, ops, device)]
     parts = list(dict.fromkeys(parts)) or [("No op ran in that call.", "")]
     text = "\n\n".join(
-        "\n".join(filter(None, [f"# {words}" * bool(words), code])) for words, code in parts
+        "\n".join([*_comment(words), *filter(None, [code])]) for words, code in parts
     )
     html = "".join(
-        f'<p style="margin:8px 0 0">{escape(words)}</p>' * bool(words)
-        + (highlighted(code) if code else "")
+        f'<p style="margin:8px 0 0">{escape(words)}</p>' + (highlighted(code) if code else "")
         for words, code in parts
     )
     return Display(text, f"<div>{html}</div>")
 
 
-def _lives_in(thing: Any, package: str) -> bool:
-    return (getattr(thing, "__module__", None) or "").startswith(package)
+def _comment(words: str) -> list[str]:
+    return textwrap.wrap(words, 100, initial_indent="# ", subsequent_indent="# ")
 
 
-def _is_plumbing(thing: Any) -> bool:
-    return any(_lives_in(thing, f"tensorlab._kernels.cuda.{name}") for name in CUDA_PLUMBING)
+def _part(words: str, function: Any, device: str | None) -> Part:
+    return words, pasteable(function, device, MOST_LINES - len(_comment(words)))
 
 
-def _is_kernel(thing: Any) -> bool:
-    return not isinstance(thing, ModuleType) and hasattr(thing, "py_func")
+def _name(kernel: Any) -> str:
+    return python_of(kernel).__name__
 
 
-def _loads(code: CodeType, scope: dict[str, Any]) -> Iterator[Any]:
-    """The objects that the code names: globals, closure cells, and ``module.attribute``."""
-    held = None
-    for step in dis.get_instructions(code):
-        if step.opname in ("LOAD_GLOBAL", "LOAD_DEREF"):
-            held = scope.get(step.argval)
-        elif step.opname in ("LOAD_ATTR", "LOAD_METHOD") and isinstance(held, ModuleType):
-            held = vars(held).get(step.argval)
-        else:
-            held = None
-        yield from held.values() if isinstance(held, dict) else [held] * (held is not None)
-    for inner in code.co_consts:
-        if isinstance(inner, CodeType):
-            yield from _loads(inner, scope)
+def _where(kernel: Any) -> str:
+    return f"{_name(kernel)}, in {python_of(kernel).__module__.replace('.', '/')}.py"
 
 
-def _closure(function: Any) -> dict[str, Any]:
-    cells = [cell.cell_contents for cell in function.__closure__ or ()]
-    return dict(zip(function.__code__.co_freevars, cells, strict=True))
+def _kernels(op: Op, device: str, dtype: np.dtype = SINGLE) -> tuple[Any, Any]:
+    registry = gpu.registry() if device == "cuda" else CPU
+    return registry.kernel(op, dtype), registry.variant(op, dtype)
 
 
-def _named(function: Any) -> list[Any]:
-    function = inspect.unwrap(getattr(function, "py_func", function))
-    return list(_loads(function.__code__, function.__globals__ | _closure(function)))
+def _without_kernel(op: Op, device: str) -> Part | None:
+    if device == "cuda" and op.on_host:
+        return f'{op.name} runs on the host. {op.on_host} See device="cpu".', ""
+    return (f"{op.name}: {op.no_kernel}", "") if op.no_kernel else None
 
 
-def _levels(function: Any, package: str) -> Iterator[list[Any]]:
-    """What a function names, then what the package's functions among those name, and so on."""
-    level, seen = [function], {id(function)}
-    while level:
-        found = {
-            id(thing): thing for each in level for thing in _named(each) if id(thing) not in seen
-        }
-        seen |= set(found)
-        yield list(found.values())
-        level = [
-            t
-            for t in found.values()
-            if isinstance(t, FunctionType) and _lives_in(t, package) and not _is_plumbing(t)
+def _plain(op: Op, device: str, others: Sequence[Op]) -> Part:
+    if excuse := _without_kernel(op, device):
+        return excuse
+    plain, variant = _kernels(op, device)
+    words = f"{op.name} runs {_where(plain)}."
+    if variant:
+        names = dict.fromkeys(map(_name, variant.loops))
+        tuned = "; ".join(filter(None, [", ".join(names), variant.library]))
+        words += f" Tuned for large inputs: {tuned}."
+    if others:
+        words += f" It may also use {', '.join(map(spelling, others))}."
+    return _part(words, plain, device)
+
+
+def _composed(function: Any, primitives: Sequence[Op]) -> Part:
+    using = f" Its main primitives: {', '.join(map(spelling, primitives))}." if primitives else ""
+    return _part(f"{function.__name__} has no kernel of its own.{using}", function, None)
+
+
+def _named(name: str, ops: Sequence[Op], device: str) -> Part:
+    known: dict[str, Any] = {}
+    for op in ops:
+        for dtype in (SINGLE, np.dtype(np.float64), np.dtype(np.int32)):
+            side = "cpu" if op.on_host else device
+            plain, variant = _kernels(op, side, dtype)
+            for kernel in filter(None, [plain, *(variant.loops if variant else ())]):
+                known.setdefault(_name(kernel), (op, kernel, side))
+    if name not in known:
+        raise ValueError(
+            f"source found no kernel {name!r} here, only {', '.join(known) or 'none'}."
+        )
+    op, kernel, side = known[name]
+    return _part(f"{op.name} can run {_where(kernel)}.", kernel, side)
+
+
+def _ran(step: Step, device: str) -> list[Part]:
+    """What one step of a call ran. For "cuda", what would run in its place."""
+    op = step.op
+    if excuse := _without_kernel(op, device):
+        return [excuse]
+    if op.id in context.kernels:
+        return [(f"{op.name} runs your own kernel.", "")]
+    if step.outputs[0]._data is None:  # A graph has run nothing yet.
+        return [_plain(op, device, ())]
+    parts = []
+    for dtype, is_tuned, started in _choices(step):
+        plain, variant = _kernels(op, device, dtype)
+        if not is_tuned or not variant:
+            parts.append(_part(f"{op.name} runs {_where(plain)}.", plain, device))
+            continue
+        loops = [loop for loop in variant.loops if device == "cuda" or loop in started]
+        verb = "can run" if device == "cuda" else "runs"
+        parts += [
+            _part(f"{op.name} {verb} the tuned {_where(loop)}.", loop, device) for loop in loops
         ]
+        if not loops:
+            parts.append(
+                (f"At this size, {op.name} needs no loop of ours. {variant.library}".strip(), "")
+            )
+    return parts or [(f"{op.name} has nothing to compute here, so no loop runs.", "")]
 
 
-def _ops_of(function: Any) -> tuple[list[Op], list[Op]]:
-    """A public function's main primitives, and all that its code can reach.
+def _choices(step: Step) -> list[tuple[np.dtype, bool, list[Any]]]:
+    """Run a step again. For each kernel that it asks for: the dtype, if it is tuned, and its loops."""
+    choices: dict[tuple[np.dtype, bool], list[Any]] = {}
 
-    The main ones are those that it names itself, and those that run in its docstring's example.
-    Only a run shows the ops behind operators, such as ``x * y``.
-    """
-    levels = [
-        [thing for thing in level if isinstance(thing, Op)]
-        for level in _levels(function, "tensorlab._ops")
-    ]
-    ran = [step.op for step in example_steps(function)]
-    main = list(dict.fromkeys(ran + levels[0]))
-    if any(op.name != "constant" for op in main):  # Converting an argument is not the work.
-        main = [op for op in main if op.name != "constant"]
-    return main, [op for level in levels for op in level if op.name != "constant"]
+    class Watched(CpuTarget):
+        def kernel(self, dtype: np.dtype, work: int, **hints: Any) -> Any:
+            return self._noted(super().kernel(dtype, work, **hints), dtype, work)
 
+        def kernel_for_parts(self, dtype: np.dtype, work: int, **hints: Any) -> Any:
+            return self._noted(super().kernel_for_parts(dtype, work, **hints), dtype, work)
 
-def _reach(launcher: Any) -> list[Any]:
-    things = [thing for level in _levels(launcher, "tensorlab._kernels") for thing in level]
-    return [thing for thing in things if not _is_plumbing(getattr(thing, "py_func", thing))]
+        def _noted(self, kernel: Any, dtype: np.dtype, work: int) -> Any:
+            is_tuned = self.is_tuned(dtype, work)
+
+            def call(*arguments: Any) -> Any:
+                started = choices.setdefault((dtype, is_tuned), [])
+                with _watching(CPU.variant(self.op, dtype).loops if is_tuned else (), started):
+                    return kernel(*arguments)
+
+            return call if self.op is step.op else kernel
+
+    settings = step.repeatable_settings()
+    specs = step.op.rule(*step.inputs, **settings)
+    run = step.op.plan(
+        Watched(step.op),
+        layouts_of(specs),
+        *layouts_of([(x._shape, x._dtype) for x in step.inputs]),
+        **settings,
+    )
+    run(*(tensor._host().ravel() for tensor in step.inputs))
+    return [(*choice, started) for choice, started in choices.items()]
 
 
 @contextmanager
-def _watching(kernels: list[Any], ran: list[Any]) -> Iterator[None]:
-    """Note each kernel that is called. Launchers hold them directly, so each one's class is swapped."""
-    classes: list[Any] = [type(kernel) for kernel in kernels]
+def _watching(loops: Sequence[Any], started: list[Any]) -> Iterator[None]:
+    """Note each loop that is called. Variants hold them directly, so each one's class is swapped."""
 
-    def call(kernel: Any, *arguments: Any) -> Any:
-        ran.append(kernel)
-        return classes[kernels.index(kernel)].__call__(kernel, *arguments)
+    def call(loop: Any, *arguments: Any) -> Any:
+        started.append(loop)
+        return loop.__class__.__base__.__call__(loop, *arguments)
 
-    try:
-        for kernel, plain in zip(kernels, classes, strict=True):
-            kernel.__class__ = type(plain)(plain.__name__, (plain,), {"__call__": call})
+    with ExitStack() as swaps:
+        for loop in filter(is_jitted, loops):
+            own: Any = type(loop)
+            noting = own.__class__(own.__name__, (own,), {"__call__": call})
+            swaps.enter_context(Override(loop, "__class__", noting))
         yield
-    finally:
-        for kernel, plain in zip(kernels, classes, strict=True):
-            kernel.__class__ = plain
-
-
-def _trial(call: Callable[[], Any]) -> tuple[list[Op], list[Any]]:
-    """The primitives that a call applies, and the CPU kernels that they run."""
-    _, steps = recorded(call)
-    ran: list[Any] = []
-    for step in steps:
-        if step.output._data is not None:
-            with _watching(list(filter(_is_kernel, _reach(step.op.cpu))), ran):
-                step.rerun(step.inputs)
-    return [step.op for step in steps], ran
-
-
-def _text(function: Any) -> str:
-    lines = textwrap.dedent(inspect.getsource(getattr(function, "py_func", function))).splitlines()
-    return "\n".join(
-        line for line in lines if not line.startswith(("@cached", "@named", "@public"))
-    )
-
-
-def _body(function: Any) -> str:
-    head, _, rest = _text(function).split('"""', 2)
-    return head.rstrip() + rest
-
-
-def _kernel_parts(kernel: Any, lead: str) -> list[Part]:
-    function = kernel.py_func
-    file = function.__module__.replace(".", "/")
-    parts = [(f"{lead}{function.__name__}, in {file}.py", _text(kernel))]
-    for name, value in _closure(function).items():
-        if _is_kernel(value) or isinstance(value, FunctionType):
-            parts.append((f"Its {name} is:", _text(value)))
-    return parts + [("It calls:", _text(each)) for each in _named(kernel) if _is_kernel(each)]
-
-
-def _parts(op: Op, device: str, ran: list[Any] | None, known: dict[str, Any]) -> list[Part]:
-    """What to say of one primitive. ``known`` collects the kernels that have been shown."""
-    launcher, parts = op.cpu, []
-    if device == "cuda" and op.cpu.__name__ in ON_HOST:
-        parts.append((f"{op.name} runs on the host. {ON_HOST[op.cpu.__name__]}", ""))
-    elif device == "cuda":
-        launcher = card.launcher_of(op) or launcher
-    reach = _reach(launcher)
-    kernels = [t for t in reach if _is_kernel(t) and (ran is None or t in ran)]
-    if not kernels:
-        about = " ".join((inspect.getdoc(launcher) or "").split("\n\n")[0].split())
-        words = f"{op.name}: {about or 'No kernel of ours runs here. This does the work:'}"
-        code = "" if about and launcher is op.cpu else _text(launcher)
-        parts.append((words, code))
-    calls = sorted(
-        {
-            f"np.linalg.{t.__name__} (LAPACK)"
-            if _lives_in(t, "numpy.linalg")
-            else f"np.{t.__name__}" + " (BLAS)" * (t is np.matmul)
-            for t in reach
-            if isinstance(t, np.ufunc) or (_lives_in(t, "numpy.linalg") and not isinstance(t, type))
-        }
-    )
-    if calls and launcher is op.cpu and (ran is None or not kernels):
-        share = "For some inputs or steps, " if kernels else ""
-        parts.append((f"{share}{op.name} calls NumPy: {', '.join(calls)}.", ""))
-    for kernel in kernels:
-        if kernel not in known.values():
-            known[kernel.py_func.__name__] = kernel
-            verb = "runs" if ran is not None or len(kernels) == 1 else "can run"
-            parts += _kernel_parts(kernel, f"{op.name} {verb} ")
-    return parts

@@ -1,5 +1,1 @@
-"""The ops, a family to a file.
-
-Gradients are made of ops, so the families need each other. They import one another as modules,
-and look inside only when called.
-"""
+"""TensorFlow's functions, a family to a file. Each converts its arguments and applies primitives."""

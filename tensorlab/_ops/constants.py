@@ -6,23 +6,18 @@ from typing import Any
 import numpy as np
 
 from tensorlab._core import dtypes
+from tensorlab._core.arrays import holds_tensors
 from tensorlab._core.context import context
-from tensorlab._core.convert import convert, holds_tensors
 from tensorlab._core.dtypes import DType, as_dtype
-from tensorlab._core.errors import invalid, public, unimplemented
-from tensorlab._core.op import Op, Spec, apply
+from tensorlab._core.op import applies, composed_of
 from tensorlab._core.operand import Operand
-from tensorlab._core.rules import checked_sizes
-from tensorlab._core.settings import integers, refuse_layout
-from tensorlab._core.shape import Shape, TensorShape, is_known
-from tensorlab._core.tensor import Composite, Tensor, is_ragged, wrap
-from tensorlab._kernels.cpu import constants as kernels
-from tensorlab._kernels.cpu import moving
-from tensorlab._ops import reductions, shapes
-
-CONSTANT = Op(
-    "constant", "Const", lambda value: (value.shape, as_dtype(value.dtype)), kernels.constant
-)
+from tensorlab._core.shape import TensorShape, is_known
+from tensorlab._core.tensor import Composite, is_ragged
+from tensorlab._ops import shapes
+from tensorlab._primitives.constants import CAST, CONSTANT, FILL
+from tensorlab._primitives.views import IDENTITY, RESHAPE, STOP_GRADIENT
+from tensorlab._tensor.settings import integers, refuse_layout
+from tensorlab._tensor.tensor import Tensor, apply, convert, wrap
 
 
 def _placed(tensor: Tensor, name: str | None) -> Tensor:
@@ -32,7 +27,7 @@ def _placed(tensor: Tensor, name: str | None) -> Tensor:
     return apply(CONSTANT, (), name, {"value": tensor._host()})
 
 
-@public
+@applies(CONSTANT)
 def constant(
     value: Any, dtype: Any = None, shape: Any = None, name: str | None = "Const"
 ) -> Tensor:
@@ -57,7 +52,7 @@ def constant(
     sizes, count = tuple(TensorShape(shape).as_list()), tensor.shape.num_elements()
     if is_known(sizes) and count == math.prod(sizes):
         if isinstance(value, Operand) or tensor._data is None:
-            return shapes.reshape(tensor, sizes, name)
+            return apply(RESHAPE, (tensor,), name, {"sizes": sizes})
         return _placed(wrap(tensor._host().reshape(sizes)), name)
     if is_known(sizes) and count == 1:
         return fill(sizes, tensor, name)
@@ -67,7 +62,7 @@ def constant(
     )
 
 
-@public
+@applies(CONSTANT)
 def convert_to_tensor(
     value: Any, dtype: Any = None, dtype_hint: Any = None, name: str | None = None
 ) -> Tensor:
@@ -83,23 +78,7 @@ def convert_to_tensor(
     return tensor if isinstance(value, Operand) else _placed(tensor, name)
 
 
-def _fill_rule(value: Tensor, sizes: Shape) -> Spec:
-    if is_known(value._shape) and value._shape not in ((), (1,)):
-        raise invalid(
-            f"fill takes one value, and got shape {value._shape}. "
-            "To repeat several, use tl.broadcast_to or tl.tile."
-        )
-    return checked_sizes("fill", sizes), value._dtype
-
-
-def _fill_gradient(grad: Tensor, out: Tensor, value: Tensor, sizes: Shape) -> Tensor:
-    return shapes.reshape_like(reductions.reduce_sum(grad), value)
-
-
-FILL = Op("fill", "Fill", _fill_rule, kernels.fill, (_fill_gradient,), moves=(0,))
-
-
-@public
+@applies(FILL)
 def fill(dims: Any, value: Any, name: str | None = None, layout: None = None) -> Tensor:
     """A tensor of shape ``dims`` in which every element is ``value``.
 
@@ -124,7 +103,7 @@ def one(dtype: DType) -> Tensor:
     return wrap(np.array(1, dtype._numpy))
 
 
-@public
+@composed_of(FILL)
 def zeros(
     shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: None = None
 ) -> Tensor:
@@ -136,7 +115,7 @@ def zeros(
     return fill(shape, zero(as_dtype(dtype)), name or "zeros", layout)
 
 
-@public
+@composed_of(FILL)
 def ones(
     shape: Any, dtype: Any = dtypes.float32, name: str | None = None, layout: None = None
 ) -> Tensor:
@@ -148,7 +127,7 @@ def ones(
     return fill(shape, one(as_dtype(dtype)), name or "ones", layout)
 
 
-@public
+@composed_of(FILL)
 def zeros_like(
     input: Any, dtype: Any = None, name: str | None = None, layout: None = None
 ) -> Tensor:
@@ -165,7 +144,7 @@ def zeros_like(
     )
 
 
-@public
+@composed_of(FILL)
 def ones_like(
     input: Any, dtype: Any = None, name: str | None = None, layout: None = None
 ) -> Tensor:
@@ -182,23 +161,7 @@ def ones_like(
     )
 
 
-def _cast_rule(x: Tensor, to: DType) -> Spec:
-    if dtypes.string in (x._dtype, to):
-        raise unimplemented(
-            f"cast cannot turn {x._dtype.name} into {to.name}. "
-            "Convert between text and numbers in Python, before making the tensor."
-        )
-    return x._shape, to
-
-
-def _cast_gradient(grad: Tensor, out: Tensor, x: Tensor, to: DType) -> Tensor:
-    return cast(grad, x._dtype)
-
-
-CAST = Op("cast", "Cast", _cast_rule, kernels.cast, (_cast_gradient,))
-
-
-@public
+@applies(CAST)
 def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     """``x`` in another dtype. A sparse or ragged tensor keeps its structure.
 
@@ -216,18 +179,7 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     return tensor if isinstance(x, Operand) else _placed(tensor, name)
 
 
-def unchanged(x: Tensor, /, **_: Any) -> Spec:
-    """The rule of an op whose result has its input's shape and dtype."""
-    return x._shape, x._dtype
-
-
-IDENTITY = Op(
-    "identity", "Identity", unchanged, moving.view, (lambda grad, out, x: grad,), moves=(0,)
-)
-STOP_GRADIENT = Op("stop_gradient", "StopGradient", unchanged, moving.view, moves=(0,))
-
-
-@public
+@applies(IDENTITY)
 def identity(input: Any, name: str | None = None) -> Any:
     """The same values, on the current device.
 
@@ -239,7 +191,7 @@ def identity(input: Any, name: str | None = None) -> Any:
     return apply(IDENTITY, (convert(input),), name)
 
 
-@public
+@applies(STOP_GRADIENT)
 def stop_gradient(input: Any, name: str | None = None) -> Any:
     """The same values, through which no gradient flows.
 

@@ -2,108 +2,16 @@
 
 from typing import Any
 
-from tensorlab._core.convert import convert
-from tensorlab._core.errors import invalid, public
-from tensorlab._core.op import Op, Spec, apply
+from tensorlab._core.errors import invalid
+from tensorlab._core.op import applies, composed_of
 from tensorlab._core.operand import Operand
-from tensorlab._core.rules import NUMBERS, check_kind, checked_sizes, common_dtype
-from tensorlab._core.settings import integer, integers
+from tensorlab._core.rules import NUMBERS, check_kind
 from tensorlab._core.shape import is_known
-from tensorlab._core.tensor import Tensor
-from tensorlab._kernels.cpu import diagonals as kernels
-from tensorlab._kernels.matrices import diagonal_length
-from tensorlab._ops import constants, joining, reductions, shapes
-
-_ALIGNMENTS = ("RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT")
-
-
-def _check_band(op: str, x: Tensor, padding: Tensor, k: Any, align: str, rank: int) -> None:
-    common_dtype(op, x, padding)
-    if x.ndim is not None and x.ndim < rank:
-        raise invalid(f"{op} got shape {x._shape}, and needs at least {rank} axes. Use x[None].")
-    if padding._shape:
-        raise invalid(f"{op} got a padding_value of shape {padding._shape}. Pass a scalar.")
-    if align not in _ALIGNMENTS:
-        raise invalid(f"{op} got align={align!r}. Use one of {', '.join(_ALIGNMENTS)}.")
-    if is_known(k) and (len(k) not in (1, 2) or k[0] > k[-1]):
-        raise invalid(f"{op} got k={list(k)}. Give one diagonal, or the lowest and the highest.")
-
-
-def _matrix_sides(length: int, low: int, high: int, rows: int, columns: int) -> tuple[int, int]:
-    """A side of -1 is the least that fits; with two, the matrix is square."""
-    least = (length - min(high, 0), length + max(low, 0))
-    if rows == columns == -1:
-        return max(least), max(least)
-    sides = (least[0] if rows == -1 else rows, least[1] if columns == -1 else columns)
-    if diagonal_length(*sides, low, high) != length or sides[0] < least[0] or sides[1] < least[1]:
-        raise invalid(
-            f"diag got num_rows={rows} and num_cols={columns} for a diagonal of length {length}. "
-            f"It needs at least {least[0]} rows and {least[1]} columns, and only one may be more."
-        )
-    return sides
-
-
-def _diag_rule(x: Tensor, padding: Tensor, k: Any, align: str, rows: Any, columns: Any) -> Spec:
-    _check_band("diag", x, padding, k, align, 1)
-    if x._shape is None or not is_known(k):
-        return None, x._dtype
-    (*batch, length), low, high = x._shape, k[0], k[-1]
-    if low < high and (not batch or batch.pop() not in (None, high - low + 1)):
-        raise invalid(
-            f"diag got shape {x._shape} for the {high - low + 1} diagonals from k={low} to {high}. "
-            "Give one row for each, the highest first."
-        )
-    if None in (length, rows, columns):
-        sides: Any = [side if side is not None and side >= 0 else None for side in (rows, columns)]
-    else:
-        sides = _matrix_sides(length, low, high, rows, columns)
-    return checked_sizes("diag", (*batch, *sides)), x._dtype
-
-
-def _diag_part_rule(x: Tensor, padding: Tensor, k: Any, align: str) -> Spec:
-    _check_band("diag_part", x, padding, k, align, 2)
-    if x._shape is None or not is_known(k):
-        return None, x._dtype
-    (*batch, rows, columns), low, high = x._shape, k[0], k[-1]
-    length = None
-    if None not in (rows, columns):
-        if any(d and not -rows < d < columns for d in k):
-            raise invalid(
-                f"diag_part got k={list(k)}, which is out of bounds for shape {x._shape}. "
-                f"Use diagonals from {min(1 - rows, 0)} to {max(columns - 1, 0)}."
-            )
-        length = diagonal_length(rows, columns, low, high)
-    return (*batch, *[high - low + 1] * (low < high), length), x._dtype
-
-
-def _read(x: Tensor, k: Any, align: str) -> Tensor:
-    return apply(DIAG_PART, (x, constants.zero(x._dtype)), None, {"k": k, "align": align})
-
-
-def _diag_gradient(
-    grad: Tensor, out: Tensor, x: Tensor, padding: Tensor, k: Any, align: str, **sides: Any
-) -> Tensor:
-    return _read(grad, k, align)
-
-
-def _diag_part_gradient(
-    grad: Tensor, out: Tensor, x: Tensor, padding: Tensor, k: Any, align: str
-) -> Tensor:
-    rows, columns = (integer(shapes.size_along(x, axis), "A size") for axis in (-2, -1))
-    settings = {"k": k, "align": align, "rows": rows, "columns": columns}
-    return apply(DIAG, (grad, constants.zero(x._dtype)), None, settings)
-
-
-# As in TensorFlow, the padding gets no gradient.
-DIAG = Op("diag", "diag", _diag_rule, kernels.diag, (_diag_gradient, None), moves=(0, 1))
-DIAG_PART = Op(
-    "diag_part",
-    "diag_part",
-    _diag_part_rule,
-    kernels.diag_part,
-    (_diag_part_gradient, None),
-    moves=(0, 1),
-)
+from tensorlab._ops import joining, reductions, shapes
+from tensorlab._primitives.diagonals import DIAG, DIAG_PART
+from tensorlab._primitives.reductions import SUM
+from tensorlab._tensor.settings import integer, integers
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
 def _with_padding(value: Any, padding_value: Any) -> tuple[Tensor, Tensor]:
@@ -113,7 +21,7 @@ def _with_padding(value: Any, padding_value: Any) -> tuple[Tensor, Tensor]:
     return x, convert(padding_value, None if isinstance(padding_value, Operand) else x._dtype)
 
 
-@public
+@applies(DIAG)
 def diag(
     diagonal: Any,
     name: str | None = "diag",
@@ -146,7 +54,7 @@ def diag(
     return apply(DIAG, (x, padding), name, settings)
 
 
-@public
+@applies(DIAG_PART)
 def diag_part(
     input: Any,
     name: str | None = "diag_part",
@@ -163,7 +71,7 @@ def diag_part(
     return apply(DIAG_PART, _with_padding(input, padding_value), name, settings)
 
 
-@public
+@composed_of(DIAG_PART, SUM)
 def trace(x: Any, name: str | None = None) -> Tensor:
     """The sum of each matrix's main diagonal.
 
@@ -175,7 +83,7 @@ def trace(x: Any, name: str | None = None) -> Tensor:
     return reductions.reduce_sum(diag_part(matrices), -1, name=name or "Trace")
 
 
-@public
+@composed_of(DIAG)
 def tensor_diag(diagonal: Any, name: str | None = None) -> Tensor:
     """A tensor of twice the rank, with ``diagonal[i, j]`` at ``[i, j, i, j]`` and zeros elsewhere.
 

@@ -1,22 +1,17 @@
-"""What all elementwise ops share: their rule, and summing gradients over broadcast axes."""
+"""Declaring an elementwise op: its record, kernels, gradient and public function, from one scalar."""
 
+import inspect
 from collections.abc import Callable
 from typing import Any
 
-from tensorlab._core.convert import convert
-from tensorlab._core.dtypes import DType
-from tensorlab._core.op import Gradient, Op, Spec, apply
-from tensorlab._core.rules import broadcast_shape, check_kind, common_dtype
-from tensorlab._core.tensor import Composite, Tensor, is_ragged
-from tensorlab._kernels import Launcher
+from numba.extending import register_jitable
 
-
-def unary(name: str, node: str, kinds: str, cpu: Launcher, gradient: Gradient | None = None) -> Op:
-    def rule(x: Tensor) -> Spec:
-        check_kind(name, x._dtype, kinds)
-        return x._shape, x._dtype
-
-    return Op(name, node, rule, cpu, (gradient,))
+from tensorlab._core.op import Op, applies
+from tensorlab._core.tensor import Composite, is_ragged
+from tensorlab._kernels.cache import named
+from tensorlab._primitives.elementwise import binary, unary
+from tensorlab._tensor.convert import convert_pair
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
 def apply_each(op: Op, x: Any, name: str | None, keeps_zero: bool = False) -> Any:
@@ -26,33 +21,37 @@ def apply_each(op: Op, x: Any, name: str | None, keeps_zero: bool = False) -> An
     return apply(op, (convert(x),), name)
 
 
-def binary(
-    name: str,
-    node: str,
-    kinds: str,
-    cpu: Launcher,
-    gradients: tuple[Gradient, ...] = (),
-    result: DType | None = None,
-) -> Op:
-    """``gradients`` may leave their results in the output's shape."""
+def elementwise(
+    kinds: str, *slopes: Callable[..., Any], keeps_zero: bool = False, **special: Any
+) -> Callable[[Callable[..., Any]], Callable[..., Tensor]]:
+    """Make an op of a function of one or two numbers, whose dtype must be of these ``kinds``.
 
-    def rule(x: Tensor, y: Tensor) -> Spec:
-        dtype, shape = x._dtype, x._shape
-        if y._dtype is not dtype or dtype._kind not in kinds:
-            check_kind(name, common_dtype(name, x, y), kinds)
-        if shape != y._shape:
-            shape = broadcast_shape(name, shape, y._shape)
-        return shape, result or dtype
+    ``slope(out, *inputs)`` is the derivative for each input in turn, written with ops. A keyword
+    such as ``c=`` gives another scalar function for that kind of dtype.
+    """
 
-    return Op(
-        name, node, rule, cpu, tuple(unbroadcasting(i, each) for i, each in enumerate(gradients))
-    )
+    def declare(scalar: Any) -> Callable[..., Tensor]:
+        id, operands = scalar.__name__, tuple(inspect.signature(scalar).parameters)
+        record = unary if len(operands) == 1 else binary
+        op = record(
+            id,
+            id.title().replace("_", ""),
+            kinds,
+            register_jitable(scalar),
+            slopes=slopes,
+            special=special,
+        )
 
+        def of_one(x: Any, name: str | None = None) -> Tensor:
+            return apply_each(op, x, name, keeps_zero)
 
-def unbroadcasting(index: int, gradient: Gradient) -> Callable[..., Tensor]:
-    def summed(grad: Tensor, out: Tensor, *inputs: Any) -> Tensor:
-        from tensorlab._ops.reductions import unbroadcast  # It is made of elementwise ops.
+        def of_two(x: Any, y: Any, name: str | None = None) -> Tensor:
+            return apply(op, convert_pair(x, y), name)
 
-        return unbroadcast(gradient(grad, out, *inputs), inputs[index])
+        function: Any = named(id)(of_one if len(operands) == 1 else of_two)
+        # The arguments take the scalar function's names, since users may pass them by keyword.
+        function.__code__ = function.__code__.replace(co_name=id, co_varnames=(*operands, "name"))
+        function.__doc__, function.__module__ = scalar.__doc__, scalar.__module__
+        return applies(op)(function)
 
-    return summed
+    return declare

@@ -1,100 +1,115 @@
-"""Roots, exponentials and waves, element by element."""
+"""Roots, exponentials, waves and activations. Each declaration here is the whole of its op."""
 
 from typing import Any
 
-from tensorlab._core.errors import public
-from tensorlab._core.op import Op, apply
-from tensorlab._core.rules import INEXACT
-from tensorlab._core.tensor import Tensor
-from tensorlab._kernels import Launcher
-from tensorlab._kernels.cpu import elementwise as kernels
-from tensorlab._ops import arithmetic
-from tensorlab._ops.elementwise import apply_each, unary
+import numpy as np
+from numba.extending import register_jitable
+
+from tensorlab._core.rules import FLOATS, INEXACT, NUMBERS, REALS
+from tensorlab._ops.elementwise import elementwise
 
 
-def _smooth(name: str, cpu: Launcher, derivative: Any) -> Op:
-    """An op whose slope is ``derivative(out, x)``."""
+@elementwise(NUMBERS, lambda out, x: x * 2, keeps_zero=True)
+def square(x: Any) -> Any:
+    """``x * x``.
 
-    def gradient(grad: Tensor, out: Tensor, x: Tensor) -> Tensor:
-        return grad * arithmetic.conjugate(derivative(out, x))
-
-    return unary(name, name.capitalize(), INEXACT, cpu, gradient)
-
-
-SQRT = _smooth("sqrt", kernels.sqrt, lambda out, x: 0.5 / out)
-EXP = _smooth("exp", kernels.exp, lambda out, x: out)
-LOG = _smooth("log", kernels.log, lambda out, x: 1 / x)
-SIN: Op = _smooth("sin", kernels.sin, lambda out, x: apply(COS, (x,)))
-COS: Op = _smooth("cos", kernels.cos, lambda out, x: -apply(SIN, (x,)))
-TANH = _smooth("tanh", kernels.tanh, lambda out, x: 1 - out * out)
-SIGMOID = _smooth("sigmoid", kernels.sigmoid, lambda out, x: out * (1 - out))
+    >>> print(tl.square([2, -3]))
+    tl.Tensor([4 9], shape=(2,), dtype=int32)
+    """
+    return x * x
 
 
-@public
-def sqrt(x: Any, name: str | None = None) -> Tensor:
+@elementwise(INEXACT, lambda out, x: 0.5 / out, keeps_zero=True)
+def sqrt(x: Any) -> Any:
     """The square root; NaN for a negative float.
 
     >>> print(tl.sqrt([4.0, 9.0]))
     tl.Tensor([2. 3.], shape=(2,), dtype=float32)
     """
-    return apply_each(SQRT, x, name, keeps_zero=True)
+    return np.sqrt(x)
 
 
-@public
-def exp(x: Any, name: str | None = None) -> Tensor:
+@elementwise(INEXACT, lambda out, x: out)
+def exp(x: Any) -> Any:
     """``e`` to the power ``x``.
 
     >>> print(tl.exp([0.0, -np.inf]))
     tl.Tensor([1. 0.], shape=(2,), dtype=float32)
     """
-    return apply_each(EXP, x, name)
+    return np.exp(x)
 
 
-@public
-def log(x: Any, name: str | None = None) -> Tensor:
+@elementwise(INEXACT, lambda out, x: 1 / x)
+def log(x: Any) -> Any:
     """The natural logarithm.
 
     >>> print(tl.math.log([1.0, 0.0]))
     tl.Tensor([  0. -inf], shape=(2,), dtype=float32)
     """
-    return apply_each(LOG, x, name)
+    return np.log(x)
 
 
-@public
-def sin(x: Any, name: str | None = None) -> Tensor:
+@elementwise(INEXACT, lambda out, x: cos(x))
+def sin(x: Any) -> Any:
     """The sine of an angle in radians.
 
     >>> print(tl.sin([0.0, np.pi / 2]))
     tl.Tensor([0. 1.], shape=(2,), dtype=float32)
     """
-    return apply_each(SIN, x, name)
+    return np.sin(x)
 
 
-@public
-def cos(x: Any, name: str | None = None) -> Tensor:
+@elementwise(INEXACT, lambda out, x: -sin(x))
+def cos(x: Any) -> Any:
     """The cosine of an angle in radians.
 
     >>> print(tl.cos([0.0, np.pi]))
     tl.Tensor([ 1. -1.], shape=(2,), dtype=float32)
     """
-    return apply_each(COS, x, name)
+    return np.cos(x)
 
 
-@public
-def tanh(x: Any, name: str | None = None) -> Tensor:
+@elementwise(INEXACT, lambda out, x: 1 - out * out, keeps_zero=True)
+def tanh(x: Any) -> Any:
     """The hyperbolic tangent, which squashes every number to between -1 and 1.
 
     >>> print(tl.tanh([0.0, 100.0]))
     tl.Tensor([0. 1.], shape=(2,), dtype=float32)
     """
-    return apply_each(TANH, x, name, keeps_zero=True)
+    return np.tanh(x)
 
 
-@public
-def sigmoid(x: Any, name: str | None = None) -> Tensor:
+@register_jitable
+def complex_sigmoid(z: Any) -> Any:
+    below = 1 + np.exp(-z)
+    return 0j if np.isinf(below) else np.divide(1, below)  # 1 / (inf + inf j) would be NaN.
+
+
+@elementwise(INEXACT, lambda out, x: out * (1 - out), c=complex_sigmoid)
+def sigmoid(x: Any) -> Any:
     """``1 / (1 + exp(-x))``, which squashes every number to between 0 and 1.
 
     >>> print(tl.sigmoid([0.0, 100.0]))
     tl.Tensor([0.5 1. ], shape=(2,), dtype=float32)
     """
-    return apply_each(SIGMOID, x, name)
+    return 1 / (1 + np.exp(-x))
+
+
+@elementwise(REALS)  # Its gradient is a choice, not a product, and stands in the table.
+def relu(features: Any) -> Any:
+    """``maximum(features, 0)``. Its gradient at 0 is 0.
+
+    >>> print(tl.nn.relu([-2.0, 0.0, 3.0]))
+    tl.Tensor([0. 0. 3.], shape=(3,), dtype=float32)
+    """
+    return type(features)(0) if features <= 0 else features
+
+
+@elementwise(FLOATS, lambda out, x: sigmoid(x))
+def softplus(features: Any) -> Any:
+    """``log(1 + exp(features))``, a smooth ``relu``, worked out so that it cannot overflow.
+
+    >>> print(tl.nn.softplus([-1000.0, 1000.0]))
+    tl.Tensor([   0. 1000.], shape=(2,), dtype=float32)
+    """
+    return max(features, 0) + np.log1p(np.exp(-abs(features)))

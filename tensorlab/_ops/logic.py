@@ -2,41 +2,29 @@
 
 from typing import Any
 
-from tensorlab._core import dtypes
-from tensorlab._core.convert import convert, convert_all, convert_flags, convert_pair
-from tensorlab._core.errors import public
-from tensorlab._core.op import Op, Spec, apply
-from tensorlab._core.rules import (
-    ANYTHING,
-    BOOLEANS,
-    REALS,
-    broadcast_shape,
-    check_kind,
-    common_dtype,
-)
+from tensorlab._core.op import applies, composed_of
 from tensorlab._core.shape import compatible
-from tensorlab._core.tensor import Composite, Tensor
-from tensorlab._kernels.cpu import elementwise as kernels
-from tensorlab._ops import constants
-from tensorlab._ops.elementwise import apply_each, binary, unary, unbroadcasting
-
-EQUAL = binary("equal", "Equal", ANYTHING, kernels.equal, result=dtypes.bool)
-NOT_EQUAL = binary("not_equal", "NotEqual", ANYTHING, kernels.not_equal, result=dtypes.bool)
-LESS = binary("less", "Less", REALS, kernels.less, result=dtypes.bool)
-LESS_EQUAL = binary("less_equal", "LessEqual", REALS, kernels.less_equal, result=dtypes.bool)
-GREATER = binary("greater", "Greater", REALS, kernels.greater, result=dtypes.bool)
-GREATER_EQUAL = binary(
-    "greater_equal", "GreaterEqual", REALS, kernels.greater_equal, result=dtypes.bool
+from tensorlab._core.tensor import Composite
+from tensorlab._ops.elementwise import apply_each
+from tensorlab._primitives.arithmetic import (
+    EQUAL,
+    GREATER,
+    GREATER_EQUAL,
+    LESS,
+    LESS_EQUAL,
+    LOGICAL_AND,
+    LOGICAL_NOT,
+    LOGICAL_OR,
+    MAXIMUM,
+    MINIMUM,
+    NOT_EQUAL,
 )
-LOGICAL_AND = binary("logical_and", "LogicalAnd", BOOLEANS, kernels.bitwise_and)
-LOGICAL_OR = binary("logical_or", "LogicalOr", BOOLEANS, kernels.bitwise_or)
-LOGICAL_NOT = unary("logical_not", "LogicalNot", BOOLEANS, kernels.logical_not)
-BITWISE_AND = binary("&", "and", "biu", kernels.bitwise_and)
-BITWISE_OR = binary("|", "or", "biu", kernels.bitwise_or)
-BITWISE_XOR = binary("^", "xor", "biu", kernels.bitwise_xor)
+from tensorlab._primitives.elementwise import SELECT
+from tensorlab._tensor.convert import convert_all, convert_flags, convert_pair
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
-@public
+@applies(EQUAL)
 def equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     """``x == y`` for each element, with broadcasting.
 
@@ -46,7 +34,7 @@ def equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(EQUAL, convert_pair(x, y), name)
 
 
-@public
+@applies(NOT_EQUAL)
 def not_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     """``x != y`` for each element, with broadcasting.
 
@@ -56,7 +44,7 @@ def not_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(NOT_EQUAL, convert_pair(x, y), name)
 
 
-@public
+@applies(LESS)
 def less(x: Any, y: Any, name: str | None = None) -> Tensor:
     """``x < y`` for each element, with broadcasting.
 
@@ -66,7 +54,7 @@ def less(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(LESS, convert_pair(x, y), name)
 
 
-@public
+@applies(LESS_EQUAL)
 def less_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     """``x <= y`` for each element, with broadcasting.
 
@@ -76,7 +64,7 @@ def less_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(LESS_EQUAL, convert_pair(x, y), name)
 
 
-@public
+@applies(GREATER)
 def greater(x: Any, y: Any, name: str | None = None) -> Tensor:
     """``x > y`` for each element, with broadcasting.
 
@@ -86,7 +74,7 @@ def greater(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(GREATER, convert_pair(x, y), name)
 
 
-@public
+@applies(GREATER_EQUAL)
 def greater_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     """``x >= y`` for each element, with broadcasting.
 
@@ -96,7 +84,7 @@ def greater_equal(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(GREATER_EQUAL, convert_pair(x, y), name)
 
 
-@public
+@applies(LOGICAL_AND)
 def logical_and(x: Any, y: Any, name: str | None = None) -> Tensor:
     """``x & y`` for booleans, with broadcasting.
 
@@ -106,7 +94,7 @@ def logical_and(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(LOGICAL_AND, (convert_flags(x), convert_flags(y)), name)
 
 
-@public
+@applies(LOGICAL_OR)
 def logical_or(x: Any, y: Any, name: str | None = None) -> Tensor:
     """``x | y`` for booleans, with broadcasting.
 
@@ -116,7 +104,7 @@ def logical_or(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(LOGICAL_OR, (convert_flags(x), convert_flags(y)), name)
 
 
-@public
+@applies(LOGICAL_NOT)
 def logical_not(x: Any, name: str | None = None) -> Tensor:
     """``~x`` for booleans.
 
@@ -126,61 +114,12 @@ def logical_not(x: Any, name: str | None = None) -> Tensor:
     return apply_each(LOGICAL_NOT, x if isinstance(x, Composite) else convert_flags(x), name)
 
 
-def _select_rule(mask: Tensor, x: Tensor, y: Tensor) -> Spec:
-    check_kind("where", mask._dtype, BOOLEANS, "the condition")
-    dtype = common_dtype("where", x, y)
-    return broadcast_shape(
-        "where", broadcast_shape("where", mask._shape, x._shape), y._shape
-    ), dtype
-
-
-def kept_where(mask: Tensor, x: Tensor) -> Tensor:
-    return select(mask, x, constants.zero(x._dtype))
-
-
-SELECT = Op(
-    "where",
-    "SelectV2",
-    _select_rule,
-    kernels.select,
-    (
-        None,
-        unbroadcasting(1, lambda grad, out, mask, x, y: kept_where(mask, grad)),
-        unbroadcasting(2, lambda grad, out, mask, x, y: kept_where(~mask, grad)),
-    ),
-    moves=(1, 2),
-)
-
-
 def select(mask: Any, x: Any, y: Any, name: str | None = None) -> Tensor:
     """``where`` with three arguments."""
     return apply(SELECT, (convert(mask), *convert_all([x, y])), name)
 
 
-# On a tie the gradient goes to x, as TensorFlow's does.
-MAXIMUM = binary(
-    "maximum",
-    "Maximum",
-    REALS,
-    kernels.maximum,
-    (
-        lambda grad, out, x, y: kept_where(x >= y, grad),
-        lambda grad, out, x, y: kept_where(~(x >= y), grad),
-    ),
-)
-MINIMUM = binary(
-    "minimum",
-    "Minimum",
-    REALS,
-    kernels.minimum,
-    (
-        lambda grad, out, x, y: kept_where(x <= y, grad),
-        lambda grad, out, x, y: kept_where(~(x <= y), grad),
-    ),
-)
-
-
-@public
+@applies(MAXIMUM)
 def maximum(x: Any, y: Any, name: str | None = None) -> Tensor:
     """The larger of each pair, with broadcasting; NaN if either is.
 
@@ -190,7 +129,7 @@ def maximum(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(MAXIMUM, convert_pair(x, y), name)
 
 
-@public
+@applies(MINIMUM)
 def minimum(x: Any, y: Any, name: str | None = None) -> Tensor:
     """The smaller of each pair, with broadcasting; NaN if either is.
 
@@ -200,7 +139,7 @@ def minimum(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(MINIMUM, convert_pair(x, y), name)
 
 
-@public
+@composed_of(MINIMUM, MAXIMUM)
 def clip_by_value(
     t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None
 ) -> Tensor:

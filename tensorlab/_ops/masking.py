@@ -2,30 +2,27 @@
 
 from typing import Any
 
+import numpy as np
+
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert
-from tensorlab._core.errors import invalid, public
-from tensorlab._core.op import Op, Spec, apply
+from tensorlab._core.context import context
+from tensorlab._core.errors import invalid
+from tensorlab._core.op import applies, composed_of
 from tensorlab._core.operand import Operand
-from tensorlab._core.rules import BOOLEANS, NUMBERS, check_kind
-from tensorlab._core.settings import fixed_integer
-from tensorlab._core.shape import Shape, TensorShape, compatible, is_known
-from tensorlab._core.tensor import Tensor
-from tensorlab._kernels.cpu import masking as kernels
-from tensorlab._ops import constants, gathering, logic, reductions, sequences, shapes
+from tensorlab._core.shape import is_known
+from tensorlab._kernels.target import Layout
+from tensorlab._ops import constants, logic, reductions, sequences, shapes
+from tensorlab._primitives.arithmetic import LESS
+from tensorlab._primitives.elementwise import SELECT
+from tensorlab._primitives.gathering import GATHER
+from tensorlab._primitives.masking import NONZERO
+from tensorlab._primitives.plans import check_room
+from tensorlab._primitives.sequences import RANGE
+from tensorlab._tensor.settings import fixed_integer
+from tensorlab._tensor.tensor import Tensor, apply, convert, masked
 
 
-def _nonzero_rule(x: Tensor) -> Spec:
-    check_kind("where", x._dtype, BOOLEANS + NUMBERS)
-    if x._shape == ():
-        raise invalid("where cannot give coordinates in a scalar. Add an axis with x[None].")
-    return (None, x.ndim), dtypes.int64
-
-
-NONZERO = Op("where", "Where", _nonzero_rule, kernels.nonzero)
-
-
-@public
+@applies(SELECT, NONZERO)
 def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None) -> Tensor:
     """``x`` where the condition holds and ``y`` elsewhere, with broadcasting.
 
@@ -46,43 +43,7 @@ def where(condition: Any, x: Any = None, y: Any = None, name: str | None = None)
     return logic.select(mask, x, y, name)
 
 
-def _mask_misfit(shape: Shape, mask: Shape, axis: int) -> str | None:
-    if shape is None or mask is None:
-        return None
-    if mask and axis >= 0 and compatible(shape[axis : axis + len(mask)], mask):
-        return None
-    return (
-        f"boolean_mask got a mask of shape {mask} for shape {shape}. From the given axis on, "
-        "the tensor's sizes must be the mask's; masks do not broadcast."
-    )
-
-
-def _merge_rule(x: Tensor, mask: Tensor, axis: int) -> Spec:
-    if x._shape is None or mask._shape is None:
-        return None, x._dtype
-    if misfit := _mask_misfit(x._shape, mask._shape, axis):
-        raise invalid(misfit)
-    after = axis + len(mask._shape)
-    covered = TensorShape(x._shape[axis:after]).num_elements()
-    return (*x._shape[:axis], covered, *x._shape[after:]), x._dtype
-
-
-def _merge_gradient(grad: Tensor, out: Tensor, x: Tensor, mask: Tensor, axis: int) -> Tensor:
-    return shapes.reshape_like(grad, x)
-
-
-# A view in which the axes that a mask covers are one. A graph checks their sizes here, as it runs.
-MERGE_MASKED = Op(
-    "boolean_mask",
-    "Reshape",
-    _merge_rule,
-    kernels.merge_masked,
-    (_merge_gradient, None),
-    moves=(0,),
-)
-
-
-@public
+@composed_of(NONZERO, GATHER)
 def boolean_mask(
     tensor: Any, mask: Any, axis: Any = None, name: str | None = "boolean_mask"
 ) -> Tensor:
@@ -95,19 +56,10 @@ def boolean_mask(
     """
     x, flags = convert(tensor), convert(mask)
     axis = 0 if axis is None else fixed_integer(axis, "boolean_mask's axis")
-    if flags.ndim == 0:
-        raise ValueError("boolean_mask's mask cannot be scalar. Give one truth value for each row.")
-    if axis < 0 and x.ndim is not None:
-        axis += x.ndim
-    if misfit := _mask_misfit(x._shape, flags._shape, axis):
-        raise ValueError(misfit)
-    if flags.ndim != 1 or not is_known(x._shape) or not is_known(flags._shape):
-        x = apply(MERGE_MASKED, (x, flags), None, {"axis": axis})
-    picks = shapes.squeeze(where(shapes.reshape(flags, [-1])), 1)
-    return gathering.gather(x, picks, axis=axis, name=name)
+    return masked(x, flags, axis + x.ndim if axis < 0 and x.ndim is not None else axis, name)
 
 
-@public
+@composed_of(RANGE, LESS)
 def sequence_mask(
     lengths: Any, maxlen: Any = None, dtype: Any = dtypes.bool, name: str | None = None
 ) -> Tensor:
@@ -130,6 +82,10 @@ def sequence_mask(
         raise invalid(f"sequence_mask got maxlen={limit}. Use 0 or more, or leave it out.")
     # Integers are compared in int64, so that no length wraps around.
     common = width._dtype if width._dtype.is_floating else dtypes.int64
+    if width._data is not None and np.isfinite(limit) and is_known(counts._shape):
+        check_room(
+            "sequence_mask", Layout((*counts._shape, int(limit)), np.dtype(bool)), context.device
+        )
     places = sequences.range(constants.cast(width, common))
     if width._data is not None and width._dtype.is_integer:
         places = shapes.reshape(places, [int(width)])  # Now a graph knows the size too.

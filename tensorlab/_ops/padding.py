@@ -1,77 +1,20 @@
 """Adding margins, and making tensors of different sizes fit together."""
 
-from functools import lru_cache
 from typing import Any
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert, convert_all, convert_like
-from tensorlab._core.errors import invalid, public
-from tensorlab._core.op import Op, Spec, apply
-from tensorlab._core.rules import checked_axis, checked_sizes, common_dtype
-from tensorlab._core.settings import Late, computable, fixed_integer, integer_rows, integers
-from tensorlab._core.shape import Shape
-from tensorlab._core.tensor import Tensor
-from tensorlab._kernels.cpu import moving
-from tensorlab._ops import constants, joining, scattering, sequences, shapes, slicing
+from tensorlab._core.errors import invalid
+from tensorlab._core.op import applies, composed_of
+from tensorlab._ops import constants, joining, shapes
+from tensorlab._primitives.padding import CHECK_FITS, MIRROR_PAD, PAD, PADDED_CONCAT
+from tensorlab._tensor.convert import convert_all
+from tensorlab._tensor.settings import computable, fixed_integer, integer_rows, integers
+from tensorlab._tensor.tensor import Tensor, apply, convert, convert_like
 
 MODES = ("CONSTANT", "REFLECT", "SYMMETRIC")
 
 
-def _padded_shape(shape: Shape, paddings: Any) -> Shape:
-    if paddings is None:
-        return None if shape is None else (None,) * len(shape)
-    shape = (None,) * len(paddings) if shape is None else shape
-    if len(paddings) != len(shape) or any(len(pair) != 2 for pair in paddings):
-        raise invalid(
-            f"pad got paddings {paddings} for shape {shape}. "
-            f"Give one [before, after] pair for each of its {len(shape)} axes."
-        )
-    if any(count is not None and count < 0 for pair in paddings for count in pair):
-        raise invalid(
-            f"pad got paddings {paddings}, and cannot take a negative amount. To crop, use tl.slice."
-        )
-    totals = ((size, *pair) for size, pair in zip(shape, paddings, strict=True))
-    return checked_sizes("pad", tuple(None if None in terms else sum(terms) for terms in totals))
-
-
-def _pad_rule(x: Tensor, fill: Tensor, paddings: Any) -> Spec:
-    if fill._shape:
-        raise invalid(f"pad takes one scalar for constant_values, and got shape {fill._shape}.")
-    return _padded_shape(x._shape, paddings), common_dtype("pad", x, fill)
-
-
-def _pad_gradient(grad: Tensor, out: Tensor, x: Tensor, fill: Tensor, paddings: Any) -> Tensor:
-    before = paddings.tensor[:, 0] if type(paddings) is Late else [pair[0] for pair in paddings]
-    return slicing.slice(grad, before, shapes.sizes_of(x))
-
-
-def _mirror_pad_rule(x: Tensor, paddings: Any, mode: str) -> Spec:
-    shape = _padded_shape(x._shape, paddings)
-    for axis, (size, pair) in enumerate(zip(x._shape or (), paddings or (), strict=False)):
-        if None not in (size, *pair) and max(pair) > size - (mode == "REFLECT"):
-            raise invalid(
-                f"pad cannot mirror {max(pair)} elements of axis {axis} of shape {x._shape} in "
-                f"{mode} mode, which has {max(size - (mode == 'REFLECT'), 0)} to offer. "
-                "Pad by less, or in CONSTANT mode."
-            )
-    return shape, x._dtype
-
-
-def _mirror_pad_gradient(grad: Tensor, out: Tensor, x: Tensor, paddings: Any, mode: str) -> Tensor:
-    """Pad the elements' own numbers to see where each copy came from, and send its share there."""
-    count = shapes.size(x, dtypes.int64)
-    numbers = shapes.reshape_like(sequences.range(count), x)
-    origins = apply(MIRROR_PAD, (numbers,), None, {"paddings": paddings, "mode": mode})
-    return shapes.reshape_like(scattering.unsorted_segment_sum(grad, origins, count), x)
-
-
-PAD = Op("pad", "Pad", _pad_rule, moving.pad, (_pad_gradient, None), moves=(0, 1))
-MIRROR_PAD: Op = Op(
-    "pad", "MirrorPad", _mirror_pad_rule, moving.mirror_pad, (_mirror_pad_gradient,), moves=(0,)
-)
-
-
-@public
+@applies(PAD, MIRROR_PAD)
 def pad(
     tensor: Any,
     paddings: Any,
@@ -97,69 +40,7 @@ def pad(
     return apply(PAD, (x, fill), name, {"paddings": paddings})
 
 
-def _check_fits(op: str, shape: Shape, target: Shape) -> None:
-    if shape is None or target is None:
-        return
-    if len(shape) != len(target):
-        raise invalid(
-            f"{op} cannot pad shape {shape} to {target}: the ranks differ. "
-            "Add or remove axes with tl.reshape first."
-        )
-    for axis, (have, want) in enumerate(zip(shape, target, strict=True)):
-        if None not in (have, want) and have > want:
-            raise invalid(
-                f"{op} cannot pad shape {shape} to {target}: axis {axis} would shrink from {have} "
-                f"to {want}. Padding never crops; ask for a larger shape, or slice first."
-            )
-
-
-@lru_cache(maxsize=64)
-def _joined_shape(parts: tuple[Shape, ...], sizes: Any, axis: int) -> Shape:
-    ranked = [shape for shape in parts if shape is not None]
-    if sizes is ... or sizes is None:
-        if not ranked:
-            return None
-        box: Shape = (None,) * len(ranked[0])
-    else:
-        box = checked_sizes("padded_concat", sizes)
-    for shape in ranked:
-        _check_fits("padded_concat", shape, box)
-    at = checked_axis("padded_concat", axis, box)
-    lengths = [box[at]] * len(parts)
-    if sizes is ... and len(ranked) == len(parts):
-        box = tuple(None if None in each else max(each) for each in zip(*ranked, strict=True))
-        lengths = [shape[at] for shape in ranked]
-    return (*box[:at], None if None in lengths else sum(lengths), *box[at + 1 :])
-
-
-def _padded_concat_rule(*parts: Tensor, sizes: Any, axis: int) -> Spec:
-    dtype = common_dtype("padded_concat", *parts)
-    return _joined_shape(tuple([part._shape for part in parts]), sizes, axis), dtype
-
-
-def _padded_concat_gradients(
-    grad: Tensor, out: Tensor, *parts: Tensor, sizes: Any, axis: int
-) -> list[Tensor]:
-    lengths = [
-        shapes.size_along(part, axis) if sizes is ... else computable(sizes)[axis] for part in parts
-    ]
-    return [
-        slicing.slice(piece, constants.zeros_like(shapes.shape(part)), shapes.sizes_of(part))
-        for piece, part in zip(joining.pieces(grad, lengths, axis), parts, strict=True)
-    ]
-
-
-PADDED_CONCAT = Op(
-    "padded_concat",
-    "padded_concat",
-    _padded_concat_rule,
-    moving.padded_concat,
-    _padded_concat_gradients,
-    moves=...,
-)
-
-
-@public
+@applies(PADDED_CONCAT)
 def padded_concat(values: Any, shape: Any = None, axis: int = 0) -> Tensor:
     """Pad each tensor with zeros at its ends, and join them along ``axis``, in one pass.
 
@@ -182,23 +63,7 @@ def padded_concat(values: Any, shape: Any = None, axis: int = 0) -> Tensor:
     )
 
 
-def _fitting_rule(x: Tensor, sizes: Shape) -> Spec:
-    _check_fits("padded_reshape", x._shape, checked_sizes("padded_reshape", sizes))
-    return x._shape, x._dtype
-
-
-# An op of its own, so that a graph makes the check when it has the sizes.
-CHECK_FITS = Op(
-    "padded_reshape",
-    "check_fits",
-    _fitting_rule,
-    moving.view,
-    (lambda grad, out, x, sizes: grad,),
-    moves=(0,),
-)
-
-
-@public
+@composed_of(PAD)
 def padded_reshape(
     tensor: Any, shape: Any, mode: str = "CONSTANT", name: str | None = None
 ) -> Tensor:

@@ -6,54 +6,23 @@ import numpy as np
 
 from tensorlab._core import dtypes
 from tensorlab._core.context import context
-from tensorlab._core.convert import convert
 from tensorlab._core.dtypes import DType, as_dtype
-from tensorlab._core.errors import invalid, invalid_dtype, public
-from tensorlab._core.op import Op, Spec, apply
+from tensorlab._core.op import Op, applies
 from tensorlab._core.operand import Operand
-from tensorlab._core.rules import checked_sizes
-from tensorlab._core.settings import integers
-from tensorlab._core.shape import Shape
-from tensorlab._core.tensor import Tensor
-from tensorlab._kernels import Launcher
-from tensorlab._kernels.cpu import random as kernels
-from tensorlab._ops import arithmetic, gathering, shapes
+from tensorlab._ops import arithmetic, constants, gathering, shapes
 from tensorlab._ops.seeds import set_seed, stream_for
+from tensorlab._primitives.gathering import GATHER
+from tensorlab._primitives.random import (
+    NORMAL,
+    PERMUTATION,
+    TRUNCATED_NORMAL,
+    UNIFORM,
+    UNIFORM_INTEGERS,
+)
+from tensorlab._tensor.settings import integers
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 __all__ = ["normal", "set_seed", "shuffle", "truncated_normal", "uniform"]
-
-
-def _distribution(name: str, node: str, cpu: Launcher) -> Op:
-    """An op with no inputs. It multiplies each draw by ``scale``, then adds ``shift``."""
-
-    def rule(sizes: Shape, of: DType, **_: Any) -> Spec:
-        if not of.is_floating:
-            raise invalid_dtype(
-                f"{name} draws floats, and got dtype={of.name}. Draw in tl.float32, then tl.cast."
-            )
-        return checked_sizes(name, sizes), of
-
-    return Op(name, node, rule, cpu)
-
-
-def _integers_rule(minval: Tensor, maxval: Tensor, sizes: Shape, **_: Any) -> Spec:
-    if minval._shape or maxval._shape:
-        raise invalid(
-            f"uniform draws integers from one range, and got a minval of shape {minval.shape} and "
-            f"a maxval of shape {maxval.shape}. Give two scalars, or draw floats and cast them."
-        )
-    return checked_sizes("uniform", sizes), minval._dtype
-
-
-def _permutation_rule(value: Tensor, **_: Any) -> Spec:
-    return (value._shape[0] if value._shape else None,), dtypes.int64
-
-
-UNIFORM = _distribution("uniform", "random_uniform", kernels.uniform)
-NORMAL = _distribution("normal", "random_normal", kernels.normal)
-TRUNCATED_NORMAL = _distribution("truncated_normal", "truncated_normal", kernels.truncated_normal)
-UNIFORM_INTEGERS = Op("uniform", "random_uniform", _integers_rule, kernels.uniform_integers)
-PERMUTATION = Op("shuffle", "RandomShuffle", _permutation_rule, kernels.permutation)
 
 
 def _settings(op: Op, shape: Any, dtype: DType, seed: Any) -> dict[str, Any]:
@@ -72,6 +41,14 @@ def _numbers(given: tuple[Any, Any], tensors: tuple[Tensor, Tensor]) -> list[Any
     return [tensor._host()[()] for tensor in tensors]
 
 
+def _standard(op: Op, settings: dict[str, Any]) -> Tensor:
+    if settings["of"] is not dtypes.float16:
+        return apply(op, (), None, settings)
+    draws = apply(op, (), None, settings | {"of": dtypes.float32})
+    # A float16 fraction is the low 10 bits of a word, where float32's is the low 23.
+    return constants.cast(draws * 2**13 % 1 if op is UNIFORM else draws, dtypes.float16)
+
+
 def _drawn(
     op: Op, shape: Any, first: Any, second: Any, dtype: DType, seed: Any, name: str | None
 ) -> Tensor:
@@ -79,16 +56,15 @@ def _drawn(
     shift, scale = convert(first, dtype), convert(second, dtype)
     settings = _settings(op, shape, dtype, seed) | {"of": dtype, "scale": 1.0, "shift": 0.0}
     numbers = _numbers((first, second), (shift, scale)) if dtype.is_floating else None
-    if numbers is None:
-        standard = apply(op, (), None, settings)
-        scaled = standard * (scale - shift if op is UNIFORM else scale)
+    if numbers is None or dtype is dtypes.float16:
+        scaled = _standard(op, settings) * (scale - shift if op is UNIFORM else scale)
         return arithmetic.add(scaled, shift, name or op.node)
     with np.errstate(all="ignore"):
         factor = numbers[1] - numbers[0] if op is UNIFORM else numbers[1]
     return apply(op, (), name, settings | {"scale": float(factor), "shift": float(numbers[0])})
 
 
-@public
+@applies(UNIFORM, UNIFORM_INTEGERS)
 def uniform(
     shape: Any,
     minval: Any = 0,
@@ -122,7 +98,7 @@ def uniform(
     return apply(UNIFORM_INTEGERS, ends, name, _settings(UNIFORM_INTEGERS, shape, dtype, seed))
 
 
-@public
+@applies(NORMAL)
 def normal(
     shape: Any,
     mean: Any = 0.0,
@@ -140,7 +116,7 @@ def normal(
     return _drawn(NORMAL, shape, mean, stddev, as_dtype(dtype), seed, name)
 
 
-@public
+@applies(TRUNCATED_NORMAL)
 def truncated_normal(
     shape: Any,
     mean: Any = 0.0,
@@ -160,7 +136,7 @@ def truncated_normal(
     return _drawn(TRUNCATED_NORMAL, shape, mean, stddev, as_dtype(dtype), seed, name)
 
 
-@public
+@applies(PERMUTATION, GATHER)
 def shuffle(value: Any, seed: Any = None, name: str | None = None) -> Tensor:
     """The rows of ``value`` in a random order. Only the first axis is shuffled.
 

@@ -1,50 +1,15 @@
 """Reordering or repeating elements along axes."""
 
-import math
 from typing import Any
 
-from tensorlab._core import dtypes
-from tensorlab._core.convert import convert
-from tensorlab._core.errors import invalid, public
-from tensorlab._core.op import Op, Spec, apply
-from tensorlab._core.rules import checked_axes, checked_sizes
-from tensorlab._core.settings import Late, computable, integers
-from tensorlab._core.shape import Shape, is_known
-from tensorlab._core.tensor import Tensor
-from tensorlab._kernels.cpu import moving
-from tensorlab._ops import arithmetic, constants, joining, reductions, sequences, shapes
+from tensorlab._core.op import applies
+from tensorlab._ops import arithmetic
+from tensorlab._primitives.rearranging import BROADCAST_TO, REVERSE, TILE, TRANSPOSE
+from tensorlab._tensor.settings import integers
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
-def _transpose_rule(x: Tensor, perm: Any) -> Spec:
-    if perm is ...:
-        return (None if x._shape is None else x._shape[::-1]), x._dtype
-    if x._shape is None or not is_known(perm):
-        count = x.ndim if perm is None else len(perm)
-        return (None if count is None else (None,) * count), x._dtype
-    if len(perm) != len(x._shape):
-        raise invalid(
-            f"transpose got perm {list(perm)} for shape {x._shape}. "
-            f"List each of its {len(x._shape)} axes once, in their new order."
-        )
-    return tuple(x._shape[axis] for axis in checked_axes("transpose", perm, x._shape)), x._dtype
-
-
-def _transpose_gradient(grad: Tensor, out: Tensor, x: Tensor, perm: Any) -> Tensor:
-    if perm is ...:
-        return transpose(grad)
-    if type(perm) is Late:
-        count = shapes.size(perm.tensor, perm.tensor._dtype)
-        went_to = sequences.one_hot(perm.tensor % count, count, dtype=count._dtype)
-        return transpose(grad, reductions.reduce_sum(went_to * sequences.range(count)[:, None], 0))
-    return transpose(grad, sorted(range(len(perm)), key=lambda axis: perm[axis] % len(perm)))
-
-
-TRANSPOSE = Op(
-    "transpose", "transpose", _transpose_rule, moving.transpose, (_transpose_gradient,), moves=(0,)
-)
-
-
-@public
+@applies(TRANSPOSE)
 def transpose(
     a: Any, perm: Any = None, conjugate: bool = False, name: str | None = "transpose"
 ) -> Tensor:
@@ -64,27 +29,7 @@ def transpose(
     )
 
 
-def _reverse_rule(x: Tensor, axes: Shape) -> Spec:
-    if x._shape is not None and is_known(axes):
-        checked_axes("reverse", axes, x._shape)
-    return x._shape, x._dtype
-
-
-def _reverse_gradient(grad: Tensor, out: Tensor, x: Tensor, axes: Any) -> Tensor:
-    return reverse(grad, axes)
-
-
-REVERSE = Op(
-    "reverse",
-    "ReverseV2",
-    _reverse_rule,
-    moving.reverse,
-    (_reverse_gradient,),
-    moves=(0,),
-)
-
-
-@public
+@applies(REVERSE)
 def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
     """The elements in the opposite order along each axis in the list ``axis``.
 
@@ -99,32 +44,7 @@ def reverse(tensor: Any, axis: Any, name: str | None = None) -> Tensor:
     return apply(REVERSE, (convert(tensor),), name, {"axes": integers(axis, "reverse's axis")})
 
 
-def _tile_rule(x: Tensor, multiples: Shape) -> Spec:
-    if x._shape is None and multiples is None:
-        return None, x._dtype
-    shape = (None,) * len(multiples) if x._shape is None else x._shape
-    multiples = (None,) * len(shape) if multiples is None else multiples
-    if len(multiples) != len(shape) or any(times is not None and times < 0 for times in multiples):
-        raise invalid(
-            f"tile got multiples {list(multiples)} for shape {x._shape}. "
-            f"Give a count of 0 or more for each of its {len(shape)} axes."
-        )
-    pairs: Any = zip(shape, multiples, strict=True)
-    sizes = tuple(0 if 0 in pair else None if None in pair else math.prod(pair) for pair in pairs)
-    return checked_sizes("tile", sizes), x._dtype
-
-
-def _tile_gradient(grad: Tensor, out: Tensor, x: Tensor, multiples: Any) -> Tensor:
-    times = constants.cast(convert(computable(multiples), hint=dtypes.int64), dtypes.int64)
-    interleaved = shapes.reshape(joining.stack([times, shapes.shape(x, dtypes.int64)], 1), [-1])
-    repeats = sequences.range(0, shapes.size(interleaved), 2)
-    return shapes.reshape_like(reductions.reduce_sum(shapes.reshape(grad, interleaved), repeats), x)
-
-
-TILE = Op("tile", "Tile", _tile_rule, moving.tile, (_tile_gradient,), moves=(0,))
-
-
-@public
+@applies(TILE)
 def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
     """The whole tensor repeated ``multiples[i]`` times along each axis ``i``.
 
@@ -136,35 +56,7 @@ def tile(input: Any, multiples: Any, name: str | None = None) -> Tensor:
     )
 
 
-def _broadcast_to_rule(x: Tensor, sizes: Shape) -> Spec:
-    checked_sizes("broadcast_to", sizes)
-    if x._shape is None or sizes is None:
-        return sizes, x._dtype
-    own = (1,) * (len(sizes) - len(x._shape)) + x._shape
-    if len(own) > len(sizes) or any(
-        have not in (1, None) and want not in (have, None)
-        for have, want in zip(own, sizes, strict=True)
-    ):
-        raise invalid(
-            f"broadcast_to cannot stretch shape {x._shape} to {sizes}. Shapes line up from the "
-            "right, and only a size of 1 stretches; tl.tile repeats the others."
-        )
-    return tuple(
-        have if want is None and have != 1 else want for have, want in zip(own, sizes, strict=True)
-    ), x._dtype
-
-
-BROADCAST_TO = Op(
-    "broadcast_to",
-    "BroadcastTo",
-    _broadcast_to_rule,
-    moving.broadcast_to,
-    (lambda grad, out, x, sizes: reductions.unbroadcast(grad, x),),
-    moves=(0,),
-)
-
-
-@public
+@applies(BROADCAST_TO)
 def broadcast_to(input: Any, shape: Any, name: str | None = None) -> Tensor:
     """A copy stretched to ``shape``, as an elementwise op would see it without copying.
 

@@ -8,7 +8,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from tensorlab._core.context import context
-from tensorlab._core.errors import public
+from tensorlab._core.op import composed_of
 from tensorlab._kernels.interrupts import scoped
 from tensorlab._kernels.streams import Stream
 
@@ -36,7 +36,7 @@ def _checked(seed: Any) -> int | None:
         raise TypeError(f"A seed is one integer, such as 1234, or None; got {seed!r}.") from None
 
 
-@public
+@composed_of()
 def set_seed(seed: Any) -> None:
     """Set the global seed, and restart every stream. ``None`` makes draws unpredictable again.
 

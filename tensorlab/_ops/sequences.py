@@ -3,34 +3,21 @@
 from typing import Any
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import MAX_RANK, convert
 from tensorlab._core.dtypes import DType, as_dtype
-from tensorlab._core.errors import invalid, public
-from tensorlab._core.op import Op, Spec, apply
+from tensorlab._core.op import applies
 from tensorlab._core.operand import Operand
-from tensorlab._core.rules import INTEGERS, NUMBERS, REALS, check_kind, checked_axis, common_dtype
-from tensorlab._core.settings import Late, computable, fixed_integer, integer, integers
-from tensorlab._core.tensor import Tensor, is_ragged
-from tensorlab._kernels.cpu import constants as kernels
-from tensorlab._ops import arithmetic, constants, joining, logic, rearranging, shapes
+from tensorlab._core.rules import NUMBERS, REALS, check_kind
+from tensorlab._core.shape import is_known
+from tensorlab._core.tensor import is_ragged
+from tensorlab._ops import constants, rearranging, shapes
+from tensorlab._primitives.sequences import EYE, LINSPACE, ONE_HOT, RANGE
+from tensorlab._tensor.settings import fixed_integer, integer, integers
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 _WIDENING = [dtypes.int32, dtypes.int64, dtypes.float16, dtypes.float32, dtypes.float64]
 
 
-def _range_rule(start: Tensor, limit: Tensor, delta: Tensor) -> Spec:
-    for role, end in (("start", start), ("limit", limit), ("delta", delta)):
-        if end._shape:
-            raise invalid(
-                f"range takes one number for {role}, and got shape {end._shape}. Pass a scalar."
-            )
-    check_kind("range", start._dtype, REALS)
-    return (None,), common_dtype("range", start, limit, delta)
-
-
-RANGE = Op("range", "range", _range_rule, kernels.sequence)
-
-
-@public
+@applies(RANGE)
 def range(
     start: Any, limit: Any = None, delta: Any = 1, dtype: Any = None, name: str | None = "range"
 ) -> Tensor:
@@ -55,32 +42,7 @@ def range(
     return apply(RANGE, tuple(constants.cast(end, wanted) for end in ends), name)
 
 
-def _as_scalar(x: Tensor) -> Tensor:
-    """Tell a graph that a tensor of unknown rank is a scalar."""
-    return shapes.reshape(x, []) if x._shape is None else x
-
-
-def _rank_of(x: Tensor) -> Any:
-    return shapes.rank(x) if x.ndim is None else x.ndim
-
-
-def _positions(op: str, role: str, count: Any, rank: Any, axis: int) -> Tensor:
-    """0, 1, ... ``count - 1`` along ``axis``, to broadcast against a tensor that has ``rank`` other axes."""
-    count = integer(count, f"{op}'s {role}")
-    if type(count) is not Late and count < 0:
-        raise invalid(f"{op} got {role}={count}. It is a count, so use 0 or more.")
-    if abs(axis) > MAX_RANK:
-        raise invalid(f"{op} got axis {axis}, and a tensor has at most {MAX_RANK} axes.")
-    trailing = -axis - 1 if axis < 0 else rank - axis
-    size = _as_scalar(count.tensor) if type(count) is Late else count
-    positions = range(size, dtype=dtypes.int64)
-    if isinstance(trailing, Tensor):
-        ones = constants.ones([trailing], dtypes.int32)
-        return shapes.reshape(positions, joining.concat([[-1], ones], 0))
-    return shapes.reshape(positions, [size] + [1] * trailing)
-
-
-@public
+@applies(LINSPACE)
 def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int = 0) -> Tensor:
     """``num`` evenly spaced numbers whose first is exactly ``start`` and last exactly ``stop``.
 
@@ -92,22 +54,15 @@ def linspace(start: Any, stop: Any, num: Any, name: str | None = None, axis: int
     start = convert(start)
     stop, axis = convert(stop, start._dtype), fixed_integer(axis, "linspace's axis")
     check_kind("linspace", start._dtype, NUMBERS)
-    span = stop - start
-    if span._shape is not None:
-        checked_axis("linspace", axis, span._shape, extra=1)
-    steps = _positions("linspace", "num", num, _rank_of(span), axis)
-    last = logic.maximum(constants.cast(num, dtypes.int64) - 1, 1)
-    delta = shapes.expand_dims(span, axis) / constants.cast(last, span._dtype)
-    start, stop = (
-        constants.cast(
-            shapes.expand_dims(rearranging.broadcast_to(end, shapes.sizes_of(span)), axis),
-            delta._dtype,
-        )
-        for end in (start, stop)
+    if start._dtype.is_integer:  # They give floats, as they do when divided.
+        exact = dtypes.float32 if start._dtype.size <= 2 else dtypes.float64
+        start, stop = constants.cast(start, exact), constants.cast(stop, exact)
+    if start._shape != stop._shape or not is_known(start._shape):
+        sizes = shapes.sizes_of(stop - start)
+        start, stop = (rearranging.broadcast_to(end, sizes) for end in (start, stop))
+    return apply(
+        LINSPACE, (start, stop), name, {"num": integer(num, "linspace's num"), "axis": axis}
     )
-    between = arithmetic.add(start, delta * constants.cast(steps, delta._dtype))
-    ended = logic.select(logic.equal(steps, last), stop, between)
-    return logic.select(logic.equal(steps, 0), start, ended, name or "linspace")
 
 
 def _on_and_off(on_value: Any, off_value: Any, dtype: DType | None) -> list[Tensor]:
@@ -119,18 +74,13 @@ def _on_and_off(on_value: Any, off_value: Any, dtype: DType | None) -> list[Tens
                 f"one_hot got {value._dtype.name} and {dtype.name} among on_value, off_value "
                 "and dtype. Give all three the same one."
             )
-        if value._shape:
-            raise invalid(
-                f"one_hot takes scalars for on_value and off_value, and got shape {value._shape}."
-            )
     if len(given) < 2 and not dtype.is_numeric:
         raise TypeError(f"one_hot has no 1 and 0 in {dtype.name}. Give on_value and off_value.")
-    given = [_as_scalar(value) for value in given]
     on = constants.one(dtype) if on_value is None else given[0]
     return [on, constants.zero(dtype) if off_value is None else given[-1]]
 
 
-@public
+@applies(ONE_HOT)
 def one_hot(
     indices: Any,
     depth: Any,
@@ -152,19 +102,12 @@ def one_hot(
     on, off = _on_and_off(on_value, off_value, None if dtype is None else as_dtype(dtype))
     if is_ragged(indices) and axis in (None, -1):
         return indices.with_values(one_hot(indices.values, depth, on, off, name=name))
-    picks = convert(indices, hint=dtypes.int64)
-    check_kind("one_hot", picks._dtype, INTEGERS, "indices")
     axis = -1 if axis is None else fixed_integer(axis, "one_hot's axis")
-    if axis < -1 or (picks.ndim is not None and axis > picks.ndim):
-        raise invalid(
-            f"one_hot got axis {axis} for indices of shape {picks.shape}. Use -1, or 0 to the rank."
-        )
-    positions = _positions("one_hot", "depth", depth, _rank_of(picks), axis)
-    hits = logic.equal(shapes.expand_dims(constants.cast(picks, dtypes.int64), axis), positions)
-    return logic.select(hits, on, off, name or "one_hot")
+    settings = {"depth": integer(depth, "one_hot's depth"), "axis": axis}
+    return apply(ONE_HOT, (convert(indices, hint=dtypes.int64), on, off), name, settings)
 
 
-@public
+@applies(EYE)
 def eye(
     num_rows: Any,
     num_columns: Any = None,
@@ -179,16 +122,8 @@ def eye(
     [[1. 0. 0.]
      [0. 1. 0.]], shape=(2, 3), dtype=float32)
     """
-    rows = _positions("eye", "num_rows", num_rows, 1, 0)
-    columns = _positions(
-        "eye", "num_columns", num_rows if num_columns is None else num_columns, 1, 1
-    )
-    on, off = constants.one(as_dtype(dtype)), constants.zero(as_dtype(dtype))
-    matrix = logic.select(logic.equal(rows, columns), on, off, name or "eye")
-    if batch_shape is None:
-        return matrix
-    sizes = computable(integers(batch_shape, "eye's batch_shape"))
-    batch = constants.cast(convert(sizes, hint=dtypes.int64), dtypes.int64)
-    return rearranging.broadcast_to(
-        matrix, joining.concat([batch, shapes.shape(matrix, dtypes.int64)], 0), name or "eye"
-    )
+    rows = integer(num_rows, "eye's num_rows")
+    columns = rows if num_columns is None else integer(num_columns, "eye's num_columns")
+    batch = () if batch_shape is None else integers(batch_shape, "eye's batch_shape")
+    settings = {"rows": rows, "columns": columns, "batch": batch}
+    return apply(EYE, (constants.one(as_dtype(dtype)),), name, settings)

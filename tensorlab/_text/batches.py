@@ -4,7 +4,7 @@ import reprlib
 from collections.abc import Iterator, Sequence
 from typing import Any
 
-from tensorlab._core.tensor import Tensor
+from tensorlab._tensor.tensor import Tensor
 from tensorlab._text.pickling import Versioned
 
 

@@ -10,7 +10,7 @@ import numpy as np
 from tensorlab._core.context import Device
 from tensorlab._kernels import Array
 from tensorlab._kernels.cpu.batching import cut_batch, longest_row
-from tensorlab._kernels.cpu.storage import words
+from tensorlab._kernels.storage import words
 from tensorlab._text.fields import Field
 from tensorlab._text.foreign import dtype_of, placed
 

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from tensorlab._core import card
+from tensorlab._core import gpu
 from tensorlab._core.context import HOST, Device, context
 from tensorlab._core.device import parse_device
 from tensorlab._core.dtypes import DType, as_dtype
-from tensorlab._core.op import run
-from tensorlab._core.tensor import Tensor, wrap
 from tensorlab._kernels import Array
-from tensorlab._ops.constants import IDENTITY
+from tensorlab._primitives.views import IDENTITY
+from tensorlab._tensor.tensor import Tensor, run, wrap
 
 _TORCH_ALIASES = {"long": "int64", "int": "int32", "short": "int16"}
 
@@ -27,7 +26,7 @@ def device_of(device: Any) -> Device:
         return context.device
     place = HOST if isinstance(device, int) else parse_device(str(device).replace("cuda", "gpu"))
     if place.kind == "GPU":
-        card.require(place)
+        gpu.require(place)
     return HOST if place == HOST else place
 
 

@@ -7,10 +7,10 @@ from typing import Any
 import numpy as np
 
 from tensorlab._core.operand import Operand
-from tensorlab._core.tensor import wrap
 from tensorlab._kernels import Array
 from tensorlab._kernels.cpu.batching import interleave, spread_bits
 from tensorlab._kernels.cpu.threads import split
+from tensorlab._tensor.tensor import wrap
 
 LIMIT = 2**31
 # A sort_key calls interleave_keys once for each example, so short lengths are looked up.

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from tensorlab._core.convert import to_array
+from tensorlab._core.arrays import to_array
 from tensorlab._core.dtypes import float32
-from tensorlab._core.tensor import Tensor, wrap
 from tensorlab._kernels import Array
+from tensorlab._tensor.tensor import Tensor, wrap
 from tensorlab._text.pickling import Versioned
 from tensorlab._text.vector_files import read_vectors
 

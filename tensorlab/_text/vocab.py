@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorlab._core.tensor import Tensor, wrap
+from tensorlab._tensor.tensor import Tensor, wrap
 from tensorlab._text.pickling import Versioned
 from tensorlab._text.vectors import Vectors, table_for
 

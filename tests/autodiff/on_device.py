@@ -16,8 +16,8 @@ from tests.cases import all_cases, assert_same
 def test_a_gradient_is_the_cpus(case, data):
     call = data.draw(case.calls(["float64"], smooth=True))
     with tl.device("GPU:0"):
-        on_card = tape_gradients(tl, case, call)[0]
-    assert_same(on_card, tape_gradients(tl, case, call)[0], 100)
+        on_gpu = tape_gradients(tl, case, call)[0]
+    assert_same(on_gpu, tape_gradients(tl, case, call)[0], 100)
 
 
 def test_a_variable_trains_where_it_lives():

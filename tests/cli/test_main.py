@@ -9,7 +9,7 @@ import pytest
 import tensorlab as tl
 from tensorlab._cli import installation
 from tensorlab._cli.main import main
-from tensorlab._core import card
+from tensorlab._core import gpu
 from tensorlab._kernels import cache
 
 
@@ -90,7 +90,7 @@ def _a_cache_that_has_failed(monkeypatch, folder):
 
 
 def _a_gpu_without_its_packages(monkeypatch, folder):
-    monkeypatch.setattr(card, "problem", lambda: "It needs numba-cuda.")
+    monkeypatch.setattr(gpu, "problem", lambda: "It needs numba-cuda.")
 
 
 def _another_pythons_kernel(monkeypatch, folder):

@@ -10,8 +10,8 @@ from tensorlab._kernels import cuda as package
 from tests.cases import assert_same, to_numpy
 
 
-def on_card(array):
-    """A tensor whose values only the card has, so that no launcher can look at them on the host."""
+def on_gpu(array):
+    """A tensor whose values only the GPU has, so that no launcher can look at them on the host."""
     with tl.device("GPU:0"):
         tensor = tl.identity(tl.constant(array, tl.as_dtype(array.dtype)))
         if array.dtype != object:
@@ -39,7 +39,7 @@ def assert_same_on_both(function, inputs, tolerance, resident=True):
     """
     hosted = [tl.constant(array, tl.as_dtype(array.dtype)) for array in inputs]
     expected, expected_error = outcome(lambda: function(hosted), "CPU:0")
-    moved = list(map(on_card, inputs)) if resident else hosted
+    moved = list(map(on_gpu, inputs)) if resident else hosted
     actual, error = outcome(lambda: function(moved), "GPU:0")
     assert error == expected_error
     if error is None:

@@ -16,7 +16,7 @@ from numba import cuda
 import tensorlab as tl
 from tensorlab._kernels.cuda import memory, runtime
 from tests.cases import all_cases
-from tests.cuda.calls import assert_same_on_both, larger_calls, on_card
+from tests.cuda.calls import assert_same_on_both, larger_calls, on_gpu
 
 EXAMPLES = 6 if runtime.SIMULATED else 40
 DTYPES = ["float32", "int8", "bool"] + ["float64", "float16", "uint64", "complex64"] * (
@@ -75,7 +75,7 @@ def test_a_bad_index_is_named(index, resident):
 
 
 def test_a_chain_of_ops_copies_nothing_and_reuses_its_memory(monkeypatch):
-    x = on_card(np.ones((8, 8), np.float32))
+    x = on_gpu(np.ones((8, 8), np.float32))
 
     def chain():
         with tl.device("GPU:0"):
@@ -119,7 +119,7 @@ def test_spare_blocks_are_given_back_before_memory_is_said_to_have_run_out(monke
 
 
 def test_a_gpu_tensor_serves_the_cpu_pickles_and_variables():
-    x = on_card(np.arange(20.0))
+    x = on_gpu(np.arange(20.0))
     assert (x + 1).device.endswith("CPU:0")
     assert pickle.loads(pickle.dumps(x)).numpy().tolist() == list(range(20))
     with tl.device("GPU:0"):
@@ -138,7 +138,7 @@ def test_threads_can_share_the_gpu():
 
 
 def test_each_gpu_is_listed_and_takes_tensors_from_the_others():
-    gpus, x = tl.config.list_physical_devices("GPU"), on_card(np.arange(30))
+    gpus, x = tl.config.list_physical_devices("GPU"), on_gpu(np.arange(30))
     for number in range(len(gpus)):
         with tl.device(f"GPU:{number}"):
             x = x + 1
@@ -148,7 +148,7 @@ def test_each_gpu_is_listed_and_takes_tensors_from_the_others():
 
 
 def test_only_memory_on_a_gpu_is_offered_to_other_libraries():
-    x = on_card(np.arange(6, dtype=np.float32).reshape(2, 3))
+    x = on_gpu(np.arange(6, dtype=np.float32).reshape(2, 3))
     assert not hasattr(tl.ones([2]), "__cuda_array_interface__")
     assert hasattr(x, "__cuda_array_interface__") != runtime.SIMULATED
     if not runtime.SIMULATED:
@@ -189,18 +189,18 @@ def test_dlpack_lends_the_gpus_memory_or_a_copy_there(copy, version):
         def __dlpack_device__(self):
             return x.__dlpack_device__()
 
-    x = on_card(np.arange(60, dtype=np.int16).reshape(6, 10))
+    x = on_gpu(np.arange(60, dtype=np.int16).reshape(6, 10))
     view = StridedMemoryView.from_dlpack(Asking(), stream_ptr=-1)
     assert (view.is_device_accessible, view.device_id, view.shape) == (True, 0, (6, 10))
     assert (view.ptr == x.__cuda_array_interface__["data"][0]) == (not copy)
     x = None
-    on_card(np.zeros(60, np.int16))  # It would get the same block, had the view not kept it.
+    on_gpu(np.zeros(60, np.int16))  # It would get the same block, had the view not kept it.
     lent = {"shape": (60,), "typestr": "<i2", "data": (view.ptr, False), "version": 3}
     assert cuda.from_cuda_array_interface(lent).copy_to_host().tolist() == list(range(60))
 
 
 def test_the_host_gets_a_copy_and_is_refused_anything_else():
-    x = on_card(np.arange(30))
+    x = on_gpu(np.arange(30))
     assert np.from_dlpack(x).tolist() == np.asarray(x).tolist() == list(range(30))
     with pytest.raises(BufferError, match="copy=False"):
         x.__dlpack__(dl_device=(1, 0), copy=False)
@@ -212,11 +212,11 @@ def test_the_buffer_pool_keeps_no_more_than_its_share(monkeypatch):
     def spare():
         return sum(block.size for blocks in memory._spare.values() for block in blocks)
 
-    on_card(np.ones(1))
+    on_gpu(np.ones(1))
     memory.release_spare_blocks()
     monkeypatch.setitem(runtime.capacity, 0, 8 << 20)
     for kilobytes in [*range(100, 1000, 50), 3000]:
-        on_card(np.ones(kilobytes << 10, np.int8))
+        on_gpu(np.ones(kilobytes << 10, np.int8))
         assert 0 < spare() <= 1 << 20
 
 
@@ -225,9 +225,9 @@ def test_what_the_pool_does_not_keep_goes_back_to_the_driver_at_once(monkeypatch
     def free():
         return cuda.current_context().get_memory_info().free
 
-    on_card(np.ones(1))
+    on_gpu(np.ones(1))
     monkeypatch.setitem(runtime.capacity, 0, 8 << 20)
-    x = on_card(np.ones(64 << 20, np.int8))
+    x = on_gpu(np.ones(64 << 20, np.int8))
     before = free()
     del x
     assert free() - before >= 60 << 20
@@ -271,7 +271,7 @@ def test_a_simulated_launch_that_ctrl_c_cut_short_keeps_its_memory(monkeypatch):
 
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
 def test_where_counts_an_imaginary_number_as_true(dtype):
-    x = on_card(np.array([[1j, 1, 0], [complex(0, np.nan), -0.0, 0]], dtype))
+    x = on_gpu(np.array([[1j, 1, 0], [complex(0, np.nan), -0.0, 0]], dtype))
     with tl.device("GPU:0"):
         assert tl.where(x).numpy().tolist() == [[0, 0], [0, 1], [1, 0]]
 

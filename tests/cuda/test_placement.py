@@ -8,7 +8,6 @@ from pathlib import Path
 
 import tensorlab
 from tensorlab._core.op import Op
-from tensorlab._kernels.cuda.host import ON_HOST, PARTLY_ON_HOST, REASONS
 
 
 def launchers():

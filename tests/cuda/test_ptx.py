@@ -21,10 +21,10 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import tensorlab as tl
-from tensorlab._core import card
+from tensorlab._core import gpu
 from tensorlab._core.context import context
-from tensorlab._core.tensor import wrap
 from tensorlab._kernels import Refusal
+from tensorlab._tensor.tensor import wrap
 from tests.cases import ANY, NUMBERS, all_cases
 from tests.cuda.calls import every_kernel, larger_calls
 
@@ -35,7 +35,8 @@ from cuda import pathfinder
 from numba import cuda, types
 from numba.cuda.typing.typeof import typeof
 
-from tensorlab._kernels.cuda import BadValues, ForTheHost, constants, memory, runtime
+from tensorlab._kernels.cuda import constants, memory, runtime
+from tensorlab._kernels.target import ForTheHost
 
 PTXAS = pathfinder.find_nvidia_binary_utility("ptxas") or shutil.which("ptxas")
 if PTXAS is None:
@@ -54,7 +55,7 @@ def _rehearse(op, inputs, settings, old, new):
         shape, dtype = op.rule(*inputs, **settings)
     except (tl.errors.OpError, TypeError):
         return
-    if card.launcher_of(op) is None or tl.string in (dtype, *(x.dtype for x in inputs)):
+    if gpu.launcher_of(op) is None or tl.string in (dtype, *(x.dtype for x in inputs)):
         return
     for forget in (False, True):
         arrays = [memory.from_host(x._data) for x in inputs]
@@ -62,7 +63,7 @@ def _rehearse(op, inputs, settings, old, new):
             array.for_kernel()
             array._store.known = None
         with suppress(BadValues, ForTheHost, Refusal):
-            card.launcher_of(op)(shape, dtype._numpy, *arrays, **settings)
+            gpu.launcher_of(op)(shape, dtype._numpy, *arrays, **settings)
 
 
 def _rehearse_all(function, dtypes):

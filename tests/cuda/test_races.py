@@ -1,4 +1,4 @@
-"""Our own kernels under the tracer, in blocks of a card's size: right answers, and no races."""
+"""Our own kernels under the tracer, in blocks of a GPU's size: right answers, and no races."""
 
 from collections import defaultdict
 from contextlib import nullcontext
@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from tensorlab import learn
-from tensorlab._core import card
+from tensorlab._core import gpu
 from tensorlab._kernels.cuda import memory, runtime
 from tensorlab._learn.tracing import grid
 from tests.cuda.calls import assert_same_on_both, larger_calls
@@ -26,7 +26,7 @@ def traced(monkeypatch):
         trace = learn.trace_cuda(kernel, 1, runtime.THREADS, *arguments)
         problems.extend(f"{kernel.py_func.__name__}: {each}" for each in trace.problems)
 
-    monkeypatch.setattr(card, "count", lambda: 1)
+    monkeypatch.setattr(gpu, "count", lambda: 1)
     monkeypatch.setattr(grid, "MOST_LINES", 10**8)
     monkeypatch.setattr(memory, "_spare", defaultdict(list))
     for name, stand_in in {"SIMULATED": True, "using": nullcontext, "start": start}.items():

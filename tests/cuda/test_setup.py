@@ -8,7 +8,7 @@ from types import SimpleNamespace
 import pytest
 
 import tensorlab as tl
-from tensorlab._core import card
+from tensorlab._core import gpu
 from tensorlab._kernels.cuda import runtime
 
 
@@ -25,10 +25,10 @@ def machine(monkeypatch):
         monkeypatch.setattr(runtime, "SIMULATED", False)
         monkeypatch.setattr(runtime, "np", SimpleNamespace(__version__=numpy))
         monkeypatch.setitem(sys.modules, "numba_cuda", SimpleNamespace(__version__=numba_cuda))
-        card._survey.cache_clear()
+        gpu._survey.cache_clear()
 
     yield machine
-    card._survey.cache_clear()
+    gpu._survey.cache_clear()
 
 
 @pytest.mark.parametrize(
@@ -51,7 +51,7 @@ def test_what_is_missing_is_named(machine, installed, needed):
 
 def test_with_everything_installed_the_gpu_is_listed(machine):
     machine()
-    assert len(tl.config.list_physical_devices("GPU")) == 1 and card.problem() is None
+    assert len(tl.config.list_physical_devices("GPU")) == 1 and gpu.problem() is None
 
 
 def test_threads_start_the_driver_one_at_a_time(machine, monkeypatch):

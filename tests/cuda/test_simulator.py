@@ -26,7 +26,7 @@ def test_the_simulated_gpu_gives_what_the_cpu_does():
 
 
 def test_the_benchmark_runs_and_calls_no_simulated_time_a_speed():
-    status, output = python("-m", "tests.benchmarks.gpu", simulated=True)
+    status, output = python("-m", "benchmarks.gpu", simulated=True)
     assert status == 0, output
     assert output.count("| right |") == 14 and "GB/s" not in output
 

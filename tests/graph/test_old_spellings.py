@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import tensorlab as tl
 import tensorlab.compat.v1 as tf
-from tensorlab._graph import signatures
+from tensorlab.compat.v1 import _signatures as signatures
 from tests.cases import QUICK, all_cases, assert_same
 
 M = [[1, 2], [3, 4]]

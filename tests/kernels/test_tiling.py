@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from tensorlab._kernels.blocks import Block
 from tensorlab._kernels.cpu.copying import copy_blocks
-from tensorlab._kernels.tiling import TILE_SIDE, plan_walk, steps_of
+from tensorlab._kernels.tiling import TILE_SIDE, plan_walk, strides_of
 
 SIZES = st.lists(st.sampled_from([1, 2, 3, 8, 9, 63, 64, 65, 105, 130, 4097]), max_size=4)
 
@@ -21,10 +21,10 @@ def test_a_view_of_any_strides_is_copied_as_numpy_copies_it(sizes, data):
     shape = view.shape
     cuts = st.sampled_from([slice(None), slice(None), slice(None, None, -1), slice(1)])
     view = np.broadcast_to(view[(*(data.draw(cuts) for _ in sizes), ...)], shape)
-    steps = tuple(stride // 4 for stride in view.strides)
-    block = Block(source, shape, steps, steps_of(shape), int(view.flat[0]))
+    strides = tuple(stride // 4 for stride in view.strides)
+    block = Block(source, shape, strides, strides_of(shape), int(view.flat[0]))
 
-    walk = plan_walk(shape, steps, steps_of(shape))
+    walk = plan_walk(shape, strides, strides_of(shape))
     assert not walk.transposes or max(walk.plan[0, 1], walk.plan[1, 2]) <= TILE_SIDE
     np.testing.assert_array_equal(copy_blocks(np.full(shape, -1, np.int32), [block]), view)
 

@@ -28,7 +28,7 @@ def test_a_hostile_call_gives_a_sound_result_or_a_clear_error(case, data):
             return
         raise
     for tensor in filter(tl.is_tensor, leaves(result)):
-        assert tensor._data.shape == tensor._shape
+        assert tensor._data.shape == (tensor.shape.num_elements(),)
         assert tensor._data.dtype == tensor.dtype.as_numpy_dtype
         assert tensor._data.flags.c_contiguous
 

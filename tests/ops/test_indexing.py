@@ -41,10 +41,10 @@ class TestSharedAmongThreads:
 
     def test_repeats_add_up_in_the_order_given(self, rng):
         picks, updates = rng.integers(11, size=500), rng.random((500, 20), np.float32)
-        expected = np.ones((11, 20), np.float32)
+        expected = np.ones((11, 20))
         np.add.at(expected, picks, updates)
         found = tl.tensor_scatter_nd_add(tl.ones([11, 20]), picks[:, None], updates)
-        assert_array_equal(found, expected)
+        assert_array_equal(found, expected.astype(np.float32))
 
     def test_the_last_repeat_wins(self, rng):
         picks, updates = np.arange(500) % 10, rng.random((500, 20), np.float32)

@@ -7,7 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import tensorlab as tl
 from tensorlab._kernels.cpu import threads
 from tensorlab._kernels.cpu.elimination import LANES, MOST_RIGHT_HAND_SIDES
-from tensorlab._kernels.matrices import LARGEST_ELIMINATED
+from tensorlab._kernels.shared.elimination import LARGEST_ELIMINATED
 
 Invalid = tl.errors.InvalidArgumentError
 

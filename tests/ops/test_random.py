@@ -65,8 +65,7 @@ def test_without_seeds_every_draw_differs():
 
 @pytest.mark.parametrize("dtype", ALLOWED)
 @pytest.mark.parametrize("op", OPS)
-def test_long_draws_and_second_calls_follow_the_naive_stream(op, dtype, monkeypatch):
-    monkeypatch.setattr(kernels, "HALVES_AT_ONCE", 1024)
+def test_long_draws_and_second_calls_follow_the_naive_stream(op, dtype):
     size, reference = 4099, getattr(naive, op)
     tl.random.set_seed(5)
     for call in range(2):

@@ -1,6 +1,7 @@
 """Wherever Ctrl-C strikes, the next op works, and no tape or device outlives its block."""
 
 import itertools
+import signal
 import sys
 import threading
 from contextlib import ExitStack
@@ -9,12 +10,14 @@ import numpy as np
 import pytest
 
 import tensorlab as tl
+import tensorlab.compat.v1 as tf
 from tensorlab._core.context import HOST, context
+from tensorlab._graph import defaults
 from tensorlab._kernels.cpu import memory, threads
 from tensorlab._kernels.cpu.workers import Worker
 
 
-def interruptions(action):
+def interruptions(action, by_signal=False):
     """Run the action again and again, stopping it at each call, line and return of it in turn.
 
     Each error is yielded alive, since a notebook too keeps the last one and all its frames.
@@ -24,7 +27,9 @@ def interruptions(action):
 
         def trace(frame, event, argument, events=events, turn=turn):
             if frame.f_code.co_filename != __file__ and next(events) == turn:
-                raise KeyboardInterrupt
+                if not by_signal:
+                    raise KeyboardInterrupt
+                signal.raise_signal(signal.SIGINT)
             return trace
 
         tracer = sys.gettrace()
@@ -76,6 +81,20 @@ def test_a_device_block_ends():
 
     for _ in interruptions(place):
         assert context.device is HOST
+
+
+def test_a_graph_a_session_and_a_name_scope_end():
+    def build():
+        with graph.as_default(), tl.name_scope("layer"), tf.Session(graph=graph):
+            pass
+
+    graph, handler = tl.Graph(), signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        for _ in interruptions(build, by_signal=True):
+            assert (context.graph, context.scope) == (None, "")
+            assert defaults.thread.graphs == defaults.thread.sessions == []
+    finally:
+        signal.signal(signal.SIGINT, handler)
 
 
 def test_a_block_is_not_ended_by_a_look_at_it_or_by_being_entered_by_hand():

@@ -30,16 +30,16 @@ def interleave(start: int, stop: int, a: Array, b: Array, out: Array) -> None:
 
 @cached
 @njit(nogil=True)
-def deal(random_words: Array, deck: Array, dealt: int, order: Array) -> int:
-    """Move cards from ``deck`` to ``order`` as Python's random.sample would; count those dealt."""
+def deal(random_words: Array, pool: Array, dealt: int, order: Array) -> int:
+    """Move items from ``pool`` to ``order`` as Python's random.sample would; count those dealt."""
     bits = 32
     for word in random_words:
-        left = deck.size - dealt
+        left = pool.size - dealt
         while left < 1 << (bits - 1):
             bits -= 1
         pick = word >> (32 - bits)
         if pick < left:  # A larger one is thrown away: wrapping it round would bias the deal.
-            order[dealt], deck[pick] = deck[pick], deck[left - 1]
+            order[dealt], pool[pick] = pool[pick], pool[left - 1]
             dealt += 1
     return dealt
 

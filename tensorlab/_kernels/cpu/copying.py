@@ -2,19 +2,25 @@
 
 from collections.abc import Iterable, Sequence
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 from numba import njit
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.blocks import Block
+from tensorlab._kernels.blocks import Block, padded_parts, register_moves, swapped
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu.storage import WORDS, words
+from tensorlab._kernels.cpu.constants import fill
+from tensorlab._kernels.cpu.memory import empty
 from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, split, thread_count
+from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.shared.instructions import line_of, prefetch
 from tensorlab._kernels.shared.runs import LOOKAHEAD, copy_run, read_ahead
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
-from tensorlab._kernels.tiling import FEWEST_FOR_SPECIAL, TILE_SIDE, plan_walk
+from tensorlab._kernels.storage import WORDS, words
+from tensorlab._kernels.tiling import SHORT_AXIS, TILE_SIDE, as_sizes, plan_walk
+
+LONGEST_PADDED_ROW = 1 << 14
 
 # A flat buffer, and where in it a walk starts. A walk may run backwards from there.
 Buffer = tuple[Array, int]
@@ -23,7 +29,7 @@ Buffer = tuple[Array, int]
 @cached
 @njit(nogil=True, error_model="numpy", _nrt=False)
 def copy_tiles(start: int, stop: int, plan: Array, reading: Buffer, writing: Buffer) -> None:
-    """Copy tiles ``start:stop``. The steps decide whether that slices, repeats, reverses or pads."""
+    """Copy tiles ``start:stop``. The strides decide whether that slices, repeats, reverses or pads."""
     (source, source_start), (target, target_start) = reading, writing
     for tile in range(start, stop):
         height, width = extent(plan, tile)
@@ -116,10 +122,10 @@ def copy_blocks(out: Array, blocks: Iterable[Block]) -> Array:
     if not out.size:
         return out
     target, copies = words(out), []
-    for source, sizes, source_steps, target_steps, source_start, target_start in blocks:
+    for source, sizes, source_strides, target_strides, source_start, target_start in blocks:
         if 0 not in sizes:
-            walk = plan_walk(sizes, source_steps, target_steps)
-            in_runs = walk.along in ((1, 1), (0, 1)) and out.size >= FEWEST_FOR_SPECIAL
+            walk = plan_walk(sizes, source_strides, target_strides)
+            in_runs = walk.along in ((1, 1), (0, 1))
             kernel = transpose_tiles if walk.transposes else copy_runs if in_runs else copy_tiles
             copies.append((kernel, walk, (words(source), source_start), (target, target_start)))
     shares = thread_count(out.size)
@@ -131,3 +137,26 @@ def copy_blocks(out: Array, blocks: Iterable[Block]) -> Array:
 
     split(copy_share, shares, out.size)
     return out
+
+
+def transposed_matrices(x: Array) -> Array:
+    return copy_blocks(empty(x.mT.shape, x.dtype), [swapped(x)])
+
+
+LOOPS = copy_tiles, copy_runs, transpose_tiles
+register_moves(CPU, copy_blocks, fill, np.asarray, LOOPS)
+
+
+@CPU.tuned("padded_concat", loops=[pad_rows, *LOOPS])
+def padded_concat(calls: Sequence[Any], shape: Sizes, axis: int) -> None:
+    """Margins as blocks of their own take a second sweep, which suits only very short or long rows."""
+    out = calls[0][-1]
+    if axis or len(shape) not in (2, 3) or not SHORT_AXIS <= shape[-1] <= LONGEST_PADDED_ROW:
+        copy_blocks(out, padded_parts(calls, np.zeros(1, out.dtype)))
+        return
+
+    def planes(x: Array, sizes: Sizes) -> Array:
+        return x.reshape(sizes if len(sizes) == 3 else (sizes[0], 1, sizes[1]))
+
+    parts = [planes(part, as_sizes(part_shape)) for part, part_shape, *_ in calls]
+    pad_batches(planes(out, shape), parts, tuple(box.item(0) for _, _, box, *_ in calls))

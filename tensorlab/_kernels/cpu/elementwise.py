@@ -6,29 +6,20 @@ from typing import Any
 import numpy as np
 from numba import njit
 
-from tensorlab._kernels import Array, Launcher, Refusal, Sizes
+from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached, named
-from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.storage import (
-    HALF,
-    STRING,
-    moves_strings,
-    through_single,
-    widens_half,
-    words,
-)
-from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, split
-from tensorlab._kernels.shared import scalars
+from tensorlab._kernels.cpu.networks import EXP_COST, PIECE
+from tensorlab._kernels.cpu.threads import split, threaded
+from tensorlab._kernels.registry import CPU, Variant
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
-from tensorlab._kernels.tiling import FEWEST_FOR_SPECIAL, plan_broadcast
+from tensorlab._kernels.storage import words
+from tensorlab._kernels.tiling import plan_broadcast
 
 Scalar = Callable[..., Any]
 
+
 # Each gets a kernel of its own: one kernel with a loop for each takes three times as long to compile.
-COMMON_STEPS: list[Sizes] = [(1, 1, 1), (1, 1, 0), (1, 0, 1)]
-NOT_COMPILED = {HALF, STRING}
-# For each launcher that does nothing else when shapes are equal, the kernel that it then calls.
-PAIRS: dict[Launcher, Scalar] = {}
+COMMON_STRIDES: list[Sizes] = [(1, 1, 1), (1, 1, 0), (1, 0, 1)]
 
 
 def _each(function: Scalar) -> Scalar:
@@ -45,32 +36,31 @@ def _each(function: Scalar) -> Scalar:
 
 def _pairs(function: Scalar) -> Scalar:
     @cached
-    # It allocates nothing, and without Numba's memory manager (_nrt) a call starts sooner.
     @njit(nogil=True, error_model="numpy", _nrt=False)
     @named(f"{function.__name__}_pairs")
-    def pairs(x: Array, y: Array, out: Array) -> None:
+    def pairs(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
         """With equal shapes, partners sit at the same offset of the two flat buffers."""
-        for i in range(out.size):
+        for i in range(unsigned(start), unsigned(stop)):
             out[i] = function(x[i], y[i])
 
     return pairs
 
 
-def _broadcast(function: Scalar, steps: Sizes = (0, 0, 0)) -> Scalar:
-    """With ``steps``, a kernel for only those steps along a row of the result, ``x`` and ``y``."""
+def _broadcast(function: Scalar, strides: Sizes = (0, 0, 0)) -> Scalar:
+    """With ``strides``, a kernel for only those strides along a row of the result, ``x`` and ``y``."""
 
     @cached
     @njit(nogil=True, error_model="numpy", _nrt=False)
-    @named(f"{function.__name__}_broadcast", "_{}{}{}".format(*steps))
+    @named(f"{function.__name__}_broadcast", "_{}{}{}".format(*strides))
     def broadcast(start: int, stop: int, plan: Array, x: Array, y: Array, out: Array) -> None:
-        """A stretched axis has a step of 0: its element is read again, and never copied."""
+        """A stretched axis has a stride of 0: its element is read again, and never copied."""
         for tile in range(start, stop):
             height, width = extent(plan, tile)
             out_at, out_down, out_along = place(plan, tile, 0)
             x_at, x_down, x_along = place(plan, tile, 1)
             y_at, y_down, y_along = place(plan, tile, 2)
-            if steps[0]:  # The same numbers, but as constants, with which the loop vectorises.
-                out_along, x_along, y_along = steps
+            if strides[0]:  # The same numbers, but as constants, with which the loop vectorises.
+                out_along, x_along, y_along = strides
             for i in range(height):
                 for j in range(width):
                     left = x[unsigned(x_at + i * x_down + j * x_along)]
@@ -80,63 +70,6 @@ def _broadcast(function: Scalar, steps: Sizes = (0, 0, 0)) -> Scalar:
     return broadcast
 
 
-def _unary(name: str, function: Scalar) -> Launcher:
-    each = _each(function)
-
-    @widens_half
-    @named(name)
-    def launch(shape: Sizes, dtype: np.dtype, x: Array) -> Array:
-        out = empty(shape, dtype)
-        split(each, out.size, out.size, x.ravel(), out.ravel())
-        return out
-
-    return launch
-
-
-def _binary(name: str, function: Scalar, on_strings: np.ufunc | None = None) -> Launcher:
-    pairs, broadcast = _pairs(function), _broadcast(function)
-    common = {steps: _broadcast(function, steps) for steps in COMMON_STEPS}
-
-    def share(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
-        pairs(x[start:stop], y[start:stop], out[start:stop])
-
-    @named(name)
-    def launch(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
-        if x.dtype in NOT_COMPILED:
-            if on_strings and x.dtype.hasobject:
-                return on_strings(x, y, out=empty(shape, dtype))
-            return through_single(launch, shape, dtype, x, y)
-        out = empty(shape, dtype)
-        if x.size < WORK_PER_THREAD and x.shape == y.shape:
-            pairs(x.ravel(), y.ravel(), out.ravel())
-        elif x.shape == y.shape:
-            split(share, out.size, out.size, x.ravel(), y.ravel(), out.ravel())
-        elif out.size:
-            plan, tiles, along, _ = plan_broadcast(shape, x.shape, y.shape)
-            kernel = common.get(along, broadcast) if out.size >= FEWEST_FOR_SPECIAL else broadcast
-            split(kernel, tiles, out.size, plan, x.ravel(), y.ravel(), out.ravel())
-        return out
-
-    PAIRS[launch] = pairs
-    return launch
-
-
-def _by_numpy(name: str, function: Callable[..., Any]) -> Launcher:
-    def each(start: int, stop: int, x: Array, out: Array) -> None:
-        with np.errstate(all="ignore"):
-            function(x[start:stop], out=out[start:stop])
-
-    @widens_half
-    @named(name)
-    def launch(shape: Sizes, dtype: np.dtype, x: Array) -> Array:
-        """NumPy's own loop runs here, on threads: it is vectorised by hand, and Numba's is not."""
-        out = empty(shape, dtype)
-        split(each, out.size, 4 * out.size, x.ravel(), out.ravel())
-        return out
-
-    return launch
-
-
 def _sigmoid(x: Array, out: Array) -> None:
     np.exp(np.negative(x, out=out), out=out)
     if out.dtype.kind == "c":  # 1 / (inf + inf j) would be NaN.
@@ -144,91 +77,48 @@ def _sigmoid(x: Array, out: Array) -> None:
     np.reciprocal(np.add(out, 1, out=out), out=out)
 
 
-negative = _unary("negative", scalars.negative)
-absolute = _unary("absolute", scalars.absolute)
-square = _unary("square", scalars.square)
-logical_not = _unary("logical_not", scalars.logical_not)
-
-conjugate = _by_numpy("conjugate", np.conjugate)
-sqrt = _by_numpy("sqrt", np.sqrt)
-exp = _by_numpy("exp", np.exp)
-log = _by_numpy("log", np.log)
-sin = _by_numpy("sin", np.sin)
-cos = _by_numpy("cos", np.cos)
-tanh = _by_numpy("tanh", np.tanh)
-sigmoid = _by_numpy("sigmoid", _sigmoid)
-
-add = _binary("add", scalars.add, np.add)
-subtract = _binary("subtract", scalars.subtract)
-multiply = _binary("multiply", scalars.multiply)
-maximum = _binary("maximum", scalars.maximum)
-minimum = _binary("minimum", scalars.minimum)
-equal = _binary("equal", scalars.equal, np.equal)
-not_equal = _binary("not_equal", scalars.not_equal, np.not_equal)
-less = _binary("less", scalars.less)
-less_equal = _binary("less_equal", scalars.less_equal)
-greater = _binary("greater", scalars.greater)
-greater_equal = _binary("greater_equal", scalars.greater_equal)
-bitwise_and = _binary("bitwise_and", scalars.bitwise_and)
-bitwise_or = _binary("bitwise_or", scalars.bitwise_or)
-bitwise_xor = _binary("bitwise_xor", scalars.bitwise_xor)
-
-_divide = _binary("divide", scalars.divide)
-_floordiv = _binary("floordiv", scalars.floordiv)
-_floormod = _binary("floormod", scalars.floormod)
-_power = _binary("power", scalars.power)
-_integer_power = _binary("integer_power", scalars.integer_power)
+def _softplus(x: Array, out: Array) -> None:
+    for first in range(0, x.size, PIECE):
+        piece = x[first : first + PIECE]
+        out[first : first + PIECE] = np.maximum(piece, 0) + np.log1p(np.exp(-abs(piece)))
 
 
-def add_n(shape: Sizes, dtype: np.dtype, first: Array, *others: Array) -> Array:
-    for other in others:
-        first = add(shape, dtype, first, other)
-    return first
+# NumPy's loops for these are vectorised by hand, where Numba calls the C library for each element.
+BY_NUMPY_LOOPS: dict[str, Any] = {
+    **{name: getattr(np, name) for name in ("sqrt", "exp", "log", "sin", "cos", "tanh")},
+    "sigmoid": _sigmoid,
+    "softplus": _softplus,
+}
 
 
-def divide(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
-    if dtype.kind == "c":  # Numba raises on a complex zero, where the answer is inf or NaN.
-        with np.errstate(all="ignore"):
-            return np.divide(x, y, out=empty(shape, dtype))
-    return _divide(shape, dtype, x, y)
+@CPU.tuned_maker("unary")
+def _unary(op: Any, dtype: np.dtype) -> Variant:
+    if function := BY_NUMPY_LOOPS.get(op.id):
+
+        def by_numpy(start: int, stop: int, x: Array, out: Array) -> None:
+            with np.errstate(all="ignore"):
+                function(x[start:stop], out[start:stop])
+
+        return Variant(threaded(by_numpy, EXP_COST), library="NumPy's own loop, on threads")
+    each = _each(op.scalar_for(dtype))
+    return Variant(threaded(each), [each])
 
 
-def _check_divisor(shape: Sizes, y: Array) -> None:
-    if y.dtype.kind in "iu" and 0 not in shape and not y.all():
-        at = f" at y{np.argwhere(y == 0)[0].tolist()}" if y.ndim else ""
-        raise Refusal(
-            f"met an integer division by zero{at}. Integers have no inf or NaN to give: "
-            "replace the zeros, or cast both sides to a float dtype."
-        )
+@CPU.tuned_maker("binary")
+def _binary(op: Any, dtype: np.dtype) -> Variant:
+    function = op.scalar_for(dtype)
+    pairs, broadcast = _pairs(function), _broadcast(function)
+    common = {strides: _broadcast(function, strides) for strides in COMMON_STRIDES}
 
+    def run(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> None:
+        out = others[-1]
+        if x.size == y.size == out.size:
+            split(pairs, out.size, out.size, x, y, out)
+        else:
+            plan, tiles, along, _ = plan_broadcast(*shapes)
+            split(common.get(along, broadcast), tiles, out.size, plan, x, y, out)
 
-def floordiv(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
-    if dtype.kind == "f":
-        # TensorFlow floors the rounded quotient: 1.0 // 0.1 is 10 there, and 9 in Python.
-        quotient = _divide(shape, dtype, x, y)
-        return np.floor(quotient, out=quotient)
-    _check_divisor(shape, y)
-    return _floordiv(shape, dtype, x, y)
-
-
-def floormod(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
-    _check_divisor(shape, y)
-    return _floormod(shape, dtype, x, y)
-
-
-def power(shape: Sizes, dtype: np.dtype, x: Array, y: Array) -> Array:
-    if dtype == np.complex64:  # Numba's own narrowing makes NaN of a part beside an infinite one.
-        with np.errstate(over="ignore"):
-            wide = np.dtype(np.complex128)
-            return _power(shape, wide, x.astype(wide), y.astype(wide)).astype(dtype)
-    if dtype.kind not in "iu":
-        return _power(shape, dtype, x, y)
-    if 0 not in shape and y.min() < 0:
-        raise Refusal(
-            f"cannot raise integers to the negative power {y.min()}: the result is a fraction. "
-            "Cast both sides to a float dtype."
-        )
-    return _integer_power(shape, dtype, x, y)
+    return Variant(run, [pairs, broadcast, *common.values()])
 
 
 @cached
@@ -250,10 +140,7 @@ def choose(start: int, stop: int, plan: Array, mask: Array, x: Array, y: Array, 
                 out[unsigned(out_at + i * out_down + j * out_along)] = chosen
 
 
-@moves_strings
-def select(shape: Sizes, dtype: np.dtype, mask: Array, x: Array, y: Array) -> Array:
-    out = empty(shape, dtype)
-    if out.size:
-        plan, tiles, _, _ = plan_broadcast(shape, mask.shape, x.shape, y.shape)
-        split(choose, tiles, out.size, plan, mask.ravel(), words(x), words(y), words(out))
-    return out
+@CPU.tuned("where", loops=[choose])
+def select(mask: Array, x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> None:
+    (plan, tiles, _, _), out = plan_broadcast(*shapes), others[-1]
+    split(choose, tiles, out.size, plan, mask, words(x), words(y), words(out))

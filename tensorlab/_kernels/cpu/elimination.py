@@ -5,21 +5,19 @@ laid side by side, in *lanes*, and each step of the elimination is done to all o
 ``work[i, j, lane]`` is row ``i`` and column ``j`` of one matrix, with its right-hand sides beside it.
 """
 
-import math
+from typing import Any
 
 import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu.matmul import swapped
-from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.storage import widens_half
 from tensorlab._kernels.cpu.threads import split
 from tensorlab._kernels.folding import wide
-from tensorlab._kernels.matrices import EPSILON, LARGEST_ELIMINATED, not_invertible
 from tensorlab._kernels.options import supported
+from tensorlab._kernels.registry import CPU
+from tensorlab._kernels.shared.elimination import EPSILON, LARGEST_ELIMINATED
 from tensorlab._kernels.shared.tiles import unsigned
 
 # Not a power of two, with which the cells of one matrix would compete for the same cache slots.
@@ -138,62 +136,33 @@ def _solve_share(start: int, stop: int, system: System, dets: Array) -> int:
     return solve_lanes(start, stop, system, scratch, dets)
 
 
-def _stacked(x: Array) -> Array:
-    return x.reshape(math.prod(x.shape[:-2]), *x.shape[-2:])
-
-
 def _eliminated(a: Array, b: Array, x: Array, dets: Array) -> list[int]:
     """The numbers of some singular matrices, the first among them."""
-    system = _stacked(a), _stacked(b), _stacked(x)
-    work = (a.size + x.size) * a.shape[-1]
-    faults = split(_solve_share, len(system[0]), work, system, dets)
+    faults = split(_solve_share, len(a), (a.size + x.size) * a.shape[-1], (a, b, x), dets)
     return [fault for fault in faults if fault >= 0]
 
 
-def _by_lapack(a: Array, b: Array) -> Array:
-    """NumPy computes in double precision, as the kernel does."""
-    with np.errstate(all="ignore"):
-        try:
-            return np.ascontiguousarray(np.linalg.solve(a, b))
-        except np.linalg.LinAlgError:
-            signs = np.linalg.slogdet(a).sign
-    raise not_invertible(int(np.argmax(signs == 0)), a.shape[:-2])
+LAPACK = f"LAPACK, beyond {LARGEST_ELIMINATED} rows"
 
 
-def _solved(shape: Sizes, a: Array, b: Array, adjoint: bool) -> Array:
-    if 0 in shape:
-        return empty(shape, a.dtype)
-    if adjoint:
-        a = swapped(a).conj()
-    if shape[-2] > LARGEST_ELIMINATED or shape[-1] > MOST_RIGHT_HAND_SIDES:
-        return _by_lapack(a, b)
-    out = empty(shape, a.dtype)
-    if faults := _eliminated(a, b, out, np.empty(0, a.dtype)):
-        raise not_invertible(faults[0], shape[:-2])
-    return out
+@CPU.tuned("solve", "inv", loops=[solve_lanes], library=LAPACK)
+@np.errstate(all="ignore")
+def solve(a: Array, b: Array, singular: Array, out: Array) -> Any:
+    singular[:] = 0
+    if a.shape[-1] <= LARGEST_ELIMINATED and b.shape[-1] <= MOST_RIGHT_HAND_SIDES:
+        singular[_eliminated(a, b, out, np.empty(0, a.dtype))] = 1
+        return out
+    try:
+        return np.linalg.solve(a, b)  # NumPy computes in double precision, as the kernels do.
+    except np.linalg.LinAlgError:
+        singular[np.argmax(np.linalg.slogdet(a).sign == 0)] = 1
 
 
-@widens_half
-def solve(shape: Sizes, dtype: np.dtype, a: Array, b: Array, adjoint: bool) -> Array:
-    return _solved(shape, a, b, adjoint)
-
-
-@widens_half
-def inv(shape: Sizes, dtype: np.dtype, a: Array, adjoint: bool) -> Array:
-    """The inverse is what solves ``a @ x = identity``."""
-    return _solved(shape, a, np.eye(shape[-1] if a.size else 0, dtype=dtype), adjoint)
-
-
-@widens_half
-def det(shape: Sizes, dtype: np.dtype, a: Array) -> Array:
-    """The determinant is the product of the pivots, with a change of sign for each swap."""
-    out = empty(shape, dtype)
-    if not a.size:
-        out[...] = 1
-    elif a.shape[-1] > LARGEST_ELIMINATED:
-        with np.errstate(all="ignore"):
-            out[...] = np.linalg.det(a)
+@CPU.tuned("det", loops=[solve_lanes], library=LAPACK)
+@np.errstate(all="ignore")
+def det(a: Array, out: Array) -> None:
+    if 0 < a.shape[-1] <= LARGEST_ELIMINATED:
+        no_sides = np.empty((*a.shape[:-1], 0), a.dtype)
+        _eliminated(a, no_sides, no_sides, out)
     else:
-        no_sides = np.empty((*a.shape[:-1], 0), dtype)
-        _eliminated(a, no_sides, no_sides, out.ravel())
-    return out
+        out[:] = np.linalg.det(a)

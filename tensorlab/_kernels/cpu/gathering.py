@@ -1,20 +1,17 @@
 """Copying the rows that indices pick."""
 
-import math
-
 import numpy as np
 from numba import njit
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu.memory import empty, zeros
-from tensorlab._kernels.cpu.storage import moves_strings, words
+from tensorlab._kernels.cpu.memory import empty
 from tensorlab._kernels.cpu.threads import split
-from tensorlab._kernels.indices import check_picks, outside_shape, slabs_of
+from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.shared.instructions import CACHE_LINE
 from tensorlab._kernels.shared.runs import LOOKAHEAD, copy_run, prefetch_row
 from tensorlab._kernels.shared.tiles import unsigned
-from tensorlab._kernels.tiling import FEWEST_FOR_SPECIAL
+from tensorlab._kernels.storage import WORDS, words
 
 SHORT_ROW = 8
 
@@ -70,53 +67,57 @@ def number_rows(start: int, stop: int, indices: Array, limits: Array, each: int,
     return faults
 
 
-def row_numbers(indices: Array, shape: Sizes, batch_dims: int, skip_bad: bool) -> Array:
-    """The row that each set of coordinates names, once the axes that they index are merged."""
-    count, depth = math.prod(indices.shape[:-1]), indices.shape[-1]
-    rows = empty((count,), np.dtype(np.int64))
-    limits = np.array(shape[batch_dims : batch_dims + depth], np.int64)
-    each, coordinates = math.prod(indices.shape[batch_dims:-1]), indices.reshape(count, depth)
-    faults = split(number_rows, count, indices.size, coordinates, limits, each, rows)
-    if any(faults) and not skip_bad:
-        raise outside_shape(indices, shape, batch_dims)
-    return rows
+def row_numbers(indices: Array, limits: Sizes, each: int) -> tuple[Array, bool]:
+    """The row that each set of coordinates names, and whether all are in range."""
+    rows, bounds = empty((len(indices),), np.dtype(np.int64)), np.array(limits, np.int64)
+    return rows, not any(split(number_rows, len(rows), indices.size, indices, bounds, each, rows))
 
 
-def _pick(tables: Array, picks: Array, out: Array) -> Array:
-    slabs, _, width = tables.shape
-    count = picks.shape[1]
+RUN = 512  # Entries that are checked at once.
+
+
+@cached
+@njit(nogil=True)
+def find_outside(start: int, stop: int, coordinates: Array, limits: Array) -> int:
+    """The first flat coordinate at or past its limit, or -1. Unsigned, a negative one is huge.
+
+    ``limits`` is the shape many times over, so that one flat loop serves every rank.
+    """
+    for run in range(start, stop):
+        part, faults = coordinates[run * limits.size : (run + 1) * limits.size], False
+        for j in range(part.size):
+            faults |= part[j] >= limits[j]
+        for j in range(part.size if faults else 0):
+            if part[j] >= limits[j]:
+                return run * limits.size + j
+    return -1
+
+
+def any_outside(indices: Array, limits: Sizes) -> bool:
+    """Read as unsigned, a negative index is huge, so one pass finds both kinds of fault."""
+    if len(limits) == 1:
+        return int(np.maximum.reduce(words(indices))) >= min(
+            limits[0], 1 << 8 * indices.itemsize - 1
+        )
+    repeated = np.array(limits, np.uint64)[None].repeat(min(indices.size, RUN), 0).ravel()
+    runs = -(-indices.size // repeated.size)
+    return max(split(find_outside, runs, indices.size, words(indices), repeated)) >= 0
+
+
+@CPU.tuned("gather", loops=[gather_rows, gather_slabs])
+def gather(tables: Array, picks: Array, out: Array) -> None:
+    (slabs, count, width), word = out.shape, WORDS[out.itemsize]
+    source, target = tables.view(word), out.view(word)
     work = out.size + 2 * slabs * count  # Jumping to a row costs more than reading on.
-    if slabs == 1 and width * out.itemsize >= CACHE_LINE // 2 and out.size >= FEWEST_FOR_SPECIAL:
-        split(gather_rows, count, work, tables[0], picks[0], words(out).reshape(count, width))
+    if slabs == 1 and width * out.itemsize >= CACHE_LINE // 2:
+        split(gather_rows, count, work, source[0], picks[0], target[0])
     else:
-        target = words(out).reshape(slabs, count, width)
-        split(gather_slabs, slabs * count, work, tables, picks, target)
-    return out
+        split(gather_slabs, slabs * count, work, source, picks, target)
 
 
-@moves_strings
-def gather(
-    shape: Sizes, dtype: np.dtype, params: Array, indices: Array, axis: int, batch_dims: int
-) -> Array:
-    out = empty(shape, dtype)
-    if not out.size:
-        return out
-    check_picks(indices, params.shape, axis)
-    batches, each, rows, width = slabs_of(params.shape, indices.ndim, axis, batch_dims)
-    tables = words(params).reshape(batches * each, rows, width)
-    return _pick(tables, indices.reshape(batches, -1), out)
-
-
-@moves_strings
-def gather_nd(
-    shape: Sizes, dtype: np.dtype, params: Array, indices: Array, batch_dims: int, skip_bad: bool
-) -> Array:
-    picks = row_numbers(indices, params.shape, batch_dims, skip_bad)
-    if not params.size or not picks.size:
-        return zeros(shape, dtype)
-    out = empty(shape, dtype)
-    table = words(params).reshape(1, -1, out.size // picks.size)
-    if not skip_bad:
-        return _pick(table, picks[None], out)
-    _pick(table, np.maximum(picks, 0)[None], out).reshape(picks.size, -1)[picks < 0] = 0
-    return out
+@CPU.tuned("gather_nd", loops=[gather_rows, gather_slabs])
+def gather_nd(table: Array, picks: Array, out: Array, skip_bad: bool) -> None:
+    if table.size:
+        gather(table[None], (np.maximum(picks, 0) if skip_bad else picks)[None], out[None])
+    if skip_bad:
+        out[picks < 0] = 0

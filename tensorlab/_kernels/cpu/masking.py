@@ -1,12 +1,15 @@
 """Finding where a mask is true."""
 
+from itertools import accumulate, pairwise
+
 import numpy as np
 from numba import njit
 
-from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.threads import split, thread_count
+from tensorlab._kernels.cpu.threads import split, thread_count, threaded
+from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.shared.tiles import unsigned
 
 
@@ -34,22 +37,17 @@ def unravel(start: int, stop: int, offsets: Array, sizes: Array, out: Array) -> 
         out[i, 0] = rest
 
 
-def nonzero(shape: Sizes, dtype: np.dtype, x: Array) -> Array:
-    mask = x.ravel().astype(bool, copy=False)
+@CPU.tuned("nonzero", loops=[list_true, unravel])
+def nonzero(mask: Array, shape: Array, out: Array) -> None:
     parts = thread_count(mask.size)
     cuts = np.arange(parts + 1) * mask.size // parts
     # Counting first tells each part where in the result to begin.
-    firsts = np.cumsum([0, *map(np.count_nonzero, np.split(mask, cuts[1:-1]))])
-    count = int(firsts[-1])
-    offsets = empty((count,), dtype)
+    counts = [np.count_nonzero(mask[first:last]) for first, last in pairwise(cuts[:-1])]
+    firsts = np.array([0, *accumulate(counts), len(out)])
+    offsets = out.ravel() if len(shape) == 1 else empty((len(out),), out.dtype)
     split(list_true, parts, mask.size, mask, cuts, firsts, offsets)
-    if x.ndim == 1:
-        return offsets.reshape(count, 1)
-    out = empty((count, x.ndim), dtype)
-    split(unravel, count, 4 * out.size, offsets, np.array(x.shape), out)
-    return out
+    if len(shape) > 1:
+        split(unravel, len(out), 4 * out.size, offsets, shape, out)
 
 
-def merge_masked(shape: Sizes, dtype: np.dtype, x: Array, mask: Array, axis: int) -> Array:
-    """No loop runs: the axes that the mask covers are read as one."""
-    return x.reshape(shape)
+CPU.tuned("sparse_reshape", loops=[unravel])(threaded(unravel, 4))

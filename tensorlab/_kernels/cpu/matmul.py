@@ -1,16 +1,17 @@
 """Matrix products: our own loops for small matrices and for integers, BLAS for the rest."""
 
 import math
+from typing import Any
 
 import numpy as np
 from numba import njit
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu import moving
-from tensorlab._kernels.cpu.memory import empty, zeros
-from tensorlab._kernels.cpu.storage import widens_half
+from tensorlab._kernels.cpu.constants import fill
+from tensorlab._kernels.cpu.copying import transposed_matrices
 from tensorlab._kernels.cpu.threads import split
+from tensorlab._kernels.registry import CPU
 
 # Up to this many multiplications, a product is over before a call to BLAS has begun.
 SMALL_PRODUCT = 128
@@ -49,12 +50,6 @@ def multiply_rows(
                 total[j] += weight * row[j]
 
 
-def swapped(x: Array) -> Array:
-    """A copy with each matrix transposed."""
-    perm = (*range(x.ndim - 2), x.ndim - 1, x.ndim - 2)
-    return moving.transpose(x.mT.shape, x.dtype, x, perm=perm)
-
-
 def _stacked(x: Array, batch: Sizes) -> tuple[Array, Array]:
     """The matrices along one axis, and which of them each matrix of the result uses."""
     numbers = np.arange(math.prod(x.shape[:-2]))
@@ -63,25 +58,27 @@ def _stacked(x: Array, batch: Sizes) -> tuple[Array, Array]:
     return x.reshape(-1, *x.shape[-2:]), numbers
 
 
-@widens_half
-def matmul(
-    shape: Sizes, dtype: np.dtype, a: Array, b: Array, transpose_a: bool, transpose_b: bool
-) -> Array:
+@CPU.tuned("matmul", loops=[multiply_small, multiply_rows], library="BLAS, for floats")
+def matmul(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> Any:
+    """Unlike the plain kernel, this gets each side in its own shape, and not yet transposed."""
     if not a.size or not b.size:
-        return zeros(shape, dtype)
-    out = empty(shape, dtype)
-    batch, (rows, columns), inner = shape[:-2], shape[-2:], a.shape[-2 if transpose_a else -1]
-    if b.ndim == 2 and not transpose_a:  # One right matrix for all: the batch is just more rows.
-        batch, rows, a = (), a.size // inner, a.reshape(-1, inner)
-    if dtype.kind in "fc" and rows * inner * columns > SMALL_PRODUCT:
-        left, right = a.mT if transpose_a else a, b.mT if transpose_b else b
+        return fill(out.dtype.type(0), out)
+    (*batch, rows, columns), inner, inexact = (
+        out.shape,
+        a.shape[-2 if transposes[0] else -1],
+        out.dtype.kind in "fc",
+    )
+    if b.ndim == 2 and not transposes[0]:  # One right matrix for all: the batch is just more rows.
+        batch, rows, a = [], a.size // inner, a.reshape(-1, inner)
+    if inexact and rows * inner * columns > SMALL_PRODUCT:
+        left, right = a.mT if transposes[0] else a, b.mT if transposes[1] else b
         with np.errstate(all="ignore"):
             np.matmul(left, right, out=out.reshape(*batch, rows, columns))
         return out
-    lefts = _stacked(swapped(a) if transpose_a else a, batch)
-    rights = _stacked(swapped(b) if transpose_b else b, batch)
+    lefts = _stacked(transposed_matrices(a) if transposes[0] else a, tuple(batch))
+    rights = _stacked(transposed_matrices(b) if transposes[1] else b, tuple(batch))
     target, work = out.reshape(-1, rows, columns), out.size * inner
-    if dtype.kind in "fc" or columns < SHORT_ROW:
+    if inexact or columns < SHORT_ROW:
         split(multiply_small, len(target), work, *lefts, *rights, target)
     else:
         split(multiply_rows, len(target) * rows, work, *lefts, *rights, target)

@@ -1,23 +1,20 @@
-"""Activations, softmax and cross-entropy.
+"""Softmax and cross-entropy.
 
 ``exp`` overflows float32 beyond 88, so each row's largest value is taken off first, which changes no
 probability. NumPy's ``exp`` runs between our two loops: it is vectorised, and a call to libm is not.
 """
 
 from collections.abc import Callable, Iterator
+from functools import partial
 
 import numpy as np
 from numba import njit
 
-from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu import elementwise
-from tensorlab._kernels.cpu.matmul import swapped
-from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.storage import widens_half
-from tensorlab._kernels.cpu.threads import split
-from tensorlab._kernels.folding import around
-from tensorlab._kernels.indices import check_labels
+from tensorlab._kernels.cpu.copying import transposed_matrices
+from tensorlab._kernels.cpu.threads import split, threaded
+from tensorlab._kernels.registry import CPU
 
 PIECE = 1 << 16  # Elements: few enough to stay in the cache from one pass to the next.
 EXP_COST = 4  # In elements moved.
@@ -104,48 +101,16 @@ def _loss_rows(start: int, stop: int, x: Array, labels: Array, out: Array) -> No
         out[rows] = np.log(totals) - (logits[np.arange(len(logits)), labels[rows]] - peaks)
 
 
-def _along(axis: int, each_row: Callable[..., None], x: Array) -> Array:
-    if not x.size:
-        return x
-    outer, count, inner = around(x.shape, axis)
-    rows = (swapped(x.reshape(outer, count, inner)) if inner > 1 else x).reshape(-1, count)
-    out = empty(rows.shape, x.dtype)
-    split(each_row, len(rows), EXP_COST * x.size, rows, out)
-    return (swapped(out.reshape(outer, inner, count)) if inner > 1 else out).reshape(x.shape)
+def _along(each_row: Callable[..., None], x: Array, out: Array) -> Array:
+    outer, count, inner = x.shape
+    rows = (transposed_matrices(x) if inner > 1 else x).reshape(-1, count)
+    split(each_row, len(rows), EXP_COST * x.size, rows, out.reshape(rows.shape))
+    return transposed_matrices(out.reshape(outer, inner, count)) if inner > 1 else out
 
 
-@widens_half
-def softmax(shape: Sizes, dtype: np.dtype, x: Array, axis: int) -> Array:
-    return _along(axis, _softmax_rows, x)
-
-
-@widens_half
-def log_softmax(shape: Sizes, dtype: np.dtype, x: Array, axis: int) -> Array:
-    return _along(axis, _log_softmax_rows, x)
-
-
-@widens_half
-def cross_entropy(shape: Sizes, dtype: np.dtype, logits: Array, labels: Array) -> Array:
-    classes, out = logits.shape[-1], empty(shape, dtype)
-    check_labels(labels, classes)
-    rows = logits.reshape(-1, classes)
-    split(_loss_rows, len(rows), EXP_COST * rows.size, rows, labels.ravel(), out.ravel())
-    return out
-
-
-def relu(shape: Sizes, dtype: np.dtype, x: Array) -> Array:
-    return elementwise.maximum(shape, dtype, x, np.zeros((), dtype))
-
-
-@np.errstate(all="ignore")
-def _softplus_each(start: int, stop: int, x: Array, out: Array) -> None:
-    for part in _pieces(start, stop, 1):
-        out[part] = np.maximum(x[part], 0) + np.log1p(np.exp(-abs(x[part])))
-
-
-@widens_half
-def softplus(shape: Sizes, dtype: np.dtype, x: Array) -> Array:
-    """NumPy's loops run here, on threads, in a form whose ``exp`` cannot overflow."""
-    out = empty(shape, dtype)
-    split(_softplus_each, x.size, 2 * EXP_COST * x.size, x.ravel(), out.ravel())
-    return out
+_tuned = partial(CPU.tuned, library="NumPy's exp")
+_tuned("softmax", loops=[subtract_peaks, sum_rows, divide_rows])(partial(_along, _softmax_rows))
+_tuned("log_softmax", loops=[subtract_peaks, sum_rows, shift_rows])(
+    partial(_along, _log_softmax_rows)
+)
+_tuned("cross_entropy", loops=[subtract_peaks, sum_rows])(threaded(_loss_rows, EXP_COST))

@@ -4,7 +4,6 @@ Both vectorise, and a block stays in the fastest cache between them. A block's c
 its position alone, so threads change nothing.
 """
 
-import math
 from collections.abc import Callable
 from typing import Any
 
@@ -12,28 +11,24 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from tensorlab._kernels import Array, Launcher, Refusal, Sizes
+from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
-from tensorlab._kernels.cpu.memory import beyond_limits, empty
-from tensorlab._kernels.cpu.storage import HALF, SINGLE
 from tensorlab._kernels.cpu.threads import split
+from tensorlab._kernels.registry import CPU, Variant
 from tensorlab._kernels.shared.distributions import (
     COUNTERS_PER_TRUNCATED_DRAW,
     CUT_OFF,
+    WIDTHS,
     careful_pair_32,
     near_cut_off,
-    normal_pair_32,
-    normal_pair_64,
-    uniform_32,
-    uniform_64,
 )
 from tensorlab._kernels.shared.philox import philox
-from tensorlab._kernels.streams import COUNTERS_PER_ELEMENT, Start, Stream
+from tensorlab._kernels.storage import WORDS
+from tensorlab._kernels.streams import Start
 
 Kernel = Callable[..., Any]
 
 COUNTERS = 512  # In a block, and even. Each gives 16 bytes.
-HALVES_AT_ONCE = 1 << 19
 
 
 @register_jitable
@@ -150,8 +145,8 @@ def _truncated(word: Any, normal_pair: Kernel, careful_pair: Kernel) -> Kernel:
 
 @cached
 @njit(nogil=True, error_model="numpy")
-def shuffle_positions(first: Start, order: Array) -> None:
-    """Fisher and Yates's shuffle: each position in turn swaps with itself or a later one."""
+def shuffle_in_blocks(first: Start, order: Array) -> None:
+    """Fisher and Yates's shuffle, with its random words made a block at a time."""
     for place in range(order.size):
         order[place] = place
     bits = np.empty(4 * COUNTERS, np.uint32)
@@ -164,84 +159,34 @@ def shuffle_positions(first: Start, order: Array) -> None:
             order[i], order[other] = order[other], order[i]
 
 
-def _draw(
-    kernel: Kernel, count: int, dtype: np.dtype, first: Start, scale: Any, shift: Any
-) -> Array:
-    """The kernels write whole counters' worth, so the array may go on a little past its end."""
-    out = empty((count + -count % 4,), dtype)
-    blocks = -(-out.nbytes // (16 * COUNTERS))
-    split(kernel, blocks, 2 * count, first, dtype.type(scale), dtype.type(shift), out)
-    return out[:count]
+@CPU.tuned_maker("uniform", "uniform_integers", "normal", "truncated_normal")
+def _draws(op: Any, dtype: np.dtype) -> Variant:
+    word, (_, _, fraction, normal_pair, _) = WORDS[dtype.itemsize].type, WIDTHS[dtype.itemsize]
+    careful_pair = careful_pair_32 if dtype.itemsize == 4 else normal_pair
+    kernel, counters_per_four = {
+        "uniform": lambda: (_uniform(word, fraction), dtype.itemsize // 4),
+        "uniform_integers": lambda: (integer_blocks, dtype.itemsize // 4),
+        "normal": lambda: (_normal(word, normal_pair), dtype.itemsize // 4),
+        "truncated_normal": lambda: (
+            _truncated(word, normal_pair, careful_pair),
+            4 * COUNTERS_PER_TRUNCATED_DRAW,
+        ),
+    }[op.id]()
+
+    def run(key: Any, lane: Any, counter: Any, scale: Any, shift: Any, out: Array) -> None:
+        """The kernels write whole counters' worth, so up to three last elements are drawn apart."""
+        fours, rest = divmod(out.size, 4)
+        blocks, first = -(-out.nbytes // (16 * COUNTERS)), Start(key, lane, counter)
+        split(kernel, blocks, 2 * out.size, first, scale, shift, out[: 4 * fours])
+        if rest:
+            last, counter = np.empty(4, dtype), counter + np.uint64(fours * counters_per_four)
+            kernel(0, 1, Start(key, lane, counter), scale, shift, last)
+            out[4 * fours :] = last[:rest]
+
+    return Variant(run, [kernel])
 
 
-def _shaped(flat: Array, shape: Sizes) -> Array:
-    try:
-        return flat.reshape(shape)
-    except ValueError as error:
-        raise beyond_limits(shape) from error
-
-
-def _launcher(name: str, single: Kernel, double: Kernel, counters_per_four: int = 1) -> Launcher:
-    def halves(out: Array, first: Start, scale: float, shift: float) -> None:
-        """float16 goes through float32, a piece at a time, and rounds after every step."""
-        for start in range(0, out.size, HALVES_AT_ONCE):
-            piece = out[start : start + HALVES_AT_ONCE]
-            place = first._replace(counter=first.counter + start // 4 * counters_per_four)
-            draws = _draw(single, piece.size, SINGLE, place, 1, 0)
-            # A float16 fraction is the low 10 bits of the word, where float32's is the low 23.
-            piece[:] = np.modf(draws * 2**13)[0] if name == "uniform" else draws
-            with np.errstate(all="ignore"):
-                piece *= scale
-                piece += shift
-
-    @named(name)
-    def launch(
-        shape: Sizes, dtype: np.dtype, stream: Stream, scale: float, shift: float, **_: Any
-    ) -> Array:
-        count = math.prod(shape)
-        first = stream.reserve(count * COUNTERS_PER_ELEMENT)
-        if dtype == HALF:
-            out = empty(shape, dtype)
-            halves(out.reshape(-1), first, scale, shift)
-            return out
-        kernel = single if dtype == SINGLE else double
-        return _shaped(_draw(kernel, count, dtype, first, scale, shift), shape)
-
-    return launch
-
-
-uniform = _launcher("uniform", _uniform(np.uint32, uniform_32), _uniform(np.uint64, uniform_64))
-normal = _launcher("normal", _normal(np.uint32, normal_pair_32), _normal(np.uint64, normal_pair_64))
-truncated_normal = _launcher(
-    "truncated_normal",
-    _truncated(np.uint32, normal_pair_32, careful_pair_32),
-    _truncated(np.uint64, normal_pair_64, normal_pair_64),
-    4 * COUNTERS_PER_TRUNCATED_DRAW,
-)
-
-
-def integer_range(count: int, low: int, high: int, dtype: np.dtype) -> tuple[int, int]:
-    """The length of a checked range, and its lower end as an unsigned word."""
-    if count and low >= high:
-        raise Refusal(
-            f"got minval {low} and maxval {high}, which leave no integer to draw. "
-            "maxval itself is never drawn, so make it at least minval + 1."
-        )
-    return max(high - low, 1), low % 256**dtype.itemsize
-
-
-def uniform_integers(
-    shape: Sizes, dtype: np.dtype, minval: Array, maxval: Array, stream: Stream, **_: Any
-) -> Array:
-    count = math.prod(shape)
-    span, low = integer_range(count, int(minval), int(maxval), dtype)
-    first, unsigned = stream.reserve(count * COUNTERS_PER_ELEMENT), np.dtype(f"u{dtype.itemsize}")
-    return _shaped(_draw(integer_blocks, count, unsigned, first, span, low).view(dtype), shape)
-
-
-def permutation(shape: Sizes, dtype: np.dtype, value: Array, stream: Stream) -> Array:
+@CPU.tuned("shuffle", loops=[shuffle_in_blocks])
+def shuffle(key: Any, lane: Any, counter: Any, out: Array) -> None:
     """Each swap depends on those before it, so this runs on one thread."""
-    order = empty(shape, dtype)
-    swaps = order.size - 1 if value.size else 0
-    shuffle_positions(stream.reserve(-(-swaps // 4)), order)
-    return order
+    shuffle_in_blocks(Start(key, lane, counter), out)

@@ -5,20 +5,20 @@ any number of threads.
 """
 
 from collections.abc import Callable
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 import numpy as np
 from numba import njit
 
-from tensorlab._kernels import Array, Launcher, Sizes
+from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.storage import SINGLE, widens_half
 from tensorlab._kernels.cpu.threads import split
-from tensorlab._kernels.folding import highest, lowest, reduction_passes, stretched_axes, wide
+from tensorlab._kernels.registry import CPU, Variant
 from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.shared.tiles import unsigned
+from tensorlab._kernels.storage import SINGLE
 
 Scalar = Callable[..., Any]
 
@@ -143,73 +143,53 @@ def _cuts(outer: int, count: int, inner: int) -> tuple[int, int, int]:
     return blocks, -(-count // blocks), pieces * blocks
 
 
-def _reducer(combine: Scalar) -> Scalar:
+@cache
+def _reducer(combine: Scalar) -> Variant:
     rows, four_rows, columns = _rows(combine), _four_rows(combine), _columns(combine)
     lanes = _lanes(combine) if combine in (scalars.maximum, scalars.minimum) else None
     widening = sum_four_rows if combine is scalars.add else None
 
-    def one_pass(x: Array, initial: Any, dtype: np.dtype) -> Array:
+    def run(x: Array, initial: Any, out: Array) -> None:
+        if not x.size:
+            out[...] = initial
+            return
         outer, count, inner = x.shape
         blocks, block, jobs = _cuts(outer, count, inner)
-        out = empty((outer, blocks, inner), dtype if blocks == 1 else initial.dtype)
+        totals = out[:, None] if blocks == 1 else empty((outer, blocks, inner), initial.dtype)
         in_lanes = lanes if x.dtype.kind == "f" and count >= 8 * SWEEP * LANES else None
         if inner > 1:
-            split(columns, jobs, x.size, x, block, initial, out)
+            split(columns, jobs, x.size, x, block, initial, totals)
         elif outer >= JOBS and x.size >= SMALLEST_BLOCK and not in_lanes:
             kernel, number = (
                 (widening, 1.0) if widening and x.dtype == SINGLE else (four_rows, initial)
             )
-            split(kernel, -(-outer // 4), x.size, x.reshape(outer, count), number, out.ravel())
+            split(kernel, -(-outer // 4), x.size, x.reshape(outer, count), number, totals.ravel())
         else:
-            matrix, totals = x.reshape(outer, count), out.reshape(outer, blocks)
-            split(in_lanes or rows, jobs, x.size, matrix, block, initial, totals)
-        return out if blocks == 1 else one_pass(out, initial, dtype)
+            matrix = x.reshape(outer, count)
+            split(
+                in_lanes or rows,
+                jobs,
+                x.size,
+                matrix,
+                block,
+                initial,
+                totals.reshape(outer, blocks),
+            )
+        if blocks > 1:
+            run(totals, initial, out)
 
-    def reduce(shape: Sizes, dtype: np.dtype, x: Array, axes: Any, initial: Any) -> Array:
-        if not x.size:
-            out = empty(shape, dtype)
-            out[...] = initial
-            return out
-        *earlier, last = reduction_passes(x.shape, axes)
-        for sizes in earlier:
-            x = one_pass(x.reshape(sizes), initial, initial.dtype)
-        return one_pass(x.reshape(last), initial, dtype).reshape(shape)
-
-    return reduce
-
-
-def _launcher(name: str, reduce: Scalar, initial: Callable[[np.dtype], Any]) -> Launcher:
-    @widens_half
-    @named(name)
-    def launch(shape: Sizes, dtype: np.dtype, x: Array, axes: Any, keepdims: bool) -> Array:
-        return reduce(shape, dtype, x, axes, initial(dtype))
-
-    return launch
+    return Variant(run, [loop for loop in (rows, columns, four_rows, lanes, widening) if loop])
 
 
-_sum = _reducer(scalars.add)
-
-reduce_sum = _launcher("reduce_sum", _sum, lambda dtype: wide(dtype).type(0))
-reduce_prod = _launcher(
-    "reduce_prod", _reducer(scalars.multiply), lambda dtype: wide(dtype).type(1)
-)
-reduce_max = _launcher("reduce_max", _reducer(scalars.maximum), lowest)
-reduce_min = _launcher("reduce_min", _reducer(scalars.minimum), highest)
-reduce_any = _launcher("reduce_any", _reducer(scalars.bitwise_or), lambda _: np.False_)
-reduce_all = _launcher("reduce_all", _reducer(scalars.bitwise_and), lambda _: np.True_)
+CPU.tuned_maker("reduction")(lambda op, dtype: _reducer(op.scalar))
 
 
-@widens_half
-def reduce_mean(shape: Sizes, dtype: np.dtype, x: Array, axes: Any, keepdims: bool) -> Array:
-    totals = _sum(shape, wide(dtype), x, axes, wide(dtype).type(0))
-    count = x.size // max(totals.size, 1)
-    with np.errstate(all="ignore"):
-        if dtype.kind in "iu":  # An integer mean rounds towards zero.
-            np.floor_divide(totals - np.fmod(totals, count), count, out=totals)
-        elif count or dtype.kind == "f":  # TensorFlow's complex mean of nothing is 0, not NaN.
-            np.divide(totals, count, out=totals)
-        return totals.astype(dtype, copy=False)
-
-
-def sum_to_shape(shape: Sizes, dtype: np.dtype, x: Array, sizes: Sizes) -> Array:
-    return reduce_sum(shape, dtype, x, axes=stretched_axes(x.shape, shape), keepdims=False)
+@CPU.tuned("reduce_mean", loops=_reducer(scalars.add).loops)
+@np.errstate(all="ignore")
+def reduce_mean(x: Array, zero: Any, divisor: Any, out: Array) -> None:
+    totals = empty(out.shape, zero.dtype)
+    _reducer(scalars.add).run(x, zero, totals)
+    # An integer mean rounds towards zero.
+    out[...] = (
+        (totals - np.fmod(totals, divisor)) // divisor if x.dtype.kind in "iu" else totals / divisor
+    )

@@ -1,18 +1,16 @@
 """Walks along one axis in which order matters: running totals, and the first extreme."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numba import njit
 
-from tensorlab._kernels import Array, Launcher, Sizes
+from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
-from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.storage import widens_half
-from tensorlab._kernels.cpu.threads import split
-from tensorlab._kernels.folding import around, highest, lowest, wide
-from tensorlab._kernels.shared import scalars
+from tensorlab._kernels.cpu.threads import threaded
+from tensorlab._kernels.registry import CPU, Variant
 from tensorlab._kernels.shared.tiles import unsigned
 
 
@@ -37,20 +35,11 @@ def running_totals(
                 out[i, row, j] = before if exclusive else totals[j]
 
 
-@widens_half
-def cumsum(
-    shape: Sizes, dtype: np.dtype, x: Array, axis: int, exclusive: bool, reverse: bool
-) -> Array:
-    out, sizes, zero = empty(shape, dtype), around(shape, axis), wide(dtype).type(0)
-    if out.size:
-        source, target = x.reshape(sizes), out.reshape(sizes)
-        split(running_totals, sizes[0], x.size, source, zero, exclusive, reverse, target)
-    return out
+CPU.tuned("cumsum", loops=[running_totals])(threaded(running_totals))
 
 
-def _arg_extreme(
-    name: str, beats: Callable[..., Any], worst: Callable[[np.dtype], Any]
-) -> Launcher:
+@cache
+def _search(name: str, beats: Callable[..., Any]) -> Variant:
     @cached
     @njit(nogil=True)
     @named(f"{name}_positions")
@@ -72,17 +61,7 @@ def _arg_extreme(
                     if beats(x[i, row, j], leaders[j]):
                         leaders[j], out[i, j] = x[i, row, j], row
 
-    @widens_half
-    @named(name)
-    def launch(shape: Sizes, dtype: np.dtype, x: Array, axis: int, output_type: Any) -> Array:
-        out, (outer, count, inner) = empty(shape, dtype), around(x.shape, axis)
-        if out.size:
-            values = (x.view(np.uint8) if x.dtype == bool else x).reshape(outer, count, inner)
-            split(positions, outer, x.size, values, worst(values.dtype), out.reshape(outer, inner))
-        return out
-
-    return launch
+    return Variant(threaded(positions), [positions])
 
 
-argmax = _arg_extreme("argmax", scalars.greater, lowest)
-argmin = _arg_extreme("argmin", scalars.less, highest)
+CPU.tuned_maker("search")(lambda op, dtype: _search(op.id, op.scalar))

@@ -4,33 +4,29 @@ Each thread owns a range of the result's rows and takes its updates in the order
 threads meet in one cell, and repeated indices give the same answer on any number of threads.
 """
 
-import math
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
 from numba import njit
 
-from tensorlab._kernels import Array, Launcher, Sizes
+from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
-from tensorlab._kernels.cpu.gathering import row_numbers
-from tensorlab._kernels.cpu.memory import empty, zeros
-from tensorlab._kernels.cpu.storage import moves_strings, widens_half, words
+from tensorlab._kernels.cpu.constants import fill
+from tensorlab._kernels.cpu.memory import zeros
 from tensorlab._kernels.cpu.threads import split
 from tensorlab._kernels.folding import wide
-from tensorlab._kernels.indices import check_picks, check_segments, slabs_of
+from tensorlab._kernels.registry import CPU, Variant
 from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.shared.tiles import unsigned
-from tensorlab._kernels.shared.updates import keep_larger, keep_smaller, replace
-
-Scalar = Callable[..., Any]
 
 # Every thread reads all the picks, which pays only when a row is at least this long.
 SHORTEST_SHARED_ROW = 16
-LONG_SUM = 1024  # From this many updates on, a float32 total could drift visibly.
 
 
-def _scatter(combine: Scalar) -> Callable[[Array, Array, Array], Array]:
+@cache
+def _scattered(combine: Callable[..., Any]) -> Any:
     @cached
     @njit(nogil=True)
     @named(f"{combine.__name__}_scattered")
@@ -42,101 +38,62 @@ def _scatter(combine: Scalar) -> Callable[[Array, Array, Array], Array]:
                 for j in range(out.shape[1]):
                     out[row, j] = combine(out[row, j], updates[i, j])
 
-    def run(picks: Array, updates: Array, out: Array) -> Array:
-        if updates.size and out.size:
-            width = updates.size // picks.size
-            work = updates.size * (width >= SHORTEST_SHARED_ROW)
-            source, target = updates.reshape(-1, width), out.reshape(-1, width)
-            split(scattered, len(target), work, picks, source, target)
-        return out
-
-    return run
+    return scattered
 
 
-_add, _replace = _scatter(scalars.add), _scatter(replace)
+@cached
+@njit(nogil=True)
+def renumber(picks: Array, numbers: Array) -> tuple[Array, Array]:
+    """The distinct rows that are picked, and each pick as a place among those. ``numbers`` is zeros."""
+    rows, places, count = np.empty(picks.size, np.int64), np.empty_like(picks), 0
+    for i, pick in enumerate(picks):
+        if pick >= 0 and not numbers[pick]:
+            rows[count], count = pick, count + 1
+            numbers[pick] = count
+        places[i] = numbers[pick] - 1 if pick >= 0 else -1
+    return rows[:count], places
 
 
-def _copy(x: Array) -> Array:
-    out = empty(x.shape, x.dtype)
-    np.copyto(out, x)
+@np.errstate(all="ignore")
+def add_widely(
+    add: Callable[[Array, Array], Any], picks: Array, terms: int, out: Array, cleared: bool
+) -> None:
+    """Have ``add(picks, totals)`` work on float64 or complex128, so that long sums do not drift."""
+    dtype = wide(out.dtype) if out.dtype.kind in "fc" else out.dtype
+    if dtype == out.dtype:
+        add(picks, out)
+    elif 4 * terms >= out.size:
+        totals = zeros(out.shape, dtype) if cleared else out.astype(dtype)
+        add(picks, totals)
+        out[...] = totals
+    else:  # A few updates to a large table are not worth a second table of twice the size.
+        rows, places = renumber(picks, zeros((len(out),), np.dtype(np.int64)))
+        totals = out[rows].astype(dtype)
+        add(places, totals)
+        out[rows] = totals
+
+
+def _scatter(combine: Callable[..., Any], updates: Array, picks: Array, out: Array) -> None:
+    work = updates.size * (out.shape[1] >= SHORTEST_SHARED_ROW)
+    split(_scattered(combine), len(out), work, picks, updates, out)
+
+
+@CPU.tuned("scatter_nd", "unsorted_segment_sum", "ungather", loops=[_scattered(scalars.add)])
+def sum_rows(picks: Array, updates: Array, out: Array) -> Array:
+    out = fill(out.dtype.type(0), out)
+    add_widely(partial(_scatter, scalars.add, updates), picks, updates.size, out, cleared=True)
     return out
 
 
-def _sum_rows(shape: Sizes, dtype: np.dtype, picks: Array, updates: Array) -> Array:
-    """Zeros with each update added to its row. A negative pick is left out."""
-    if dtype.hasobject:
-        out = np.full(shape, b"", object)
-        if updates.size:
-            rows = updates.reshape(picks.size, -1)
-            np.add.at(out.reshape(-1, rows.shape[1]), picks[picks >= 0], rows[picks >= 0])
-        return out
-    # A few updates to a large table are not worth a second table of twice the size.
-    if dtype.kind in "fc" and picks.size >= LONG_SUM and 4 * updates.size >= math.prod(shape):
-        with np.errstate(over="ignore"):
-            return _add(picks, updates, zeros(shape, wide(dtype))).astype(dtype, copy=False)
-    return _add(picks, updates, zeros(shape, dtype))
+@CPU.tuned_maker("scatter")
+def _into_table(op: Any, dtype: np.dtype) -> Variant:
+    def run(table: Array, picks: Array, updates: Array, out: Array) -> None:
+        np.copyto(out, table)
+        if op.scalar in (scalars.add, scalars.subtract):
+            add_widely(
+                partial(_scatter, op.scalar, updates), picks, updates.size, out, cleared=False
+            )
+        else:
+            _scatter(op.scalar, updates, picks, out)
 
-
-@widens_half
-def scatter_nd(
-    shape: Sizes,
-    dtype: np.dtype,
-    indices: Array,
-    updates: Array,
-    sizes: Sizes,
-    batch_dims: int,
-    skip_bad: bool,
-) -> Array:
-    return _sum_rows(shape, dtype, row_numbers(indices, shape, batch_dims, skip_bad), updates)
-
-
-@widens_half
-def segment_sum(shape: Sizes, dtype: np.dtype, data: Array, ids: Array, count: int) -> Array:
-    if data.size:
-        check_segments(ids, count)
-    return _sum_rows(shape, dtype, ids.ravel().astype(np.int64, copy=False), data)
-
-
-@widens_half
-def ungather(
-    shape: Sizes,
-    dtype: np.dtype,
-    rows: Array,
-    indices: Array,
-    sizes: Sizes,
-    axis: int,
-    batch_dims: int,
-) -> Array:
-    """Add each of a gather's rows back to where it came from."""
-    if not rows.size:
-        return zeros(shape, dtype)
-    check_picks(indices, shape, axis)
-    batches, each, limit, _ = slabs_of(shape, indices.ndim, axis, batch_dims)
-    first_rows = np.arange(batches * each, dtype=np.int64).reshape(batches, each, 1) * limit
-    return _sum_rows(shape, dtype, (first_rows + indices.reshape(batches, 1, -1)).ravel(), rows)
-
-
-@moves_strings
-def scatter_update(
-    shape: Sizes, dtype: np.dtype, x: Array, indices: Array, updates: Array, skip_bad: bool
-) -> Array:
-    picks, out = row_numbers(indices, shape, 0, skip_bad), _copy(x)
-    _replace(picks, words(updates), words(out))
-    return out
-
-
-def _combining(name: str, scatter: Callable[[Array, Array, Array], Array]) -> Launcher:
-    @widens_half
-    @named(name)
-    def launch(
-        shape: Sizes, dtype: np.dtype, x: Array, indices: Array, updates: Array, skip_bad: bool
-    ) -> Array:
-        return scatter(row_numbers(indices, shape, 0, skip_bad), updates, _copy(x))
-
-    return launch
-
-
-scatter_add = _combining("scatter_add", _add)
-scatter_sub = _combining("scatter_sub", _scatter(scalars.subtract))
-scatter_max = _combining("scatter_max", _scatter(keep_larger))
-scatter_min = _combining("scatter_min", _scatter(keep_smaller))
+    return Variant(run, [_scattered(op.scalar)])

@@ -1,4 +1,8 @@
-"""Sorting a sparse tensor's entries, as the packed keys of ``_kernels/sort_keys.py``.
+"""Sorting a sparse tensor's entries, as packed keys.
+
+From the high bits down, a key holds each coordinate and then the entry's position in the list. So
+sorted keys give the entries row by row, with repeats in their old order, and say where each was.
+Where the coordinates do not fit, the keys hold only the positions.
 
 One pass deals the keys into buckets by their top bits, and each bucket is then sorted within the
 cache. Counting sorts over the whole array lost: every pass of theirs goes out to main memory.
@@ -12,19 +16,18 @@ from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.gathering import gather
 from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.sparse import first_misplaced
-from tensorlab._kernels.cpu.storage import moves_strings, words
 from tensorlab._kernels.cpu.threads import split, thread_count
+from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.shared.instructions import line_of, prefetch
 from tensorlab._kernels.shared.tiles import unsigned
-from tensorlab._kernels.sort_keys import KEY_BITS, axis_bits, coordinates_fit, position_bits
+from tensorlab._kernels.storage import words
 
 BUCKET_BITS = 13  # A bucket should hold about 2**13 keys.
 DIGIT_BITS = 11  # At most: the counts for a longer digit would crowd the fastest cache.
-KEY = np.dtype(np.int64)
+KEY_BITS = 63
 
 # The indices, each axis's bits, the bits below a bucket's number, and where each part starts.
-Deck = tuple[Array, Array, int, Array]
+Entries = tuple[Array, Array, int, Array]
 
 
 @register_jitable(forceinline=True)
@@ -40,9 +43,9 @@ def packed(indices: Array, i: int, widths: Array) -> int:
 
 @cached
 @njit(nogil=True)
-def count_buckets(start: int, stop: int, deck: Deck, counts: Array) -> None:
+def count_buckets(start: int, stop: int, entries: Entries, counts: Array) -> None:
     """Count how many of each part's entries belong in each bucket."""
-    indices, widths, shift, cuts = deck
+    indices, widths, shift, cuts = entries
     last = counts.shape[1] - 1
     for part in range(start, stop):
         for i in range(unsigned(cuts[part]), unsigned(cuts[part + 1])):
@@ -51,9 +54,11 @@ def count_buckets(start: int, stop: int, deck: Deck, counts: Array) -> None:
 
 @cached
 @njit(nogil=True)
-def deal_keys(start: int, stop: int, deck: Deck, places: Array, low: int, keys: Array) -> None:
+def deal_keys(
+    start: int, stop: int, entries: Entries, places: Array, low: int, keys: Array
+) -> None:
     """Write each entry's key at the next free place in its bucket."""
-    indices, widths, shift, cuts = deck
+    indices, widths, shift, cuts = entries
     last = places.shape[1] - 1
     for part in range(start, stop):
         for i in range(unsigned(cuts[part]), unsigned(cuts[part + 1])):
@@ -102,49 +107,24 @@ def sort_buckets(
                 own[i] = source[i]
 
 
-def _sorted_keys(indices: Array, widths: Array) -> Array:
+def _sorted_keys(indices: Array, widths: Array, keys: Array) -> Array:
     count, bits = len(indices), int(widths.sum())
     low = position_bits(count)
     # A bucket's keys share their top bits, so those that overflow a key are not missed.
     top = min(max(low - BUCKET_BITS, bits + low - KEY_BITS, 0), DIGIT_BITS, bits)
     shift, parts = bits - top, thread_count(indices.size)
     cuts, counts = np.arange(parts + 1) * count // parts, np.zeros((parts, 1 << top), np.int64)
-    deck = indices, widths, shift, cuts
-    split(count_buckets, parts, indices.size, deck, counts)
+    entries = indices, widths, shift, cuts
+    split(count_buckets, parts, indices.size, entries, counts)
     # Within a bucket the parts follow each other, which keeps repeats in order.
     edges = np.concatenate([[0], np.cumsum(counts.sum(0))])
-    places, keys = edges[:-1] + np.cumsum(counts, 0) - counts, empty((count,), KEY)
-    split(deal_keys, parts, indices.size, deck, places, low, keys)
+    places = edges[:-1] + np.cumsum(counts, 0) - counts
+    split(deal_keys, parts, indices.size, entries, places, low, keys)
     if shift:
         digit_bits = -(-shift // -(-shift // DIGIT_BITS))
         shifts = np.arange(low, low + shift, digit_bits)
         split(sort_buckets, count, count * shifts.size, keys, edges, shifts, 1 << digit_bits)
     return keys
-
-
-def _rows(array: Array, order: Array) -> Array:
-    return gather(array.shape, array.dtype, array, order, axis=0, batch_dims=0)
-
-
-def sort_keys(shape: Sizes, dtype: np.dtype, indices: Array, sizes: Sizes) -> Array:
-    count, widths = len(indices), axis_bits(sizes)
-    if first_misplaced(indices, False) is None:
-        return empty((0,), dtype)
-    if coordinates_fit(sizes, count):
-        return _sorted_keys(indices, widths)
-    low = position_bits(count)
-    room, positions = KEY_BITS - max(low - DIGIT_BITS, 0), (1 << low) - 1
-    if widths.sum() <= room:
-        keys = _sorted_keys(indices, widths)
-        return np.bitwise_and(keys, positions, out=keys)
-    # Sort by as many bits as do fit, starting with the lowest of the last axis.
-    order = np.arange(count, dtype=dtype)
-    for axis in reversed(range(len(sizes))):
-        for shift in range(0, widths[axis], room):
-            piece = _rows(indices, order)[:, axis : axis + 1] >> shift & (1 << room) - 1
-            keys = _sorted_keys(piece, np.array([min(room, widths[axis] - shift)]))
-            order = _rows(order, keys & positions)
-    return order
 
 
 @cached
@@ -163,18 +143,6 @@ def unpack_keys(start: int, stop: int, keys: Array, widths: Array, low: int, out
             out[i, axis], rest = rest & (1 << widths[axis]) - 1, rest >> widths[axis]
 
 
-def sorted_indices(
-    shape: Sizes, dtype: np.dtype, indices: Array, keys: Array, sizes: Sizes
-) -> Array:
-    if not keys.size:
-        return indices
-    if not coordinates_fit(sizes, keys.size):
-        return _rows(indices, keys)
-    out = empty(shape, dtype)
-    split(unpack_keys, keys.size, out.size, keys, axis_bits(sizes), position_bits(keys.size), out)
-    return out
-
-
 @cached
 @njit(nogil=True)
 def follow_keys(start: int, stop: int, values: Array, keys: Array, mask: int, out: Array) -> None:
@@ -183,10 +151,51 @@ def follow_keys(start: int, stop: int, values: Array, keys: Array, mask: int, ou
         out[i] = values[unsigned(keys[i] & mask)]
 
 
-@moves_strings
-def sorted_values(shape: Sizes, dtype: np.dtype, values: Array, keys: Array) -> Array:
-    if not keys.size:
-        return values
-    out, mask = empty(shape, dtype), (1 << position_bits(keys.size)) - 1
-    split(follow_keys, keys.size, 2 * keys.size, words(values), keys, mask, words(out))
+def position_bits(count: int) -> int:
+    return max(count - 1, 0).bit_length()
+
+
+def axis_bits(sizes: Sizes) -> Array:
+    return np.array([position_bits(size) for size in sizes], np.int64)
+
+
+def coordinates_fit(sizes: Sizes, count: int) -> bool:
+    return sum(map(position_bits, (*sizes, count))) <= KEY_BITS
+
+
+def _rows(array: Array, order: Array) -> Array:
+    out = empty(array.shape, array.dtype)
+    gather(array.reshape(1, len(array), -1), order[None], out.reshape(1, len(array), -1))
     return out
+
+
+@CPU.tuned("sort_entries", loops=[count_buckets, deal_keys, sort_buckets])
+def sort_keys(indices: Array, out: Array, sizes: Sizes) -> Array:
+    count, widths = len(indices), axis_bits(sizes)
+    if coordinates_fit(sizes, count):
+        return _sorted_keys(indices, widths, out)
+    low = position_bits(count)
+    room, positions = KEY_BITS - max(low - DIGIT_BITS, 0), (1 << low) - 1
+    if widths.sum() <= room:
+        return np.bitwise_and(_sorted_keys(indices, widths, out), positions, out=out)
+    # Sort by as many bits as do fit, starting with the lowest of the last axis.
+    order = np.arange(count, dtype=out.dtype)
+    for axis in reversed(range(len(sizes))):
+        for shift in range(0, widths[axis], room):
+            piece = _rows(indices, order)[:, axis : axis + 1] >> shift & (1 << room) - 1
+            keys = _sorted_keys(piece, np.array([min(room, widths[axis] - shift)]), out)
+            order = _rows(order, keys & positions)
+    return order
+
+
+@CPU.tuned("sorted_indices", loops=[unpack_keys])
+def sorted_indices(indices: Array, keys: Array, mask: int, out: Array, sizes: Sizes) -> None:
+    if coordinates_fit(sizes, keys.size):
+        split(unpack_keys, keys.size, out.size, keys, axis_bits(sizes), mask.bit_length(), out)
+    else:
+        gather(indices[None], keys[None], out[None])
+
+
+@CPU.tuned("sorted_values", loops=[follow_keys])
+def sorted_values(values: Array, keys: Array, mask: int, out: Array) -> None:
+    split(follow_keys, keys.size, 2 * keys.size, words(values), keys, mask, words(out))

@@ -1,7 +1,6 @@
-"""A sparse matrix times a dense one.
+"""A sparse matrix times a dense one, in compressed rows.
 
-The sparse one is in compressed rows (CSR): row ``r`` owns entries ``pointers[r]:pointers[r + 1]``
-of ``columns`` and ``values``. Both index arrays are unsigned, so Numba checks for no negatives.
+Both index arrays are unsigned, so Numba checks for no negatives.
 """
 
 from typing import Any
@@ -10,12 +9,13 @@ import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
-from tensorlab._kernels import Array, Sizes, sparse_faults
+from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu.memory import empty, zeros
-from tensorlab._kernels.cpu.storage import widens_half
+from tensorlab._kernels.cpu.constants import fill
+from tensorlab._kernels.cpu.scattering import add_widely
 from tensorlab._kernels.cpu.threads import deal, split
-from tensorlab._kernels.folding import wide
+from tensorlab._kernels.folding import wide_zero
+from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.shared.instructions import line_of, prefetch
 from tensorlab._kernels.shared.runs import inlined, prefetch_row
 from tensorlab._kernels.shared.tiles import unsigned
@@ -26,31 +26,6 @@ LOOKAHEAD = 12  # Entries: about as many as are handled while a dense row arrive
 NEAR, FAR = 256, 288  # Entries: a stretch longer than most rows, a dozen rows or so on.
 LONG_ROW = 256  # Entries. Beyond this, a float32 total could drift visibly.
 SHORTEST_SHARED_ROW = 16
-
-
-@cached
-@njit(nogil=True)
-def point_at_rows(indices: Array, pointers: Array) -> None:
-    """Note where each row ends. An empty row ends where the one before it does."""
-    for i in range(len(indices)):
-        pointers[min(unsigned(indices[i, 0] + 1), unsigned(pointers.size - 1))] = i + 1
-    for row in range(1, pointers.size):
-        pointers[row] = max(pointers[row], pointers[row - 1])
-
-
-def row_pointers(shape: Sizes, dtype: np.dtype, indices: Array, sizes: Sizes) -> Array:
-    pointers = zeros(shape, dtype)
-    point_at_rows(indices, pointers)
-    return pointers
-
-
-def narrow_columns(shape: Sizes, dtype: np.dtype, indices: Array, sizes: Sizes) -> Array:
-    """Four bytes an entry, where an index takes sixteen: the product is bound by memory."""
-    out = empty(shape, dtype)
-    np.copyto(out, indices[:, 1], casting="unsafe")
-    if out.size and out.max() >= sizes[1]:  # Only a graph's feed can get past the first check.
-        raise sparse_faults.outside(indices, int(out.argmax()), sizes)
-    return out
 
 
 @register_jitable
@@ -149,36 +124,6 @@ def transpose_times_matrix(start: int, stop: int, matrix: Rows, x: Array, out: A
                     out[column, j] += value * x[row, j]
 
 
-@widens_half
-def product(
-    shape: Sizes,
-    dtype: np.dtype,
-    pointers: Array,
-    columns: Array,
-    values: Array,
-    dense: Array,
-    sizes: Sizes,
-    transposed: bool,
-) -> Array:
-    width, matrix = shape[1], (pointers, columns, values)
-    if not width or not values.size:
-        return zeros(shape, dtype)
-    if transposed:
-        # Totals are wide if there are enough entries to pay for a second copy of the result.
-        totals = zeros(shape, wide(dtype) if 4 * values.size >= shape[0] else dtype)
-        # Every thread reads all the entries, which pays only when the rows are long.
-        work = values.size * width * (width >= SHORTEST_SHARED_ROW)
-        split(transpose_times_matrix, shape[0], work, matrix, dense, totals)
-        with np.errstate(over="ignore"):
-            return totals.astype(dtype, copy=False)
-    out, steps, zero = empty(shape, dtype), shape[0] + values.size, wide(dtype).type(0)
-    if width == 1:  # The general kernel would start a loop for every entry.
-        deal(times_column, steps, 2 * steps, matrix, dense.reshape(-1), zero, out.reshape(-1))
-    else:
-        deal(times_matrix, steps, steps * width, matrix, dense, zero, out)
-    return out
-
-
 @cached
 @njit(nogil=True, fastmath={"reassoc"})
 def dot_rows(start: int, stop: int, matrix: Rows, left: Array, right: Array, zero: Any) -> None:
@@ -192,16 +137,33 @@ def dot_rows(start: int, stop: int, matrix: Rows, left: Array, right: Array, zer
             values[i] = total
 
 
-@widens_half
-def sampled_product(
-    shape: Sizes,
-    dtype: np.dtype,
-    pointers: Array,
-    columns: Array,
-    left: Array,
-    right: Array,
-    sizes: Sizes,
+@CPU.tuned("sparse_dense_matmul", loops=[times_column, times_matrix, transpose_times_matrix])
+def product(
+    pointers: Array, columns: Array, values: Array, x: Array, out: Array, transposed: bool
 ) -> Array:
-    out, steps, zero = empty(shape, dtype), len(left) + columns.size, wide(dtype).type(0)
-    deal(dot_rows, steps, steps * left.shape[1], (pointers, columns, out), left, right, zero)
+    (rows, width), pointers, zero = out.shape, pointers.view(unsigned), wide_zero(out.dtype)
+
+    def add_transposed(columns: Array, totals: Array) -> None:
+        # Every thread reads all the entries, which pays only when the rows are long.
+        work = values.size * width * (width >= SHORTEST_SHARED_ROW)
+        split(transpose_times_matrix, len(totals), work, (pointers, columns, values), x, totals)
+
+    matrix, steps = (pointers, columns, values), rows + values.size
+    if not values.size:
+        return fill(out.dtype.type(0), out)
+    if transposed:
+        out = fill(out.dtype.type(0), out)
+        add_widely(add_transposed, columns, values.size * width, out, cleared=True)
+    elif width == 1:  # The general kernel would start a loop for every entry.
+        deal(times_column, steps, 2 * steps, matrix, x.reshape(-1), zero, out.reshape(-1))
+    else:
+        deal(times_matrix, steps, steps * width, matrix, x, zero, out)
     return out
+
+
+@CPU.tuned("sampled_product", loops=[dot_rows])
+def sampled_product(
+    pointers: Array, columns: Array, left: Array, right: Array, zero: Any, out: Array
+) -> None:
+    steps, matrix = len(left) + columns.size, (pointers.view(unsigned), columns, out)
+    deal(dot_rows, steps, steps * left.shape[1], matrix, left, right, zero)

@@ -77,3 +77,13 @@ def deal(kernel: Callable[..., None], count: int, work: int, *arguments: Any) ->
             kernel(count * piece // pieces, count * (piece + 1) // pieces, *arguments)
 
     split(take_pieces, THREADS, work)
+
+
+def threaded(kernel: Callable[..., None], cost: int = 1) -> Callable[..., None]:
+    """A variant that shares out the first axis of ``out``. ``cost`` is the work for each element."""
+
+    def run(*arguments: Any) -> None:
+        out = arguments[-1]
+        split(kernel, len(out), cost * max(out.size, arguments[0].size), *arguments)
+
+    return run

@@ -1,6 +1,6 @@
 """How a thread finds its elements, and reads and writes four at a time.
 
-A card reaches its full bandwidth only with many bytes in flight, and one instruction can move 16.
+A GPU reaches its full bandwidth only with many bytes in flight, and one instruction can move 16.
 The compiler uses it only where it knows that the address is a multiple of 16, which Numba cannot
 say in Python. So ``load_four`` and ``store_four`` each have a compiled form that says it.
 """
@@ -13,7 +13,7 @@ from numba import types
 from numba.extending import intrinsic, overload, register_jitable
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.tiling import broadcast_steps, fold
+from tensorlab._kernels.tiling import broadcast_strides, fold
 
 Four = tuple[Any, Any, Any, Any]
 
@@ -84,7 +84,7 @@ class Walk(NamedTuple):
     """A route through a flat array. It reaches a kernel as plain arguments, with nothing uploaded."""
 
     sizes: Sizes
-    steps: Sizes
+    strides: Sizes
     start: int
     last: int  # The number of the last element visited.
     fours: int  # SCATTERED, IN_A_ROW or ALL_THE_SAME.
@@ -96,8 +96,8 @@ def offset(walk: Walk, i: int) -> int:
     at = walk.start
     for axis in range(len(walk.sizes) - 1, 0, -1):
         i, position = divided(i, walk.sizes[axis])
-        at += position * walk.steps[axis]
-    return at + i * walk.steps[0]
+        at += position * walk.strides[axis]
+    return at + i * walk.strides[0]
 
 
 @register_jitable
@@ -114,27 +114,27 @@ def read_four(x: Array, walk: Walk, i: int) -> Four:
     return first, second, third, x[offset(walk, min(i + 3, walk.last))]
 
 
-def _walk(sizes: Sizes, steps: Sizes, start: int) -> Walk:
+def _walk(sizes: Sizes, strides: Sizes, start: int) -> Walk:
     fours = SCATTERED
     if len(sizes) == 1 or sizes[-1] % 4 == 0:  # Then no four straddle two rows.
-        if steps[-1] == 0:
+        if strides[-1] == 0:
             fours = ALL_THE_SAME
-        elif steps[-1] == 1 and not any(each % 4 for each in (start, *steps[:-1])):
+        elif strides[-1] == 1 and not any(each % 4 for each in (start, *strides[:-1])):
             fours = IN_A_ROW
-    return Walk(sizes, steps, start, int(np.prod(sizes)) - 1, fours)
+    return Walk(sizes, strides, start, int(np.prod(sizes)) - 1, fours)
 
 
 @lru_cache(maxsize=1024)
 def walks(sizes: Sizes, *routes: tuple[Sizes, int]) -> tuple[Walk, ...]:
-    """For each array's steps and first offset, its walk over ``sizes``, in the fewest axes."""
-    axes = fold(sizes, *(steps for steps, _ in routes))
+    """For each array's strides and first offset, its walk over ``sizes``, in the fewest axes."""
+    axes = fold(sizes, *(strides for strides, _ in routes))
     folded = tuple(axis.size for axis in axes) or (1,)
     return tuple(
-        _walk(folded, tuple(axis.steps[k] for axis in axes) or (0,), start)
+        _walk(folded, tuple(axis.strides[k] for axis in axes) or (0,), start)
         for k, (_, start) in enumerate(routes)
     )
 
 
 @lru_cache(maxsize=1024)
 def broadcast_walks(shape: Sizes, *operand_shapes: Sizes) -> tuple[Walk, ...]:
-    return walks(shape, *((broadcast_steps(each, len(shape)), 0) for each in operand_shapes))
+    return walks(shape, *((broadcast_strides(each, len(shape)), 0) for each in operand_shapes))

@@ -1,39 +1,84 @@
 """Fills, sequences and casts."""
 
-from collections.abc import Callable
-from functools import wraps
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numba import cuda
 from numba.extending import register_jitable
 
-from tensorlab._kernels import Array, Sizes, blocks
+from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import named
-from tensorlab._kernels.cpu.storage import HALF, SINGLE, WORDS
-from tensorlab._kernels.cuda import numbers
 from tensorlab._kernels.cuda.access import load_four, store_four
-from tensorlab._kernels.cuda.copying import copy_blocks
-from tensorlab._kernels.cuda.memory import CardArray, empty, from_host, words
+from tensorlab._kernels.cuda.memory import DeviceArray, empty
+from tensorlab._kernels.cuda.numbers import Scalar, from_half, rounded_product, to_half
 from tensorlab._kernels.cuda.runtime import launch, launch_fours
-from tensorlab._kernels.sequences import range_length
-
-Launcher = Callable[..., CardArray]
-
-
-def shape_of(shape: Sizes, dtype: np.dtype, x: CardArray, out_type: Any) -> CardArray:
-    """No kernel runs: the host keeps a tensor's shape."""
-    return from_host(np.array(x.shape, dtype))
+from tensorlab._kernels.registry import CUDA
+from tensorlab._kernels.storage import HALF, SINGLE, words
 
 
-def size_of(shape: Sizes, dtype: np.dtype, x: CardArray, out_type: Any) -> CardArray:
-    """No kernel runs: the size is the product of the shape."""
-    return from_host(np.array(x.size, dtype))
+@CUDA.plain("fill")
+@cuda.jit
+def fill(value: Any, out: Array) -> None:
+    """Each thread writes its own cells of the flat buffer; the shape plays no part."""
+    for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        out[i] = value
 
 
-def rank_of(shape: Sizes, dtype: np.dtype, x: CardArray) -> CardArray:
-    """No kernel runs: the rank is the length of the shape."""
-    return from_host(np.array(x.ndim, dtype))
+@CUDA.plain("range")
+@cuda.jit
+def count_up(start: Any, delta: Any, out: Array) -> None:
+    """Each element comes from its own index, so no thread needs another's."""
+    for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        out[i] = start + rounded_product(out.dtype.type(np.int64(i)), delta)
+
+
+@CUDA.plain("linspace")
+@cuda.jit
+def linspace(start: Array, stop: Array, out: Array) -> None:
+    """Row ``n`` of ``out`` runs from ``start[n]`` to ``stop[n]``, and both ends are exact."""
+    last = out.shape[1] - 1
+    for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        n, i = divmod(cell, out.shape[1])
+        if 0 < i < last:
+            delta = (stop[n] - start[n]) / out.dtype.type(last)
+            out[n, i] = start[n] + rounded_product(delta, out.dtype.type(i))
+        else:
+            out[n, i] = stop[n] if i else start[n]
+
+
+@CUDA.plain("one_hot")
+@cuda.jit
+def one_hot(indices: Array, on_value: Any, off_value: Any, out: Array) -> None:
+    """The new axis is the middle one of ``out``. A cell is on if its place there is the index."""
+    for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        rest, j = divmod(cell, out.shape[2])
+        i, k = divmod(rest, out.shape[1])
+        out[i, k, j] = on_value if indices[i, j] == k else off_value
+
+
+@CUDA.plain("eye")
+@cuda.jit
+def eye(one: Any, out: Array) -> None:
+    """Each matrix of ``out`` is zero, but for where the row's number is the column's."""
+    for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        rest, j = divmod(cell, out.shape[2])
+        n, i = divmod(rest, out.shape[1])
+        out[n, i, j] = one if i == j else out.dtype.type(0)
+
+
+@CUDA.plain("cast")
+@cuda.jit
+def cast(x: Array, clamp: bool, lowest: Any, highest: Any, out: Array) -> None:
+    """From floats to integers, ``clamp`` stops at the ends of the range, and makes NaN 0."""
+    for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        value = x[i]
+        if not clamp or lowest < np.float64(value) < highest:
+            out[i] = out.dtype.type(value)
+        elif value != value:
+            out[i] = 0
+        else:
+            out[i] = highest if value > 0 else lowest
 
 
 @cuda.jit
@@ -43,51 +88,18 @@ def fill_with(word: Any, out: Array) -> None:
         store_four(out, i, (word, word, word, word))
 
 
-def full(shape: Sizes, dtype: Any, value: Any) -> CardArray:
-    out = empty(shape, dtype)
-    word = np.array(value, dtype).reshape(1).view(WORDS[out.dtype.itemsize])[0]
-    launch_fours(fill_with, out.size, word, words(out))
+@CUDA.tuned("fill", loops=[fill_with])
+def fill_in_fours(value: Any, out: DeviceArray) -> DeviceArray:
+    launch_fours(fill_with, out.size, words(np.array([value], out.dtype))[0], words(out))
     return out
 
 
-def zeros(shape: Sizes, dtype: Any) -> CardArray:
-    return full(shape, dtype, 0)
+def zeros(shape: Sizes, dtype: Any) -> DeviceArray:
+    return fill_in_fours(0, empty(shape, dtype))
 
 
-def fill(shape: Sizes, dtype: np.dtype, value: CardArray, sizes: Sizes) -> CardArray:
-    known = value.known()
-    if known is not None:
-        return full(shape, dtype, known)
-    return copy_blocks(empty(shape, dtype), [blocks.stretched(shape, value.reshape())])
-
-
-@cuda.jit
-def count_up_floats(first: Any, delta: Any, out: Array) -> None:
-    """Each element comes from its own index, so no thread needs another's."""
-    for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
-        out[i] = first + numbers.rounded_product(out.dtype.type(i), delta)
-
-
-@cuda.jit
-def count_up_integers(first: Any, delta: Any, out: Array) -> None:
-    """The same in unsigned words, which wrap around to the right bits for any integer dtype."""
-    for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
-        out[i] = out.dtype.type(first + np.uint64(i) * delta)
-
-
-def sequence(shape: Any, dtype: np.dtype, *bounds: CardArray) -> CardArray:
-    """The host reads the start, limit and delta, since they decide the length."""
-    working = SINGLE if dtype == HALF else dtype
-    first, limit, delta = (bound.to_host().astype(working)[()] for bound in bounds)
-    out = empty((range_length(first, limit, delta),), working)
-    if dtype.kind == "f":
-        launch(count_up_floats, out.size, first, delta, out)
-    else:
-        launch(count_up_integers, out.size, np.uint64(first), np.uint64(delta), words(out))
-    return as_dtype(out, dtype)
-
-
-def each_kernel(function: numbers.Scalar) -> Any:
+@cache
+def each_kernel(function: Scalar) -> Any:
     @cuda.jit
     @named(f"{function.__name__}_each")
     def each(x: Array, out: Array) -> None:
@@ -99,7 +111,7 @@ def each_kernel(function: numbers.Scalar) -> Any:
     return each
 
 
-def mapped(kernel: Any, x: CardArray, dtype: Any, *arguments: Any) -> CardArray:
+def mapped(kernel: Any, x: DeviceArray, dtype: Any, *arguments: Any) -> DeviceArray:
     """Run ``kernel(x, *arguments, out)`` over flat buffers, with float16 as its bits."""
     out = empty(x.shape, dtype)
     source, target = (words(each) if each.dtype == HALF else each.ravel() for each in (x, out))
@@ -123,51 +135,31 @@ def nonzero(x: Any) -> Any:
 
 
 convert_each, real_each, nonzero_each = map(each_kernel, (unchanged, real_part, nonzero))
-from_half_each, to_half_each = each_kernel(numbers.from_half), each_kernel(numbers.to_half)
 
 
-@cuda.jit
-def truncate(x: Array, lowest: Any, highest: Any, out: Array) -> None:
-    """Floats to integers: drop the fraction, stop at the ends of the range, and make NaN 0."""
-    for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
-        value = np.float64(x[i])
-        if lowest < value < highest:
-            out[i] = out.dtype.type(value)
-        elif value != value:
-            out[i] = 0
-        else:
-            out[i] = highest if value > 0 else lowest
+from_half_each, to_half_each = each_kernel(from_half), each_kernel(to_half)
 
 
-def as_dtype(x: CardArray, dtype: np.dtype) -> CardArray:
-    """``x`` converted, or itself if it has that dtype."""
+def as_dtype(x: DeviceArray, dtype: np.dtype) -> DeviceArray:
+    """``x`` converted, or itself if it has that dtype. Floats must fit an integer dtype."""
     if x.dtype == dtype:
         return x
     if x.dtype == HALF:
         return as_dtype(mapped(from_half_each, x, SINGLE), dtype)
+    if dtype.kind == "b":
+        return mapped(nonzero_each, x, dtype)
     if x.dtype.kind == "c" and dtype.kind != "c":
         return as_dtype(mapped(real_each, x, np.finfo(x.dtype).dtype), dtype)
     if dtype == HALF:  # Integers large enough for float32 to round them overflow float16 anyway.
         return mapped(to_half_each, x if x.dtype.kind == "f" else as_dtype(x, SINGLE), HALF)
-    if dtype.kind == "b":
-        return mapped(nonzero_each, x, dtype)
-    if x.dtype.kind == "f" and dtype.kind in "iu":
-        limits = np.iinfo(dtype)
-        return mapped(truncate, x, dtype, dtype.type(limits.min), dtype.type(limits.max))
-    return mapped(convert_each, x.view(np.uint8).reshape(*x.shape) if x.dtype == bool else x, dtype)
+    return mapped(convert_each, x.view(np.uint8).reshape(x.shape) if x.dtype == bool else x, dtype)
 
 
-def cast(shape: Sizes, dtype: np.dtype, x: CardArray, to: Any) -> CardArray:
-    return as_dtype(x, dtype)
-
-
-def widens_half(launcher: Launcher) -> Launcher:
-    """Compute float16 through float32, as the CPU does."""
-
-    @wraps(launcher)
-    def launch(shape: Sizes, dtype: np.dtype, *arrays: CardArray, **settings: Any) -> CardArray:
-        widened = [as_dtype(array, SINGLE) if array.dtype == HALF else array for array in arrays]
-        result = launcher(shape, SINGLE if dtype == HALF else dtype, *widened, **settings)
-        return as_dtype(result, dtype)
-
-    return launch
+@CUDA.tuned("cast", loops=[convert_each, nonzero_each, to_half_each])
+def cast_in_fours(
+    x: DeviceArray, clamp: bool, lowest: Any, highest: Any, out: DeviceArray
+) -> DeviceArray:
+    if not clamp:
+        return as_dtype(x, out.dtype)
+    launch(cast, out.size, x, clamp, lowest, highest, out)
+    return out

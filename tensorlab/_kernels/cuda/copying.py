@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from numba import cuda
 
 from tensorlab._kernels import Array
-from tensorlab._kernels.blocks import Block
+from tensorlab._kernels.blocks import Block, register_moves, swapped
 from tensorlab._kernels.cuda.access import (
     IN_A_ROW,
     Walk,
@@ -16,9 +16,12 @@ from tensorlab._kernels.cuda.access import (
     store_four,
     walks,
 )
-from tensorlab._kernels.cuda.memory import CardArray, words
+from tensorlab._kernels.cuda.constants import fill_in_fours
+from tensorlab._kernels.cuda.memory import DeviceArray, empty, from_host
 from tensorlab._kernels.cuda.runtime import THREADS, TILE, launch, launch_blocks, launch_fours
-from tensorlab._kernels.tiling import steps_of
+from tensorlab._kernels.registry import CUDA
+from tensorlab._kernels.storage import words
+from tensorlab._kernels.tiling import strides_of
 
 ROWS = THREADS // TILE  # A block covers so many rows of a tile at a time.
 PADDED = TILE + 1  # The spare column spreads a column's cells over all the memory banks.
@@ -26,7 +29,7 @@ PADDED = TILE + 1  # The spare column spreads a column's cells over all the memo
 
 @cuda.jit
 def copy_ones(source: Array, reading: Walk, target: Array, writing: Walk) -> None:
-    """Copy one element at a time. The steps decide whether that slices, repeats, reverses or pads."""
+    """Copy one element at a time. The strides decide whether that slices, repeats, reverses or pads."""
     for i in range(cuda.grid(1), writing.last + 1, cuda.gridsize(1)):
         target[offset(writing, i)] = source[offset(reading, i)]
 
@@ -64,34 +67,40 @@ def transpose_tiles(
 
 def _turning_axis(reading: Walk, writing: Walk) -> int | None:
     """The axis along which the source runs straight, if the target runs along another."""
-    if writing.steps[-1] != 1 or abs(reading.steps[-1]) <= 1 or 1 not in reading.steps:
+    if writing.strides[-1] != 1 or abs(reading.strides[-1]) <= 1 or 1 not in reading.strides:
         return None
-    axis = reading.steps.index(1)
+    axis = reading.strides.index(1)
     return axis if min(reading.sizes[axis], reading.sizes[-1]) >= TILE // 2 else None
 
 
-def _transpose(source: CardArray, reading: Walk, out: CardArray, writing: Walk, axis: int) -> None:
+def _transpose(
+    source: DeviceArray, reading: Walk, out: DeviceArray, writing: Walk, axis: int
+) -> None:
     height, width = reading.sizes[axis], reading.sizes[-1]
     others = (*reading.sizes[:axis], 1, *reading.sizes[axis + 1 : -1], 1)
-    first, second = walks(others, (reading.steps, reading.start), (writing.steps, writing.start))
+    first, second = walks(
+        others, (reading.strides, reading.start), (writing.strides, writing.start)
+    )
     tiles = math.prod(others) * -(-height // TILE) * -(-width // TILE)
-    along, down = reading.steps[-1], writing.steps[axis]
+    along, down = reading.strides[-1], writing.strides[axis]
     launch_blocks(transpose_tiles, tiles, source, first, along, out, second, down, height, width)
 
 
-def copy_blocks(out: CardArray, blocks: Iterable[Block]) -> CardArray:
+def copy_blocks(out: DeviceArray, blocks: Iterable[Block]) -> DeviceArray:
     """Copy the blocks into ``out``, and return it."""
     if not out.size:
         return out
     target = words(out)
-    for source, sizes, source_steps, target_steps, source_start, target_start in blocks:
+    for source, sizes, source_strides, target_strides, source_start, target_start in blocks:
         if 0 in sizes:
             continue
-        reading, writing = walks(sizes, (source_steps, source_start), (target_steps, target_start))
+        reading, writing = walks(
+            sizes, (source_strides, source_start), (target_strides, target_start)
+        )
         size, axis = writing.last + 1, _turning_axis(reading, writing)
         if axis is not None:
             _transpose(words(source), reading, target, writing, axis)
-        elif size == out.size and writing.steps == steps_of(writing.sizes):
+        elif size == out.size and writing.strides == strides_of(writing.sizes):
             # All of the result, in order: fours may straddle its rows, and spill past its end.
             whole = Walk((size,), (1,), 0, size - 1, IN_A_ROW)
             launch_fours(copy_fours, size, words(source), reading, target, whole)
@@ -100,3 +109,13 @@ def copy_blocks(out: CardArray, blocks: Iterable[Block]) -> CardArray:
         else:
             launch(copy_ones, size, words(source), reading, target, writing)
     return out
+
+
+def transposed_matrices(x: DeviceArray) -> DeviceArray:
+    block = swapped(x)
+    return copy_blocks(empty(block.sizes, x.dtype), [block])
+
+
+register_moves(
+    CUDA, copy_blocks, fill_in_fours, from_host, [copy_ones, copy_fours, transpose_tiles]
+)

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tensorlab._kernels.cuda import runtime
-from tensorlab._kernels.cuda.memory import CardArray, empty
+from tensorlab._kernels.cuda.memory import DeviceArray, empty
 
 DLPACK_CUDA = 2
 # In bytes, where a DLPack record keeps its device's type and number, by the capsule's name.
@@ -25,12 +25,12 @@ _capsule_pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c
 class _Described:
     """A GPU address, posing as host memory. NumPy only passes it on, and keeps the array alive."""
 
-    def __init__(self, array: CardArray) -> None:
+    def __init__(self, array: DeviceArray) -> None:
         self._array = array
         self.__array_interface__ = array.interface() | {"data": (array.share(), False)}
 
 
-def capsule(array: CardArray, stream: Any, copy: bool | None, **options: Any) -> Any:
+def capsule(array: DeviceArray, stream: Any, copy: bool | None, **options: Any) -> Any:
     """NumPy writes the record and frees it afterwards. Only the device in it has to be put right."""
     with runtime.using(array.gpu):
         if copy:

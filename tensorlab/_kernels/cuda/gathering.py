@@ -1,6 +1,5 @@
 """Copying the rows that indices pick."""
 
-import math
 from typing import Any
 
 import numpy as np
@@ -8,11 +7,30 @@ from numba import cuda
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cuda.access import divided, load_four, store_four
-from tensorlab._kernels.cuda.checks import check_indices
-from tensorlab._kernels.cuda.constants import zeros
-from tensorlab._kernels.cuda.memory import CardArray, empty, words
+from tensorlab._kernels.cuda.memory import DeviceArray
 from tensorlab._kernels.cuda.runtime import launch, launch_fours
-from tensorlab._kernels.indices import slabs_of
+from tensorlab._kernels.registry import CUDA
+from tensorlab._kernels.storage import words
+
+
+@CUDA.plain("gather")
+@cuda.jit
+def gather(tables: Array, indices: Array, out: Array) -> None:
+    """From each table, copy the rows that the indices name. ``indices`` has a row for each batch."""
+    count, picks, width = out.shape
+    for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        rest, j = divmod(cell, width)
+        n, i = divmod(rest, picks)
+        out[n, i, j] = tables[n, indices[n * indices.shape[0] // count, i], j]
+
+
+@CUDA.plain("gather_nd")
+@cuda.jit
+def gather_nd(table: Array, picks: Array, out: Array) -> None:
+    """Each index has become a row's number. A bad one that is to be ignored is -1, and gives zeros."""
+    for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        i, j = divmod(cell, out.shape[1])
+        out[i, j] = table[picks[i], j] if picks[i] >= 0 else out.dtype.type(0)
 
 
 @cuda.jit
@@ -45,51 +63,19 @@ def number_rows(indices: Array, limits: Sizes, depth: int, each: int, out: Array
         out[i] = row if inside else -1
 
 
-def row_numbers(indices: CardArray, shape: Sizes, batch_dims: int, skip_bad: bool) -> CardArray:
-    """The row that each set of coordinates names, once the axes that they index are merged."""
-    depth, each = indices.shape[-1], math.prod(indices.shape[batch_dims:-1])
-    limits = shape[batch_dims : batch_dims + depth]
-    if not skip_bad:
-        check_indices(indices, limits)
-    rows = empty((math.prod(indices.shape[:-1]),), np.int64)
-    launch(number_rows, rows.size, indices.ravel(), limits or (1,), depth, each, rows)
-    return rows
-
-
-def _pick(tables: CardArray, picks: CardArray, in_range: bool, out: CardArray) -> CardArray:
-    (slabs, _, width), (batches, count) = tables.shape, picks.shape
-    if in_range and slabs == 1 and width % 4 == 0:
-        launch_fours(gather_rows, out.size, tables.ravel(), picks.ravel(), width, words(out))
+@CUDA.tuned("gather", loops=[gather_rows, gather_slabs])
+def gather_words(
+    tables: DeviceArray, picks: DeviceArray, out: DeviceArray, skip_bad: bool = False
+) -> None:
+    slabs, _, width = tables.shape
+    if not skip_bad and slabs == 1 and width % 4 == 0:
+        launch_fours(gather_rows, out.size, words(tables), picks.ravel(), width, words(out))
     else:
-        target = words(out).reshape(slabs, count, width)
-        launch(gather_slabs, out.size, tables, picks, slabs // batches, target)
-    return out
+        source, target = words(tables).reshape(tables.shape), words(out).reshape(out.shape)
+        launch(gather_slabs, out.size, source, picks, slabs // picks.shape[0], target)
 
 
-def gather(
-    shape: Sizes, dtype: np.dtype, params: CardArray, indices: CardArray, axis: int, batch_dims: int
-) -> CardArray:
-    out = empty(shape, dtype)
-    if not out.size:
-        return out
-    check_indices(indices, (params.shape[axis],))
-    batches, each, rows, width = slabs_of(params.shape, indices.ndim, axis, batch_dims)
-    tables = words(params).reshape(batches * each, rows, width)
-    return _pick(tables, indices.reshape(batches, indices.size // batches), True, out)
-
-
-def gather_nd(
-    shape: Sizes,
-    dtype: np.dtype,
-    params: CardArray,
-    indices: CardArray,
-    batch_dims: int,
-    skip_bad: bool,
-) -> CardArray:
-    picks = row_numbers(indices, params.shape, batch_dims, skip_bad)
-    if not params.size or not picks.size:
-        return zeros(shape, dtype)
-    out = empty(shape, dtype)
-    width = out.size // picks.size
-    table = words(params).reshape(1, params.size // width, width)
-    return _pick(table, picks.reshape(1, picks.size), not skip_bad, out)
+@CUDA.tuned("gather_nd", loops=[gather_rows, gather_slabs])
+def gather_nd_words(*arrays: DeviceArray, skip_bad: bool) -> None:
+    table, picks, out = (each.reshape(1, *each.shape) for each in arrays)
+    gather_words(table, picks, out, skip_bad)

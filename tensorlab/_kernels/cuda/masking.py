@@ -1,14 +1,28 @@
 """Finding where a mask is true."""
 
-import numpy as np
 from numba import cuda
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.cuda import moving, scans
-from tensorlab._kernels.cuda.access import divided
-from tensorlab._kernels.cuda.constants import as_dtype, mapped, nonzero_each
-from tensorlab._kernels.cuda.memory import CardArray, empty
+from tensorlab._kernels.cuda.constants import as_dtype
+from tensorlab._kernels.cuda.memory import DeviceArray, empty
 from tensorlab._kernels.cuda.runtime import launch
+from tensorlab._kernels.cuda.scans import scan
+from tensorlab._kernels.cuda.sparse import reshape_indices
+from tensorlab._kernels.registry import CUDA
+
+
+@CUDA.plain("nonzero")
+@cuda.jit
+def nonzero(mask: Array, shape: Sizes, out: Array) -> None:
+    """A thread with a true cell counts those before it, which says where its coordinates go."""
+    for offset in range(cuda.grid(1), mask.size, cuda.gridsize(1)):
+        if mask[offset]:
+            rest, found = offset, 0
+            for earlier in range(offset):
+                found += mask[earlier]
+            for axis in range(len(shape) - 1, -1, -1):
+                out[found, axis] = rest % shape[axis]
+                rest //= shape[axis]
 
 
 @cuda.jit
@@ -20,34 +34,12 @@ def list_true(counts: Array, out: Array) -> None:
             out[before] = i
 
 
-@cuda.jit
-def unravel(offsets: Array, sizes: Sizes, out: Array) -> None:
-    """Turn each offset in the flat buffer into one coordinate for each axis."""
-    for i in range(cuda.grid(1), offsets.size, cuda.gridsize(1)):
-        rest = offsets[i]
-        for axis in range(len(sizes) - 1, 0, -1):
-            rest, out[i, axis] = divided(rest, sizes[axis])
-        out[i, 0] = rest
-
-
-def nonzero(shape: Sizes, dtype: np.dtype, x: CardArray) -> CardArray:
-    """The host waits for the count, since that is the result's length."""
-    if not x.size:
-        return empty((0, x.ndim), dtype)
-    # A cast to bool would drop a complex number's imaginary part.
-    mask = mapped(nonzero_each, x, bool) if x.dtype.kind == "c" else as_dtype(x, np.dtype(bool))
-    flags = as_dtype(mask.ravel(), dtype)
-    counts = scans.cumsum(flags.shape, dtype, flags, axis=0, exclusive=False, reverse=False)
-    count = int(moving.strided_slice((), dtype, counts, key=(("index", -1),)).to_host())
-    offsets, out = empty((count,), dtype), empty((count, x.ndim), dtype)
-    if out.size:
-        launch(list_true, x.size, counts, offsets)
-        launch(unravel, count, offsets, x.shape, out)
-    return out
-
-
-def merge_masked(
-    shape: Sizes, dtype: np.dtype, x: CardArray, mask: CardArray, axis: int
-) -> CardArray:
-    """No kernel runs: the axes that the mask covers are read as one."""
-    return x.reshape(*shape)
+@CUDA.tuned("nonzero", loops=[list_true])
+def nonzero_by_scan(mask: DeviceArray, shape: Sizes, out: DeviceArray) -> None:
+    flags, offsets = (
+        as_dtype(mask, out.dtype).reshape(1, mask.size, 1),
+        empty(out.shape[:1], out.dtype),
+    )
+    counts = scan(flags, 0, False, False, empty(flags.shape, out.dtype))
+    launch(list_true, mask.size, counts.ravel(), offsets)
+    launch(reshape_indices, offsets.size, offsets, shape, out)

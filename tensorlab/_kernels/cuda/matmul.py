@@ -1,18 +1,30 @@
-"""Matrix products, a tile at a time."""
+"""Matrix products."""
 
 import math
 
-import numpy as np
 from numba import cuda
 
-from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.cuda import moving
+from tensorlab._kernels import Array
 from tensorlab._kernels.cuda.access import Walk, broadcast_walks, divided, offset
-from tensorlab._kernels.cuda.constants import widens_half, zeros
-from tensorlab._kernels.cuda.memory import CardArray, empty
+from tensorlab._kernels.cuda.copying import transposed_matrices
+from tensorlab._kernels.cuda.memory import DeviceArray
 from tensorlab._kernels.cuda.runtime import THREADS, launch_blocks
+from tensorlab._kernels.registry import CUDA
 
 SIDE = math.isqrt(THREADS)
+
+
+@CUDA.plain("matmul")
+@cuda.jit
+def matmul(a: Array, b: Array, out: Array) -> None:
+    """A thread to a cell: a row of ``a`` times a column of ``b``, summed. The first axis is the batch."""
+    for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        rest, j = divmod(cell, out.shape[2])
+        n, i = divmod(rest, out.shape[1])
+        total = out.dtype.type(0)
+        for k in range(a.shape[2]):
+            total += a[n, i, k] * b[n, k, j]
+        out[n, i, j] = total
 
 
 @cuda.jit
@@ -39,25 +51,19 @@ def multiply_tiles(a: Array, a_walk: Walk, b: Array, b_walk: Walk, out: Array) -
             out[n, i, j] = total
 
 
-def stacked(x: CardArray) -> CardArray:
+def stacked(x: DeviceArray) -> DeviceArray:
     return x.reshape(math.prod(x.shape[:-2]), *x.shape[-2:])
 
 
-def swapped(x: CardArray) -> CardArray:
-    """A copy with each matrix transposed."""
-    perm = (*range(x.ndim - 2), x.ndim - 1, x.ndim - 2)
-    return moving.transpose(tuple(x.shape[axis] for axis in perm), x.dtype, x, perm)
-
-
-@widens_half
-def matmul(
-    shape: Sizes, dtype: np.dtype, a: CardArray, b: CardArray, transpose_a: bool, transpose_b: bool
-) -> CardArray:
-    if not a.size or not b.size:
-        return zeros(shape, dtype)
-    a, b = swapped(a) if transpose_a else a, swapped(b) if transpose_b else b
-    out = empty(shape, dtype)
-    a_walk, b_walk = broadcast_walks(shape[:-2], a.shape[:-2], b.shape[:-2])
-    tiles = math.prod(shape[:-2]) * -(-shape[-2] // SIDE) * -(-shape[-1] // SIDE)
+@CUDA.tuned("matmul", loops=[multiply_tiles])
+def matmul_in_tiles(
+    a: DeviceArray, b: DeviceArray, out: DeviceArray, transposes: tuple[bool, bool]
+) -> None:
+    """Unlike the plain kernel, this gets each side in its own shape, and not yet transposed."""
+    a, b = (
+        transposed_matrices(x) if flag else x for x, flag in zip((a, b), transposes, strict=True)
+    )
+    *batch, rows, columns = out.shape
+    a_walk, b_walk = broadcast_walks(tuple(batch), a.shape[:-2], b.shape[:-2])
+    tiles = math.prod(batch) * -(-rows // SIDE) * -(-columns // SIDE)
     launch_blocks(multiply_tiles, tiles, stacked(a), a_walk, stacked(b), b_walk, stacked(out))
-    return out

@@ -16,8 +16,6 @@ import numpy as np
 from numba import cuda
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.cpu.memory import beyond_limits
-from tensorlab._kernels.cpu.storage import WORDS
 from tensorlab._kernels.cuda import runtime
 
 BYTE = np.dtype(np.uint8)
@@ -136,8 +134,8 @@ class _Store:
         runtime.launch(put_words, 1, tuple(words), block.typed(words.shape, words.dtype))
 
 
-class CardArray:
-    """A C-contiguous array on a GPU, with the few parts of NumPy's interface that launchers use."""
+class DeviceArray:
+    """A C-contiguous array on a GPU, with the few parts of NumPy's interface that planners use."""
 
     __slots__ = ("_store", "dtype", "shape", "size")
 
@@ -152,16 +150,17 @@ class CardArray:
     def gpu(self) -> int:
         return self._store.gpu
 
-    def reshape(self, *shape: int) -> "CardArray":
-        return CardArray(self._store, shape, self.dtype)
+    def reshape(self, *shape: Any) -> "DeviceArray":
+        """The sizes come one by one, or as a tuple."""
+        return DeviceArray(self._store, shape[0] if type(shape[0]) is tuple else shape, self.dtype)
 
-    def ravel(self) -> "CardArray":
+    def ravel(self) -> "DeviceArray":
         return self.reshape(self.size)
 
-    def view(self, dtype: Any) -> "CardArray":
+    def view(self, dtype: Any) -> "DeviceArray":
         """The same bytes, as a flat array of another dtype."""
         dtype = np.dtype(dtype)
-        return CardArray(self._store, (self._store.size // dtype.itemsize,), dtype)
+        return DeviceArray(self._store, (self._store.size // dtype.itemsize,), dtype)
 
     def known(self) -> Array | None:
         """The values, if the host has them without waiting for the GPU."""
@@ -184,7 +183,7 @@ class CardArray:
     def for_kernel(self) -> Any:
         return self._store.block().typed(self.shape, self.dtype)
 
-    def settled(self) -> "CardArray":
+    def settled(self) -> "DeviceArray":
         """As a tensor keeps it: on the GPU, unless it is a few bytes that may never be wanted there."""
         if self._store.size > SMALL and not self.dtype.hasobject:
             self._store.block()
@@ -210,27 +209,15 @@ class CardArray:
         return described | {"strides": None, "stream": 1, "version": 3}
 
 
-def check_shape(shape: Sizes, dtype: np.dtype) -> None:
-    """Refuse what could never be read back into NumPy."""
-    if len(shape) > 64 or math.prod(filter(None, shape)) * dtype.itemsize >= 2**63:
-        raise beyond_limits(shape)
-
-
-def empty(shape: Sizes, dtype: Any) -> CardArray:
+def empty(shape: Sizes, dtype: Any) -> DeviceArray:
     """An array that the caller must fill completely."""
     dtype = np.dtype(dtype)
     size = math.prod(shape) * dtype.itemsize
     if size >= 2**62:
         raise MemoryError(f"shape {shape} of {dtype} takes {size:,} bytes")
-    check_shape(shape, dtype)
-    return CardArray(_Store(size), shape, dtype).settled()
+    return DeviceArray(_Store(size), shape, dtype).settled()
 
 
-def from_host(values: Array) -> CardArray:
+def from_host(values: Array) -> DeviceArray:
     """An array for the current GPU. ``values`` is C-contiguous, and nobody may change it."""
-    return CardArray(_Store(values.nbytes, values), values.shape, values.dtype)
-
-
-def words(array: CardArray) -> CardArray:
-    """A flat view by item width alone: one compiled mover then serves float32, int32 and uint32."""
-    return array.view(WORDS[array.dtype.itemsize])
+    return DeviceArray(_Store(values.nbytes, values), values.shape, values.dtype)

@@ -1,71 +1,95 @@
-"""Activations, softmax and cross-entropy, from the reductions and the elementwise kernels."""
-
-from typing import Any
+"""Softmax and cross-entropy. Each first takes the largest value off, so that ``exp`` cannot overflow."""
 
 import numpy as np
 from numba import cuda
-from numba.extending import register_jitable
 
-from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.cuda import elementwise, numbers, reductions
-from tensorlab._kernels.cuda.checks import check_indices
-from tensorlab._kernels.cuda.constants import each_kernel, mapped, widens_half
-from tensorlab._kernels.cuda.memory import CardArray, empty, from_host
+from tensorlab._kernels import Array
+from tensorlab._kernels.cuda.constants import as_dtype, each_kernel, mapped
+from tensorlab._kernels.cuda.elementwise import pairwise_with
+from tensorlab._kernels.cuda.memory import DeviceArray, empty
+from tensorlab._kernels.cuda.numbers import divide, exp, log
+from tensorlab._kernels.cuda.reductions import reduced
 from tensorlab._kernels.cuda.runtime import launch
-from tensorlab._kernels.folding import around
+from tensorlab._kernels.folding import lowest, wide_zero
+from tensorlab._kernels.registry import CUDA
+from tensorlab._kernels.shared import scalars
 
 
-def _exponentiate(x: CardArray, axis: int) -> tuple[CardArray, CardArray, CardArray]:
-    """``x`` less each row's peak, so that ``exp`` cannot overflow; the ``exp``; and its totals."""
-    outer, count, inner = sizes = around(x.shape, axis)
-    x, kept = x.reshape(outer, count, inner), (outer, 1, inner)
-    peaks = reductions.reduce_max(kept, x.dtype, x, axes=(1,), keepdims=True)
-    shifted = elementwise.subtract(sizes, x.dtype, x, peaks)
-    powers = elementwise.exp(sizes, x.dtype, shifted)
-    return shifted, powers, reductions.reduce_sum(kept, x.dtype, powers, axes=(1,), keepdims=True)
+@CUDA.plain("softmax")
+@cuda.jit
+def softmax(x: Array, out: Array) -> None:
+    """A thread to each line along the middle axis: take off the peak, and normalise."""
+    outer, count, inner = x.shape
+    for line in range(cuda.grid(1), outer * inner, cuda.gridsize(1)):
+        i, j = divmod(line, inner)
+        peak, total = x[i, 0, j], np.float64(0)
+        for k in range(count):
+            peak = max(peak, x[i, k, j])
+        for k in range(count):
+            out[i, k, j] = exp(x[i, k, j] - peak)
+            total += out[i, k, j]
+        for k in range(count):
+            out[i, k, j] /= total
 
 
-@widens_half
-def softmax(shape: Sizes, dtype: np.dtype, x: CardArray, axis: int) -> CardArray:
-    _, powers, totals = _exponentiate(x, axis)
-    return elementwise.divide(powers.shape, dtype, powers, totals).reshape(*shape)
+@CUDA.plain("log_softmax")
+@cuda.jit
+def log_softmax(x: Array, out: Array) -> None:
+    """The logarithm of a quotient is a difference, so no probability is rounded to 0 on the way."""
+    outer, count, inner = x.shape
+    for line in range(cuda.grid(1), outer * inner, cuda.gridsize(1)):
+        i, j = divmod(line, inner)
+        peak, total = x[i, 0, j], np.float64(0)
+        for k in range(count):
+            peak = max(peak, x[i, k, j])
+        for k in range(count):
+            total += exp(x[i, k, j] - peak)
+        for k in range(count):
+            out[i, k, j] = x[i, k, j] - peak - log(total)
 
 
-@widens_half
-def log_softmax(shape: Sizes, dtype: np.dtype, x: CardArray, axis: int) -> CardArray:
-    shifted, _, totals = _exponentiate(x, axis)
-    logs = elementwise.log(totals.shape, dtype, totals)
-    return elementwise.subtract(shifted.shape, dtype, shifted, logs).reshape(*shape)
+@CUDA.plain("cross_entropy")
+@cuda.jit
+def cross_entropy(logits: Array, labels: Array, out: Array) -> None:
+    """A thread to a row: minus the log-softmax of its label's logit."""
+    for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        peak, total = logits[i, 0], np.float64(0)
+        for k in range(logits.shape[1]):
+            peak = max(peak, logits[i, k])
+        for k in range(logits.shape[1]):
+            total += exp(logits[i, k] - peak)
+        out[i] = log(total) - (logits[i, labels[i]] - peak)
+
+
+def _exponentiate(x: DeviceArray) -> tuple[DeviceArray, DeviceArray, DeviceArray]:
+    """``x`` less each line's peak, the ``exp`` of that, and its totals. Many threads share a line."""
+    peaks = reduced(scalars.maximum, x, lowest(x.dtype))
+    shifted = pairwise_with(scalars.subtract, x, peaks, empty(x.shape, x.dtype))
+    powers = mapped(each_kernel(exp), shifted, x.dtype)
+    return shifted, powers, as_dtype(reduced(scalars.add, powers, wide_zero(x.dtype)), x.dtype)
+
+
+BY_STEPS = "the tuned kernels of reduce_max, exp and reduce_sum"
+
+
+@CUDA.tuned("softmax", library=BY_STEPS)
+def softmax_in_steps(x: DeviceArray, out: DeviceArray) -> None:
+    pairwise_with(divide, *_exponentiate(x)[1:], out)
+
+
+@CUDA.tuned("log_softmax", library=BY_STEPS)
+def log_softmax_in_steps(x: DeviceArray, out: DeviceArray) -> None:
+    shifted, _, totals = _exponentiate(x)
+    pairwise_with(scalars.subtract, shifted, mapped(each_kernel(log), totals, x.dtype), out)
 
 
 @cuda.jit
 def pick_losses(shifted: Array, totals: Array, labels: Array, out: Array) -> None:
     for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
-        out[i] = numbers.log(totals[i]) - shifted[i, labels[i], 0]
+        out[i] = log(totals[i]) - shifted[i, labels[i], 0]
 
 
-@widens_half
-def cross_entropy(shape: Sizes, dtype: np.dtype, logits: CardArray, labels: CardArray) -> CardArray:
-    check_indices(labels, logits.shape[-1:])
-    (shifted, _, totals), out = _exponentiate(logits, -1), empty(shape, dtype)
-    launch(pick_losses, out.size, shifted, totals.ravel(), labels.ravel(), out.ravel())
-    return out
-
-
-def relu(shape: Sizes, dtype: np.dtype, x: CardArray) -> CardArray:
-    return elementwise.maximum(shape, dtype, x, from_host(np.zeros((), dtype)))
-
-
-@register_jitable
-def soft_maximum(x: Any) -> Any:
-    """``log(1 + exp(x))``, in a form whose ``exp`` cannot overflow."""
-    rest = numbers.log1p(numbers.exp(-abs(x)))
-    return x + rest if x > 0 else rest
-
-
-soft_maximum_each = each_kernel(soft_maximum)
-
-
-@widens_half
-def softplus(shape: Sizes, dtype: np.dtype, x: CardArray) -> CardArray:
-    return mapped(soft_maximum_each, x, dtype)
+@CUDA.tuned("cross_entropy", loops=[pick_losses], library=BY_STEPS)
+def cross_entropy_in_steps(logits: DeviceArray, labels: DeviceArray, out: DeviceArray) -> None:
+    shifted, _, totals = _exponentiate(logits.reshape(*logits.shape, 1))
+    launch(pick_losses, out.size, shifted, totals.ravel(), labels, out)

@@ -4,6 +4,7 @@ Each is written with NumPy, which the simulator runs. ``compiled_as`` gives the 
 """
 
 import math
+import operator
 from collections.abc import Callable
 from typing import Any
 
@@ -69,9 +70,11 @@ def to_half(x: Any) -> Any:
     return np.float16(x).view(np.uint16)
 
 
-@compiled_as({types.float32: _times32, types.float64: _times64}.__getitem__)
+@compiled_as(
+    lambda kind: {types.float32: _times32, types.float64: _times64}.get(kind, scalars.multiply)
+)
 def rounded_product(x: Any, y: Any) -> Any:
-    """``x * y`` for floats. A GPU would fuse it with a following ``+``, and so round unlike the CPU."""
+    """``x * y``. For floats a GPU would fuse it with a following ``+``, and so round unlike the CPU."""
     return x * y
 
 
@@ -162,14 +165,11 @@ def _complex_quotient(x: Any, y: Any) -> Any:
     return complex((x.real * ratio + x.imag) / scale, (x.imag * ratio - x.real) / scale)
 
 
-@compiled_as(lambda kind: _complex_quotient if isinstance(kind, types.Complex) else scalars.divide)
+@compiled_as(
+    lambda kind: _complex_quotient if isinstance(kind, types.Complex) else operator.truediv
+)
 def divide(x: Any, y: Any) -> Any:
     return x / y
-
-
-@register_jitable
-def conjugate(x: Any) -> Any:
-    return x.conjugate()
 
 
 @register_jitable
@@ -191,3 +191,10 @@ def float_floormod(x: Any, y: Any) -> Any:
     """A GPU's own ``%`` goes through the rounded quotient, where ``fmod`` is exact."""
     rest = fmod(x, y)
     return rest + y if rest != 0 and (rest < 0) != (y < 0) else rest
+
+
+@register_jitable
+def softplus(x: Any) -> Any:
+    """``log(1 + exp(x))``, in a form whose ``exp`` cannot overflow."""
+    rest = log1p(exp(-abs(x)))
+    return x + rest if x > 0 else rest

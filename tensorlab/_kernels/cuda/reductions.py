@@ -1,26 +1,63 @@
-"""Many elements in, one out.
+"""Many elements in, one out, along the middle axis of ``(outer, count, inner)``.
 
-A first stage leaves a few partial results for each output, and a second combines those. The cuts
-depend only on the shape, and no atomics are used, so a sum comes out the same on every run.
+In a tuned variant, a first stage leaves a few partial results for each output, and a second combines
+those. The cuts depend only on the shape, and no atomics are used, so a sum is the same on every run.
 """
 
-from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numba import cuda
 
-from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels import Array
 from tensorlab._kernels.cache import named
 from tensorlab._kernels.cuda.access import divided, load_four
-from tensorlab._kernels.cuda.constants import Launcher, as_dtype, full, widens_half
-from tensorlab._kernels.cuda.memory import CardArray, empty
+from tensorlab._kernels.cuda.constants import as_dtype
+from tensorlab._kernels.cuda.memory import DeviceArray, empty
 from tensorlab._kernels.cuda.numbers import Scalar
 from tensorlab._kernels.cuda.runtime import BUSY, THREADS, TILE, launch, launch_blocks
-from tensorlab._kernels.folding import highest, lowest, reduction_passes, stretched_axes, wide
+from tensorlab._kernels.registry import CUDA, Variant
 from tensorlab._kernels.shared import scalars
 
 
+@cache
+def _reduce_kernel(name: str, combine: Scalar) -> Any:
+    @cuda.jit
+    @named(name)
+    def kernel(x: Array, initial: Any, out: Array) -> None:
+        """A thread to each result: it combines the elements along the middle axis."""
+        for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+            i, j = divmod(cell, out.shape[1])
+            total = initial
+            for k in range(x.shape[1]):
+                total = combine(total, x[i, k, j])
+            out[i, j] = out.dtype.type(total)
+
+    return kernel
+
+
+@cache
+def _mean_kernel(divide: Scalar) -> Any:
+    @cuda.jit
+    @named("reduce_mean", f"_{divide.__name__}")
+    def kernel(x: Array, zero: Any, divisor: Any, out: Array) -> None:
+        """A thread to each result: it adds along the middle axis, and divides."""
+        for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+            i, j = divmod(cell, out.shape[1])
+            total = zero
+            for k in range(x.shape[1]):
+                total += x[i, k, j]
+            out[i, j] = out.dtype.type(divide(total, divisor))
+
+    return kernel
+
+
+CUDA.plain_maker("reduction")(lambda op, dtype: _reduce_kernel(op.id, op.scalar))
+CUDA.plain_maker("reduce_mean")(lambda op, dtype: _mean_kernel(op.scalar_for(dtype)))
+
+
+@cache
 def _rows(combine: Scalar) -> Any:
     @cuda.jit
     @named(f"{combine.__name__}_rows")
@@ -49,6 +86,7 @@ def _rows(combine: Scalar) -> Any:
     return rows
 
 
+@cache
 def _columns(combine: Scalar) -> Any:
     @cuda.jit
     @named(f"{combine.__name__}_columns")
@@ -69,84 +107,44 @@ def _columns(combine: Scalar) -> Any:
 
 
 def parts_of(outer: int, count: int, inner: int) -> int:
-    """How many threads share a column: enough to busy the card, if each gets several rows."""
+    """How many threads share a column: enough to busy the GPU, if each gets several rows."""
     return max(1, min(BUSY // (outer * inner), count // TILE))
 
 
-def _reducer(combine: Scalar) -> Scalar:
-    rows, columns = _rows(combine), _columns(combine)
-
-    def one_pass(x: CardArray, outer: int, count: int, inner: int, initial: Any) -> CardArray:
-        argument = bool(initial) if initial.dtype == bool else initial
-        if inner == 1 and count >= THREADS:
-            parts = max(1, min(4 * BUSY // (outer * THREADS), count // (16 * THREADS)))
-            out = empty((outer * parts,), initial.dtype)
-            launch_blocks(rows, out.size, x.ravel(), count, parts, argument, out)
-        else:
-            parts = parts_of(outer, count, inner)
-            out = empty((outer * parts * inner,), initial.dtype)
-            launch(columns, out.size, x.ravel(), count * inner, parts * inner, argument, out)
-        return out if parts == 1 else one_pass(out, outer, parts, inner, initial)
-
-    def reduce(shape: Sizes, x: CardArray, axes: Any, initial: Any) -> CardArray:
-        """The result has the dtype of ``initial``."""
-        if not x.size:
-            return full(shape, initial.dtype, initial)
-        for sizes in reduction_passes(x.shape, axes):
-            x = one_pass(x, *sizes, initial)
-        return x.reshape(*shape)
-
-    return reduce
-
-
-def _launcher(name: str, reduce: Scalar, initial: Callable[[np.dtype], Any]) -> Launcher:
-    @widens_half
-    @named(name)
-    def launcher(
-        shape: Sizes, dtype: np.dtype, x: CardArray, axes: Any, keepdims: bool
-    ) -> CardArray:
-        return as_dtype(reduce(shape, x, axes, initial(dtype)), dtype)
-
-    return launcher
-
-
-_sum, _product = _reducer(scalars.add), _reducer(scalars.multiply)
-
-reduce_sum = _launcher("reduce_sum", _sum, lambda dtype: wide(dtype).type(0))
-reduce_prod = _launcher("reduce_prod", _product, lambda dtype: wide(dtype).type(1))
-reduce_max = _launcher("reduce_max", _reducer(scalars.maximum), lowest)
-reduce_min = _launcher("reduce_min", _reducer(scalars.minimum), highest)
-reduce_any = _launcher("reduce_any", _reducer(scalars.bitwise_or), lambda _: np.False_)
-reduce_all = _launcher("reduce_all", _reducer(scalars.bitwise_and), lambda _: np.True_)
-
-
-@cuda.jit
-def average_floats(totals: Array, count: Any) -> None:
-    for i in range(cuda.grid(1), totals.size, cuda.gridsize(1)):
-        totals[i] = totals[i] / count
-
-
-@cuda.jit
-def average_integers(totals: Array, count: Any) -> None:
-    """An integer mean rounds towards zero, where ``//`` rounds down."""
-    for i in range(cuda.grid(1), totals.size, cuda.gridsize(1)):
-        total = totals[i]
-        totals[i] = (total + count - totals.dtype.type(1) if total < 0 else total) // count
-
-
-@widens_half
-def reduce_mean(
-    shape: Sizes, dtype: np.dtype, x: CardArray, axes: Any, keepdims: bool
-) -> CardArray:
-    totals = _sum(shape, x, axes, wide(dtype).type(0))
-    count = x.size // max(totals.size, 1)
-    if dtype.kind in "iu":
-        launch(average_integers, totals.size, totals.ravel(), totals.dtype.type(max(count, 1)))
+def reduced(combine: Scalar, x: DeviceArray, initial: Any) -> DeviceArray:
+    """The totals as ``(outer, 1, inner)``, in the dtype of ``initial``."""
+    outer, count, inner = x.shape
+    if inner == 1 and count >= THREADS:
+        parts = max(1, min(4 * BUSY // (outer * THREADS), count // (16 * THREADS)))
+        out = empty((outer, parts, 1), initial.dtype)
+        launch_blocks(_rows(combine), out.size, x.ravel(), count, parts, initial, out.ravel())
     else:
-        parts = totals.view(np.float64)  # Of a complex number, both.
-        launch(average_floats, parts.size, parts, np.float64(count))
-    return as_dtype(totals, dtype)
+        parts = parts_of(outer, count, inner)
+        out = empty((outer, parts, inner), initial.dtype)
+        launch(
+            _columns(combine),
+            out.size,
+            x.ravel(),
+            count * inner,
+            parts * inner,
+            initial,
+            out.ravel(),
+        )
+    return out if parts == 1 else reduced(combine, out, initial)
 
 
-def sum_to_shape(shape: Sizes, dtype: np.dtype, x: CardArray, sizes: Sizes) -> CardArray:
-    return reduce_sum(shape, dtype, x, axes=stretched_axes(x.shape, shape), keepdims=False)
+@CUDA.tuned_maker("reduction")
+def _reduction(op: Any, dtype: np.dtype) -> Variant:
+    def run(x: DeviceArray, initial: Any, out: DeviceArray) -> DeviceArray:
+        return as_dtype(reduced(op.scalar, x, initial), out.dtype)
+
+    return Variant(run, [_rows(op.scalar), _columns(op.scalar)])
+
+
+@CUDA.tuned_maker("reduce_mean")
+def _mean(op: Any, dtype: np.dtype) -> Variant:
+    def run(x: DeviceArray, zero: Any, divisor: Any, out: DeviceArray) -> None:
+        totals = reduced(scalars.add, x, zero)
+        launch(_mean_kernel(op.scalar_for(dtype)), out.size, totals, zero, divisor, out)
+
+    return Variant(run, [_rows(scalars.add), _columns(scalars.add)])

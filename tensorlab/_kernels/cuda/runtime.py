@@ -13,7 +13,7 @@ from numba import cuda
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cpu import memory as host_memory
 from tensorlab._kernels.interrupts import Override, compile_uninterrupted
-from tensorlab._kernels.tiling import steps_of
+from tensorlab._kernels.tiling import strides_of
 
 SIMULATED: bool = cuda.to_device.__module__.startswith("numba.cuda.simulator")
 
@@ -116,7 +116,7 @@ def typed(raw: Any, shape: Sizes, dtype: np.dtype) -> Any:
     """The start of an allocation, as an array that a kernel can take."""
     if SIMULATED:
         return np.ndarray(shape, dtype, raw)
-    strides = tuple(stride * dtype.itemsize for stride in steps_of(shape))
+    strides = tuple(stride * dtype.itemsize for stride in strides_of(shape))
     return cuda.cudadrv.devicearray.DeviceNDArray(shape, strides, dtype, gpu_data=raw.gpu_data)
 
 
@@ -158,13 +158,18 @@ def start(kernel: Any, blocks: int, arguments: list[Any]) -> None:
             sys.setswitchinterval(interval)
 
 
+def _ready(argument: Any) -> Any:
+    if hasattr(argument, "for_kernel"):
+        return argument.for_kernel()
+    return bool(argument) if type(argument) is np.bool_ else argument  # numba-cuda refuses NumPy's.
+
+
 def launch_blocks(kernel: Any, jobs: int, *arguments: Any) -> None:
     """Start a kernel in which a whole block of threads works on each of ``jobs`` jobs."""
     if jobs:
         blocks = min(max(jobs, FEWEST_BLOCKS), MOST_BLOCKS)
-        ready = [each.for_kernel() if hasattr(each, "for_kernel") else each for each in arguments]
         try:
-            start(kernel, blocks, ready)
+            start(kernel, blocks, list(map(_ready, arguments)))
         except KeyboardInterrupt:
             if SIMULATED:  # Its threads run on, and must not write into the next op's result.
                 _abandoned.append(arguments)

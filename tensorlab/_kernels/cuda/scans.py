@@ -1,21 +1,55 @@
 """Walks along one axis in which order matters: running totals, and the first extreme."""
 
-from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numba import cuda
 
-from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels import Array
 from tensorlab._kernels.cache import named
 from tensorlab._kernels.cuda.access import divided
-from tensorlab._kernels.cuda.constants import Launcher, as_dtype, widens_half, zeros
-from tensorlab._kernels.cuda.memory import CardArray, empty
+from tensorlab._kernels.cuda.constants import as_dtype, zeros
+from tensorlab._kernels.cuda.memory import DeviceArray, empty
 from tensorlab._kernels.cuda.numbers import Scalar
 from tensorlab._kernels.cuda.reductions import parts_of
 from tensorlab._kernels.cuda.runtime import launch
-from tensorlab._kernels.folding import around, highest, lowest, wide
-from tensorlab._kernels.shared import scalars
+from tensorlab._kernels.folding import wide
+from tensorlab._kernels.registry import CUDA, Variant
+
+
+@CUDA.plain("cumsum")
+@cuda.jit
+def cumsum(x: Array, zero: Any, exclusive: bool, reverse: bool, out: Array) -> None:
+    """A thread to each line along the middle axis, writing down the total at every step."""
+    outer, count, inner = x.shape
+    for line in range(cuda.grid(1), outer * inner, cuda.gridsize(1)):
+        i, j = divmod(line, inner)
+        total = zero
+        for step in range(count):
+            k = count - 1 - step if reverse else step
+            before, total = total, total + x[i, k, j]
+            out[i, k, j] = out.dtype.type(before if exclusive else total)
+
+
+@cache
+def _search_kernel(name: str, beats: Scalar) -> Any:
+    @cuda.jit
+    @named(name)
+    def kernel(x: Array, worst: Any, out: Array) -> None:
+        """A thread to each line along the middle axis. NaN beats nothing, so it is passed over."""
+        for line in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+            i, j = divmod(line, out.shape[1])
+            leader, found = worst, 0
+            for k in range(x.shape[1]):
+                if beats(x[i, k, j], leader):
+                    leader, found = x[i, k, j], k
+            out[i, j] = found
+
+    return kernel
+
+
+CUDA.plain_maker("search")(lambda op, dtype: _search_kernel(op.id, op.scalar))
 
 
 @cuda.jit
@@ -47,31 +81,25 @@ def running_totals(
             out[i, row, j] = out.dtype.type(before if exclusive else total)
 
 
-def _scan(x: CardArray, exclusive: bool, reverse: bool) -> CardArray:
+@CUDA.tuned("cumsum", loops=[chunk_totals, running_totals])
+def scan(
+    x: DeviceArray, zero: Any, exclusive: bool, reverse: bool, out: DeviceArray
+) -> DeviceArray:
     """No thread waits for another's total: the runs' totals are scanned first, in the same way."""
-    outer, count, inner = x.shape
+    (outer, count, inner), dtype = x.shape, wide(x.dtype)
     chunk = -(-count // parts_of(outer, count, inner))
     if chunk == count:
-        carried = zeros((outer, 1, inner), wide(x.dtype))
+        carried = zeros((outer, 1, inner), dtype)
     else:
-        totals = empty((outer, -(-count // chunk), inner), wide(x.dtype))
+        totals = empty((outer, -(-count // chunk), inner), dtype)
         launch(chunk_totals, totals.size, x, chunk, totals)
-        carried = _scan(totals, True, reverse)
-    out = empty(x.shape, x.dtype)
+        carried = scan(totals, zero, True, reverse, empty(totals.shape, dtype))
     launch(running_totals, carried.size, x, chunk, carried, exclusive, reverse, out)
     return out
 
 
-@widens_half
-def cumsum(
-    shape: Sizes, dtype: np.dtype, x: CardArray, axis: int, exclusive: bool, reverse: bool
-) -> CardArray:
-    if not x.size:
-        return x
-    return _scan(x.reshape(*around(shape, axis)), exclusive, reverse).reshape(*shape)
-
-
-def _arg_extreme(name: str, beats: Scalar, worst: Callable[[np.dtype], Any]) -> Launcher:
+@cache
+def _search(name: str, beats: Scalar) -> Variant:
     @cuda.jit
     @named(f"{name}_positions")
     def positions(x: Array, origins: Array, initial: Any, leaders: Array, out: Array) -> None:
@@ -90,25 +118,16 @@ def _arg_extreme(name: str, beats: Scalar, worst: Callable[[np.dtype], Any]) -> 
                     leader, found = value, origin
             leaders[i, part, j], out[i, part, j] = leader, found
 
-    @widens_half
-    @named(name)
-    def launcher(
-        shape: Sizes, dtype: np.dtype, x: CardArray, axis: int, output_type: Any
-    ) -> CardArray:
-        if not x.size:
-            return empty(shape, dtype)
-        outer, count, inner = around(x.shape, axis)
-        x = (x.view(np.uint8) if x.dtype == bool else x).reshape(outer, count, inner)
+    def run(x: DeviceArray, worst: Any, out: DeviceArray) -> DeviceArray:
         found = empty((0, 1, 1), np.int64)
         while not found.size or x.shape[1] > 1:
-            sizes = (outer, parts_of(*x.shape), inner)
-            leaders, out = empty(sizes, x.dtype), empty(sizes, np.int64)
-            launch(positions, out.size, x, found, worst(x.dtype), leaders, out)
-            x, found = leaders, out
-        return as_dtype(found, dtype).reshape(*shape)
+            sizes = (x.shape[0], parts_of(*x.shape), x.shape[2])
+            leaders, places = empty(sizes, x.dtype), empty(sizes, np.int64)
+            launch(positions, places.size, x, found, worst, leaders, places)
+            x, found = leaders, places
+        return as_dtype(found, out.dtype)
 
-    return launcher
+    return Variant(run, [positions])
 
 
-argmax = _arg_extreme("argmax", scalars.greater, lowest)
-argmin = _arg_extreme("argmin", scalars.less, highest)
+CUDA.tuned_maker("search")(lambda op, dtype: _search(op.id, op.scalar))

@@ -1,29 +1,64 @@
-"""Writing or adding rows at the places that indices name.
+"""Writing or adding rows at the places that indices name. A negative pick is left out.
 
-Two updates may name one cell, so they meet there through atomics. A negative pick is left out.
+Two updates may name one cell. So a plain kernel gives each cell a thread, which reads all the picks.
+A tuned one gives each update a thread, and they meet in the cell through atomics.
 """
 
-import math
+from functools import cache
 from typing import Any
 
 import numpy as np
 from numba import cuda
 
-from tensorlab._kernels import Array, Sizes, blocks
+from tensorlab._kernels import Array
+from tensorlab._kernels.blocks import Block
 from tensorlab._kernels.cache import named
-from tensorlab._kernels.cuda import elementwise
 from tensorlab._kernels.cuda.access import divided
-from tensorlab._kernels.cuda.checks import check_indices
-from tensorlab._kernels.cuda.constants import Launcher, as_dtype, widens_half, zeros
+from tensorlab._kernels.cuda.constants import as_dtype, each_kernel, mapped, zeros
 from tensorlab._kernels.cuda.copying import copy_blocks
-from tensorlab._kernels.cuda.gathering import row_numbers
-from tensorlab._kernels.cuda.memory import CardArray, empty, words
+from tensorlab._kernels.cuda.memory import DeviceArray
+from tensorlab._kernels.cuda.numbers import Scalar
 from tensorlab._kernels.cuda.runtime import launch
 from tensorlab._kernels.folding import wide
-from tensorlab._kernels.indices import slabs_of
+from tensorlab._kernels.registry import CUDA, Variant
+from tensorlab._kernels.shared import scalars
+from tensorlab._kernels.storage import words
 
 INDEX = np.dtype(np.int64)
+
+
 ADD, KEEP_LARGER, KEEP_SMALLER = range(3)
+
+
+@CUDA.plain("scatter_nd", "unsorted_segment_sum", "ungather")
+@cuda.jit
+def sum_rows(picks: Array, updates: Array, out: Array) -> None:
+    """Each cell adds up the updates that name its row."""
+    for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        row, j = divmod(cell, out.shape[1])
+        out[row, j] = 0
+        for i in range(picks.size):
+            if picks[i] == row:
+                out[row, j] += updates[i, j]
+
+
+@cache
+def _scatter_kernel(name: str, combine: Scalar) -> Any:
+    @cuda.jit
+    @named(name)
+    def kernel(table: Array, picks: Array, updates: Array, out: Array) -> None:
+        """Each cell starts from the table's, and takes in the updates that name its row."""
+        for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+            row, j = divmod(cell, out.shape[1])
+            out[row, j] = table[row, j]
+            for i in range(picks.size):
+                if picks[i] == row:
+                    out[row, j] = combine(out[row, j], updates[i, j])
+
+    return kernel
+
+
+CUDA.plain_maker("scatter")(lambda op, dtype: _scatter_kernel(op.id, op.scalar))
 
 
 @cuda.jit
@@ -57,15 +92,7 @@ def write_winners(picks: Array, winners: Array, updates: Array, width: int, out:
             out[picks[i] * width + j] = updates[at]
 
 
-@cuda.jit
-def number_slab_rows(indices: Array, each: int, limit: int, out: Array) -> None:
-    """The row that each pick of a gather came from, counting through all its tables."""
-    for at in range(cuda.grid(1), out.size, cuda.gridsize(1)):
-        slab, i = divided(at, indices.shape[1])
-        out[at] = slab * limit + indices[divided(slab, each)[0], i]
-
-
-def replace_rows(picks: CardArray, updates: CardArray, out: CardArray) -> CardArray:
+def replace_rows(picks: DeviceArray, updates: DeviceArray, out: DeviceArray) -> DeviceArray:
     if updates.size and out.size:
         width = updates.size // picks.size
         winners = zeros((out.size // width,), np.int32 if picks.size < 2**31 else INDEX)
@@ -79,7 +106,7 @@ def _working(dtype: np.dtype) -> np.dtype:
     return INDEX if dtype.kind == "b" else wide(dtype)
 
 
-def _combine(picks: CardArray, updates: CardArray, how: int, out: CardArray) -> CardArray:
+def _combine(picks: DeviceArray, updates: DeviceArray, how: int, out: DeviceArray) -> DeviceArray:
     if updates.size and out.size:
         parts = np.float64 if out.dtype.kind == "c" else out.dtype
         source = as_dtype(updates, out.dtype).view(parts)
@@ -88,84 +115,32 @@ def _combine(picks: CardArray, updates: CardArray, how: int, out: CardArray) -> 
     return out
 
 
-def _copy(x: CardArray, dtype: np.dtype) -> CardArray:
-    if x.dtype != dtype:
-        return as_dtype(x, dtype)
-    return copy_blocks(empty(x.shape, dtype), [blocks.stretched(x.shape, x)])
+def _copy(x: DeviceArray, out: DeviceArray) -> DeviceArray:
+    return copy_blocks(out, [Block(x, (x.size,), (1,), (1,))])
 
 
-def _sum_rows(shape: Sizes, dtype: np.dtype, picks: CardArray, updates: CardArray) -> CardArray:
-    return as_dtype(_combine(picks, updates, ADD, zeros(shape, _working(dtype))), dtype)
+@CUDA.tuned("scatter_nd", "unsorted_segment_sum", "ungather", loops=[combine_rows])
+def sum_by_atomics(picks: DeviceArray, updates: DeviceArray, out: DeviceArray) -> DeviceArray:
+    return as_dtype(_combine(picks, updates, ADD, zeros(out.shape, _working(out.dtype))), out.dtype)
 
 
-@widens_half
-def scatter_nd(
-    shape: Sizes,
-    dtype: np.dtype,
-    indices: CardArray,
-    updates: CardArray,
-    sizes: Sizes,
-    batch_dims: int,
-    skip_bad: bool,
-) -> CardArray:
-    return _sum_rows(shape, dtype, row_numbers(indices, shape, batch_dims, skip_bad), updates)
+@CUDA.tuned("tensor_scatter_nd_update", loops=[elect_last, write_winners])
+def update_by_election(
+    table: DeviceArray, picks: DeviceArray, updates: DeviceArray, out: DeviceArray
+) -> DeviceArray:
+    return replace_rows(picks, updates, _copy(table, out))
 
 
-@widens_half
-def segment_sum(
-    shape: Sizes, dtype: np.dtype, data: CardArray, ids: CardArray, count: int
-) -> CardArray:
-    if data.size:
-        check_indices(ids, (count,), lowest=-(2**63))
-    return _sum_rows(shape, dtype, as_dtype(ids.ravel(), INDEX), data)
+@CUDA.tuned_maker("scatter")
+def _by_atomics(op: Any, dtype: np.dtype) -> Variant:
+    how = {scalars.keep_larger: KEEP_LARGER, scalars.keep_smaller: KEEP_SMALLER}.get(op.scalar, ADD)
 
+    def run(
+        table: DeviceArray, picks: DeviceArray, updates: DeviceArray, out: DeviceArray
+    ) -> DeviceArray:
+        if op.scalar is scalars.subtract:
+            updates = mapped(each_kernel(scalars.negative), updates, dtype)
+        totals = _copy(table, out) if _working(dtype) == dtype else as_dtype(table, _working(dtype))
+        return as_dtype(_combine(picks, updates, how, totals), dtype)
 
-@widens_half
-def ungather(
-    shape: Sizes,
-    dtype: np.dtype,
-    rows: CardArray,
-    indices: CardArray,
-    sizes: Sizes,
-    axis: int,
-    batch_dims: int,
-) -> CardArray:
-    """Add each of a gather's rows back to where it came from."""
-    if not rows.size:
-        return zeros(shape, dtype)
-    check_indices(indices, (shape[axis],))
-    batches, each, limit, _ = slabs_of(shape, indices.ndim, axis, batch_dims)
-    picks = empty((each * indices.size,), INDEX)
-    batched = as_dtype(indices, INDEX).reshape(batches, math.prod(indices.shape) // batches)
-    launch(number_slab_rows, picks.size, batched, each, limit, picks)
-    return _sum_rows(shape, dtype, picks, rows)
-
-
-def scatter_update(
-    shape: Sizes,
-    dtype: np.dtype,
-    x: CardArray,
-    indices: CardArray,
-    updates: CardArray,
-    skip_bad: bool,
-) -> CardArray:
-    return replace_rows(row_numbers(indices, shape, 0, skip_bad), updates, _copy(x, dtype))
-
-
-def _combining(name: str, how: int, negated: bool = False) -> Launcher:
-    @widens_half
-    @named(name)
-    def launcher(shape: Sizes, dtype: np.dtype, *arrays: Any, skip_bad: bool) -> CardArray:
-        x, indices, updates = arrays
-        picks = row_numbers(indices, shape, 0, skip_bad)
-        if negated:
-            updates = elementwise.negative(updates.shape, dtype, updates)
-        return as_dtype(_combine(picks, updates, how, _copy(x, _working(dtype))), dtype)
-
-    return launcher
-
-
-scatter_add = _combining("scatter_add", ADD)
-scatter_sub = _combining("scatter_sub", ADD, negated=True)
-scatter_max = _combining("scatter_max", KEEP_LARGER)
-scatter_min = _combining("scatter_min", KEEP_SMALLER)
+    return Variant(run, [combine_rows])

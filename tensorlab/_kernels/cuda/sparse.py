@@ -1,67 +1,43 @@
-"""Checking and placing a sparse tensor's entries. ``indices`` has one row for each."""
+"""Placing a sparse tensor's entries. ``indices`` has one row for each."""
 
-import math
+from typing import Any
 
-import numpy as np
 from numba import cuda
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.cuda.checks import check_indices, heed, new_alarm
-from tensorlab._kernels.cuda.constants import fill
-from tensorlab._kernels.cuda.gathering import row_numbers
-from tensorlab._kernels.cuda.masking import unravel
-from tensorlab._kernels.cuda.memory import CardArray, empty
-from tensorlab._kernels.cuda.runtime import launch
-from tensorlab._kernels.cuda.scattering import replace_rows
+from tensorlab._kernels.cuda.constants import fill_in_fours
+from tensorlab._kernels.cuda.memory import DeviceArray
+from tensorlab._kernels.cuda.scattering import elect_last, replace_rows, write_winners
+from tensorlab._kernels.registry import CUDA
 
 
+@CUDA.plain("to_dense")
 @cuda.jit
-def find_misplaced(indices: Array, alarm: Array) -> None:
-    """Look for an entry that does not come strictly after the one before it."""
-    for i in range(1 + cuda.grid(1), indices.shape[0], cuda.gridsize(1)):
-        earlier = True
-        # From the last axis back, so that the first axis that differs has the last word.
-        for axis in range(indices.shape[1] - 1, -1, -1):
-            own, before = indices[i, axis], indices[i - 1, axis]
-            earlier = own < before or (earlier and own == before)
-        if earlier:
-            cuda.atomic.max(alarm, 0, 1)
+def to_dense(indices: Array, values: Array, default: Any, strides: Sizes, out: Array) -> None:
+    """Each cell looks for an entry at its offset. Of repeats the last stays, and no threads race."""
+    for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        out[cell] = default
+        for i in range(values.size):
+            offset = 0
+            for axis in range(indices.shape[1]):
+                offset += indices[i, axis] * strides[axis]
+            if offset == cell:
+                out[cell] = values[i]
 
 
-def check_entries(
-    shape: Sizes,
-    dtype: np.dtype,
-    indices: CardArray,
-    values: CardArray,
-    sizes: Sizes,
-    ordered: bool,
-) -> CardArray:
-    """The same indices, once each is known to be inside the shape and, if asked, in strict order."""
-    check_indices(indices, sizes)
-    if ordered and indices.shape[0] > 1:
-        alarm = new_alarm()
-        launch(find_misplaced, indices.shape[0], indices, alarm)
-        heed(alarm)
-    return indices
+@CUDA.tuned("to_dense", loops=[elect_last, write_winners])
+def to_dense_by_election(
+    offsets: DeviceArray, values: DeviceArray, default: Any, out: DeviceArray
+) -> DeviceArray:
+    return replace_rows(offsets, values, fill_in_fours(default, out))
 
 
-def to_dense(
-    shape: Sizes,
-    dtype: np.dtype,
-    indices: CardArray,
-    values: CardArray,
-    default: CardArray,
-    sizes: Sizes,
-) -> CardArray:
-    out = fill(shape, dtype, default, shape)
-    return replace_rows(row_numbers(indices, shape, 0, False), values, out)
-
-
-def reshape_indices(
-    shape: Sizes, dtype: np.dtype, indices: CardArray, sizes: Sizes, new_sizes: Sizes
-) -> CardArray:
-    """Each entry keeps its offset in the dense buffer that is never made."""
-    out = empty(shape, dtype)
-    if out.size and math.prod(new_sizes):
-        launch(unravel, shape[0], row_numbers(indices, sizes, 0, False), new_sizes, out)
-    return out
+@CUDA.plain("sparse_reshape")
+@cuda.jit
+def reshape_indices(offsets: Array, shape: Sizes, out: Array) -> None:
+    """A thread to an entry: it turns an offset in the flat buffer into a coordinate for each axis."""
+    for i in range(cuda.grid(1), offsets.size, cuda.gridsize(1)):
+        rest = offsets[i]
+        for axis in range(len(shape) - 1, -1, -1):
+            out[i, axis] = rest % shape[axis]
+            rest //= shape[axis]

@@ -10,15 +10,46 @@ import numpy as np
 from numba import cuda
 from numba.extending import register_jitable
 
-from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels import Array
 from tensorlab._kernels.cuda.access import divided
-from tensorlab._kernels.cuda.constants import as_dtype, widens_half, zeros
-from tensorlab._kernels.cuda.memory import CardArray, empty
+from tensorlab._kernels.cuda.constants import as_dtype, zeros
+from tensorlab._kernels.cuda.memory import DeviceArray, empty
 from tensorlab._kernels.cuda.runtime import THREADS, launch, launch_blocks
-from tensorlab._kernels.folding import wide
+from tensorlab._kernels.folding import wide, wide_zero
+from tensorlab._kernels.registry import CUDA
 
 TEAM = min(8, THREADS // 2)  # Threads to a row: their eight values are one 32-byte read.
+
+
 TEAMS = THREADS // TEAM
+
+
+@CUDA.plain("sparse_dense_matmul")
+@cuda.jit
+def sparse_dense_matmul(
+    pointers: Array, columns: Array, values: Array, x: Array, out: Array
+) -> None:
+    """A thread to a cell. Row ``r`` owns the entries from ``pointers[r]`` up to ``pointers[r + 1]``."""
+    for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        row, j = divmod(cell, out.shape[1])
+        total = out.dtype.type(0)
+        for i in range(pointers[row], pointers[row + 1]):
+            total += values[i] * x[columns[i], j]
+        out[row, j] = total
+
+
+@CUDA.plain("sampled_product")
+@cuda.jit
+def sampled_product(
+    pointers: Array, columns: Array, left: Array, right: Array, zero: Any, out: Array
+) -> None:
+    """The stored values' gradient: ``left @ right.T``, only where the matrix has an entry."""
+    for row in range(cuda.grid(1), left.shape[0], cuda.gridsize(1)):
+        for i in range(pointers[row], pointers[row + 1]):
+            total = zero
+            for j in range(left.shape[1]):
+                total += left[row, j] * right[columns[i], j]
+            out[i] = out.dtype.type(total)
 
 
 @register_jitable
@@ -74,58 +105,23 @@ def transpose_times_matrix(
             cuda.atomic.add(out, (cell, 0), out.dtype.type(term.real))
 
 
-@widens_half
-def product(
-    shape: Sizes,
-    dtype: np.dtype,
-    pointers: CardArray,
-    columns: CardArray,
-    values: CardArray,
-    dense: CardArray,
-    sizes: Sizes,
-    transposed: bool,
-) -> CardArray:
-    matrix = (pointers, columns, values)
-    if not shape[1] or not values.size:
-        return zeros(shape, dtype)
+@CUDA.tuned("sparse_dense_matmul", loops=[times_column, times_matrix, transpose_times_matrix])
+def product(*arrays: DeviceArray, transposed: bool) -> DeviceArray:
+    *matrix, dense, out = arrays
+    shape, dtype = out.shape, out.dtype
     if transposed:
         out = zeros(shape, wide(dtype))
         parts = out.view(np.float64 if dtype.kind == "c" else out.dtype)
-        parts = parts.reshape(out.size, parts.size // out.size)
-        launch(transpose_times_matrix, dense.size, *matrix, dense, parts)
+        launch(
+            transpose_times_matrix,
+            dense.size,
+            *matrix,
+            dense,
+            parts.reshape(out.size, parts.size // out.size),
+        )
     elif shape[1] == 1:
         out = empty(shape, wide(dtype))
         launch_blocks(times_column, -(-out.size // TEAMS), *matrix, dense.ravel(), out.ravel())
     else:
-        out = empty(shape, dtype)
-        launch(times_matrix, out.size, *matrix, dense, wide(dtype).type(0), out)
+        launch(times_matrix, out.size, *matrix, dense, wide_zero(dtype), out)
     return as_dtype(out, dtype)
-
-
-@cuda.jit
-def dot_rows(
-    pointers: Array, columns: Array, left: Array, right: Array, zero: Any, out: Array
-) -> None:
-    """Work out ``left @ right.T`` only where the sparse matrix has an entry."""
-    for row in range(cuda.grid(1), left.shape[0], cuda.gridsize(1)):
-        first, end = entries_of(pointers, row)
-        for i in range(first, end):
-            total = zero
-            for j in range(left.shape[1]):
-                total += left[row, j] * right[columns[i], j]
-            out[i] = out.dtype.type(total)
-
-
-@widens_half
-def sampled_product(
-    shape: Sizes,
-    dtype: np.dtype,
-    pointers: CardArray,
-    columns: CardArray,
-    left: CardArray,
-    right: CardArray,
-    sizes: Sizes,
-) -> CardArray:
-    out = empty(shape, dtype)
-    launch(dot_rows, left.shape[0], pointers, columns, left, right, wide(dtype).type(0), out)
-    return out

@@ -6,10 +6,12 @@ them from vectorising, and give other digits on other systems.
 """
 
 import math
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numba.extending import register_jitable
+
+from tensorlab._kernels.shared.philox import word_32, word_64
 
 inlined = register_jitable(forceinline=True, error_model="numpy")
 
@@ -25,7 +27,7 @@ _COSINE = tuple((-1) ** (n // 2) / math.factorial(n) for n in range(16, 0, -2))
 _ATANH_32, _SINE_32, _COSINE_32 = (
     tuple(map(np.float32, series[-4:])) for series in (_ATANH, _SINE, _COSINE)
 )
-_LOG_2 = math.log(2)  # Inside a kernel, a card would work it out again in every thread.
+_LOG_2 = math.log(2)  # Inside a kernel, a GPU would work it out again in every thread.
 _ROOT_HALF_32 = np.float32(0.5**0.5).view(np.int32)
 _ROOT_HALF_64 = np.float64(0.5**0.5).view(np.int64)
 # A right angle in two parts. The first is short, so its multiples are exact.
@@ -131,3 +133,26 @@ def careful_pair_32(first: Any, second: Any) -> tuple[Any, Any]:
     distance = np.float32(math.sqrt(-2.0 * np.float64(np.float32(_log_64(uniform)))))
     sine, cosine = _sine_cosine(np.float64(angle), np.float64, _SINE, _COSINE)
     return distance * np.float32(sine), distance * np.float32(cosine)
+
+
+@inlined
+def judged_pair_32(first: Any, second: Any) -> tuple[Any, Any]:
+    """``normal_pair_32``, worked again with care if it falls right at the cut-off."""
+    x, y = normal_pair_32(first, second)
+    return careful_pair_32(first, second) if near_cut_off(x) or near_cut_off(y) else (x, y)
+
+
+class Width(NamedTuple):
+    """The functions that make elements of one size."""
+
+    bits: int
+    word: Any
+    fraction: Any
+    normal_pair: Any
+    judged_pair: Any
+
+
+WIDTHS = {
+    4: Width(32, word_32, uniform_32, normal_pair_32, judged_pair_32),
+    8: Width(64, word_64, uniform_64, normal_pair_64, normal_pair_64),
+}

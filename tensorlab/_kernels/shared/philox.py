@@ -27,3 +27,16 @@ def philox(key: Any, lane: Any, counter: Any) -> tuple[Any, Any]:
         a, b, c, d = (second >> HALF) ^ b ^ key_0, second, (first >> HALF) ^ d ^ key_1, first
         key_0, key_1 = key_0 + KEY_STEP_0, key_1 + KEY_STEP_1
     return (a & LOW) | (b << HALF), (c & LOW) | (d << HALF)
+
+
+@register_jitable
+def word_32(key: Any, lane: Any, counter: Any, i: int) -> Any:
+    """Word ``i`` of the stream that starts at ``counter``. Each counter gives four."""
+    bits = philox(key, lane, counter + np.uint64(i // 4))[i // 2 % 2]
+    return np.uint32((bits >> HALF if i % 2 else bits) & LOW)
+
+
+@register_jitable
+def word_64(key: Any, lane: Any, counter: Any, i: int) -> Any:
+    """The same for words of 64 bits, of which each counter gives two."""
+    return philox(key, lane, counter + np.uint64(i // 2))[i % 2]

@@ -49,8 +49,8 @@ def _to_next_line(array: Array, position: int) -> Any:
 
 
 @inlined
-def copy_run(source: Array, read: int, target: Array, write: int, count: int, step: int) -> None:
-    """``target[write : write + count] = source[read : read + count]``; the next run is ``step`` on.
+def copy_run(source: Array, read: int, target: Array, write: int, count: int, stride: int) -> None:
+    """``target[write : write + count] = source[read : read + count]``; the next run is ``stride`` on.
 
     An ordinary write first fetches the cache line that it is about to replace. Streaming skips that
     fetch, but only whole lines can be streamed.
@@ -63,7 +63,7 @@ def copy_run(source: Array, read: int, target: Array, write: int, count: int, st
     if target.nbytes < SMALLEST_STREAMED or count < FEWEST_LINES * line or gap % size:
         copy_bytes(source, read, target, write, count * size)
         return
-    for edge in (write + LOOKAHEAD * step, write + LOOKAHEAD * step + count):
+    for edge in (write + LOOKAHEAD * stride, write + LOOKAHEAD * stride + count):
         if _to_next_line(target, edge):  # A later run will write only part of this line.
             prefetch(target, edge)
     first = gap // size

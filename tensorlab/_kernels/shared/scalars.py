@@ -23,7 +23,7 @@ def multiply(x: Any, y: Any) -> Any:
 
 @register_jitable
 def divide(x: Any, y: Any) -> Any:
-    return x / y
+    return np.divide(x, y)  # Numba's own / raises at a complex zero.
 
 
 @register_jitable
@@ -39,6 +39,12 @@ def floormod(x: Any, y: Any) -> Any:
 @register_jitable
 def power(x: Any, y: Any) -> Any:
     return x**y
+
+
+@register_jitable
+def complex_power(x: Any, y: Any) -> Any:
+    """In complex64, Numba's ``**`` would make NaN of a part beside an infinite one."""
+    return np.complex128(x) ** np.complex128(y)
 
 
 @register_jitable
@@ -120,10 +126,41 @@ def absolute(x: Any) -> Any:
 
 
 @register_jitable
-def square(x: Any) -> Any:
-    return x * x
+def logical_not(x: Any) -> Any:
+    return not x
 
 
 @register_jitable
-def logical_not(x: Any) -> Any:
-    return not x
+def float_floordiv(x: Any, y: Any) -> Any:
+    return np.floor(x / y)  # TensorFlow floors the rounded quotient: 1.0 // 0.1 is 10, not 9.
+
+
+@register_jitable
+def conjugate(x: Any) -> Any:
+    return x.conjugate()
+
+
+@register_jitable
+def mean(total: Any, count: Any) -> Any:
+    return total / count
+
+
+@register_jitable
+def integer_mean(total: Any, count: Any) -> Any:
+    """It rounds towards zero, where ``//`` rounds down."""
+    return (total + count - type(count)(1) if total < 0 else total) // count
+
+
+@register_jitable
+def replace(old: Any, new: Any) -> Any:
+    return new
+
+
+@register_jitable
+def keep_larger(old: Any, new: Any) -> Any:
+    return new if new > old else old  # As in TensorFlow, a NaN update changes nothing.
+
+
+@register_jitable
+def keep_smaller(old: Any, new: Any) -> Any:
+    return new if new < old else old

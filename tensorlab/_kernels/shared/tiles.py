@@ -1,7 +1,7 @@
 """Reading a plan from ``tiling.plan_walk`` inside a kernel.
 
 Lines 0 and 1 of a plan describe a tile's columns and rows; each later line is an axis of the grid
-of tiles. A line holds a size, a step in columns, a step in rows, and then a step for each array.
+of tiles. A line holds a size, a stride in columns, a stride in rows, and then a stride for each array.
 """
 
 from typing import Any
@@ -37,5 +37,5 @@ def extent(plan: Array, tile: int) -> tuple[int, int]:
 
 @register_jitable(**supported(_nrt=False, error_model="numpy"))
 def place(plan: Array, tile: int, array: int) -> tuple[int, int, int]:
-    """Where a tile starts in one array, and that array's steps down a column and along a row."""
+    """Where a tile starts in one array, and that array's strides down a column and along a row."""
     return _corner(plan, tile, 3 + array), plan[1, 3 + array], plan[0, 3 + array]

@@ -82,7 +82,7 @@ PACKAGES = {
 }
 _NO_PROFILE_EVENT = {"T", "mT", "size"}  # Reading an attribute is not a call.
 # The `@public` wrapper and the old spellings, which only pass a call on.
-_GO_BETWEENS = ("tensorlab._core.errors", "tensorlab._graph", "tensorlab.compat")
+_GO_BETWEENS = ("tensorlab._core.errors", "tensorlab.compat")
 
 
 def _module(frame: FrameType) -> str:

@@ -6,10 +6,11 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from tensorlab._core.tensor import Composite, Tensor
+from tensorlab._core.tensor import Composite
 from tensorlab._learn.draw import draw
 from tensorlab._learn.exercises import notes
 from tensorlab._learn.exercises.authoring import Array, Spec
+from tensorlab._tensor.tensor import Tensor
 
 _PRINTED_LIMIT = 2000
 _MOST_DRAWN = 1_000_000  # Elements. A broadcast view can have more than could ever be read.

@@ -5,10 +5,11 @@ from itertools import pairwise
 from statistics import fmean
 from typing import Any
 
-from tensorlab._core.tensor import Composite, Tensor
+from tensorlab._core.tensor import Composite
 from tensorlab._learn.pictures import svg
 from tensorlab._learn.pictures.svg import Box, Figure
 from tensorlab._learn.pictures.tensors import Panel
+from tensorlab._tensor.tensor import Tensor
 
 FOLD_BEYOND, MOST_NODES = 20, 96
 HEIGHT, LEAD, GAP = 36, 26, 14

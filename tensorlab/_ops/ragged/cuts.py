@@ -3,11 +3,9 @@
 from typing import Any
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert
 from tensorlab._core.errors import invalid
-from tensorlab._core.op import Op, Spec, apply
-from tensorlab._core.tensor import Tensor, is_ragged
-from tensorlab._kernels.cpu import ragged as kernels
+from tensorlab._core.op import Op
+from tensorlab._core.tensor import is_ragged
 from tensorlab._ops import (
     constants,
     gathering,
@@ -17,24 +15,8 @@ from tensorlab._ops import (
     sequences,
     shapes,
 )
-
-
-def _lengths_rule(partition: Tensor, count: Tensor) -> Spec:
-    if partition.ndim not in (None, 1):
-        raise invalid(f"A ragged tensor's rows are cut by a vector, not shape {partition._shape}.")
-    return partition._shape or (None,), partition._dtype
-
-
-def _splits_rule(splits: Tensor, count: Tensor) -> Spec:
-    if splits._shape == (0,):
-        raise invalid("from_row_splits got empty row_splits. For no rows at all, pass [0].")
-    return _lengths_rule(splits, count)
-
-
-CHECK_SPLITS = Op("from_row_splits", "RaggedFromRowSplits", _splits_rule, kernels.checked_splits)
-CHECK_LENGTHS = Op(
-    "from_row_lengths", "RaggedFromRowLengths", _lengths_rule, kernels.checked_lengths
-)
+from tensorlab._primitives.checks import CHECK_SPLITS
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
 def checked(check: Op, values: Any, partition: Any, name: str | None) -> tuple[Tensor, Tensor]:

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import MAX_RANK
 from tensorlab._core.dtypes import as_dtype
-from tensorlab._core.errors import public
+from tensorlab._core.op import composed_of
 from tensorlab._core.operand import Operand
+from tensorlab._core.shape import MAX_RANK
 from tensorlab._ops import (
     constants,
     shapes,
@@ -41,7 +41,7 @@ def _items(row: Any) -> Any:
     return np.asarray(row) if isinstance(row, Operand) else row
 
 
-@public
+@composed_of()
 def constant(
     pylist: Any,
     dtype: Any = None,

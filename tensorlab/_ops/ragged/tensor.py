@@ -7,14 +7,15 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert
+from tensorlab._core.context import context
 from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import invalid, public
 from tensorlab._core.operand import Operand
 from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.shape import TensorShape, compatible
-from tensorlab._core.tensor import Composite, Tensor
+from tensorlab._core.tensor import Composite
 from tensorlab._kernels import Array
+from tensorlab._kernels.target import Layout
 from tensorlab._ops import (
     constants,
     gathering,
@@ -28,6 +29,9 @@ from tensorlab._ops import (
 )
 from tensorlab._ops.ragged import cuts
 from tensorlab._ops.sparse.tensor import SparseTensor
+from tensorlab._primitives.checks import CHECK_LENGTHS, CHECK_SPLITS
+from tensorlab._primitives.plans import check_room
+from tensorlab._tensor.tensor import Tensor, convert
 
 MOST_PRINTED = 1000
 
@@ -95,7 +99,7 @@ class RaggedTensor(Composite):
         >>> tl.RaggedTensor.from_row_splits([1, 2, 3], [0, 2, 2, 3])
         <tl.RaggedTensor [[1, 2], [], [3]]>
         """
-        return _assemble(*cuts.checked(cuts.CHECK_SPLITS, values, row_splits, name))
+        return _assemble(*cuts.checked(CHECK_SPLITS, values, row_splits, name))
 
     @classmethod
     @public
@@ -107,7 +111,7 @@ class RaggedTensor(Composite):
         >>> tl.RaggedTensor.from_row_lengths([1, 2, 3], [2, 0, 1])
         <tl.RaggedTensor [[1, 2], [], [3]]>
         """
-        values, lengths = cuts.checked(cuts.CHECK_LENGTHS, values, row_lengths, name)
+        values, lengths = cuts.checked(CHECK_LENGTHS, values, row_lengths, name)
         return _assemble(values, cuts.splits_of(lengths))
 
     @property
@@ -185,6 +189,8 @@ class RaggedTensor(Composite):
          [ 3 -1]], shape=(3, 2), dtype=int32)
         """
         height, width = self._padded_sizes(shape)
+        if isinstance(height, int) and not self._is_symbolic() and isinstance(width, int):
+            check_room("to_tensor", Layout((height, width), np.dtype(np.int64)), context.device)
         splits = constants.cast(self._splits, dtypes.int64)
         edges = splits[:, None]
         if shape is not None:  # Rows past the last are empty: they start and end where it ends.
@@ -287,15 +293,28 @@ class RaggedTensor(Composite):
             raise invalid(message) if first < 0 else _PastTheEnd(message)
         if isinstance(first, list | np.ndarray) and np.ndim(first):
             raise TypeError(f"A ragged tensor takes one row or a slice of rows, and got {first}.")
-        row = self._values[self._splits[:-1][first] : self._splits[1:][first]]
+        if isinstance(first, int | np.integer) and not isinstance(first, bool) and count:
+            start = int(first) % count  # The slices below would copy all the splits for each row.
+            row = self._values[self._splits[start] : self._splits[start + 1]]
+        else:
+            row = self._values[self._splits[:-1][first] : self._splits[1:][first]]
         return row[tuple(rest)] if rest else row
 
     def _take_rows(self, picked: slice) -> "RaggedTensor":
+        count, bounds = self._row_count(), (picked.start, picked.stop, picked.step)
+        if (
+            count
+            and all(type(each) in (int, type(None)) for each in bounds)
+            and picked.step in (None, 1)
+        ):
+            rows = range(count)[picked]  # Neighbouring rows cost only their own length.
+            splits = self._splits[rows.start : rows.start + len(rows) + 1]
+            return _assemble(self._values[splits[0] : splits[-1]], splits - splits[0])
         splits = cuts.splits_of(self.row_lengths()[picked])
-        rows, places = cuts.positions(splits)
+        owners, places = cuts.positions(splits)
         starts = constants.cast(self._splits[:-1][picked], dtypes.int64)
         return _assemble(
-            gathering.gather(self._values, gathering.gather(starts, rows) + places), splits
+            gathering.gather(self._values, gathering.gather(starts, owners) + places), splits
         )
 
     def __iter__(self) -> Iterator[Tensor]:

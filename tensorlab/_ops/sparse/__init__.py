@@ -1,1 +1,1 @@
-"""Sparse tensors. ``entries`` and ``products`` hold the primitive ops; the rest is composed."""
+"""SparseTensor, and the functions of ``tl.sparse``."""

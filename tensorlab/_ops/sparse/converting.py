@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert
-from tensorlab._core.errors import invalid, public
-from tensorlab._core.op import apply
-from tensorlab._core.settings import Late, integer
-from tensorlab._core.tensor import Tensor, is_tensor
+from tensorlab._core.context import context
+from tensorlab._core.errors import invalid
+from tensorlab._core.op import SymbolicSetting, applies, composed_of
+from tensorlab._core.tensor import is_tensor
+from tensorlab._kernels.target import Layout
 from tensorlab._ops import (
     constants,
     gathering,
@@ -21,10 +21,27 @@ from tensorlab._ops import (
     shapes,
 )
 from tensorlab._ops.sparse import entries, maths
-from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse
+from tensorlab._ops.sparse.sizes import as_tensor, planned
+from tensorlab._ops.sparse.tensor import (
+    SparseTensor,
+    as_sparse,
+    checked_indices,
+    is_eager,
+    sizes_of,
+)
+from tensorlab._primitives.constants import FILL
+from tensorlab._primitives.gathering import GATHER_ND
+from tensorlab._primitives.joining import STACK
+from tensorlab._primitives.masking import NONZERO
+from tensorlab._primitives.plans import check_room
+from tensorlab._primitives.sequences import RANGE
+from tensorlab._primitives.sparse.entries import TO_DENSE
+from tensorlab._primitives.sparse.sorting import SORT_KEYS, SUM_RUNS
+from tensorlab._tensor.settings import integer
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
-@public
+@applies(TO_DENSE)
 def to_dense(
     sp_input: Any, default_value: Any = None, validate_indices: bool = True, name: str | None = None
 ) -> Tensor:
@@ -41,12 +58,12 @@ def to_dense(
         default = constants.zero(sparse.dtype)
     else:
         default = convert(default_value, None if is_tensor(default_value) else sparse.dtype)
-    indices = entries.checked_indices("sparse.to_dense", sparse, bool(validate_indices))
-    settings = {"sizes": entries.sizes_of(sparse)}
-    return apply(entries.TO_DENSE, (indices, sparse._values, default), name, settings)
+    indices = checked_indices("sparse.to_dense", sparse, bool(validate_indices))
+    settings = {"sizes": sizes_of(sparse)}
+    return apply(TO_DENSE, (indices, sparse._values, default), name, settings)
 
 
-@public
+@composed_of(NONZERO, GATHER_ND)
 def from_dense(tensor: Any, name: str | None = None) -> SparseTensor:
     """The elements that are not zero (or false, or empty text), as a sparse tensor in order.
 
@@ -73,7 +90,7 @@ def _eye_sizes(rows: int, columns: int) -> tuple[int, int]:
     return rows, columns
 
 
-@public
+@composed_of(FILL, RANGE, STACK)
 def eye(
     num_rows: Any, num_columns: Any = None, dtype: Any = dtypes.float32, name: str | None = None
 ) -> SparseTensor:
@@ -84,18 +101,22 @@ def eye(
     """
     rows = integer(num_rows, "sparse.eye's num_rows")
     columns = rows if num_columns is None else integer(num_columns, "sparse.eye's num_columns")
-    sizes = entries.planned(_eye_sizes, rows, columns, length=2)
+    sizes = planned(_eye_sizes, rows, columns, length=2)
     count = min(sizes) if isinstance(sizes, tuple) else reductions.reduce_min(sizes)
+    if isinstance(count, int):
+        check_room("sparse.eye", Layout((count, 2), np.dtype(np.int64)), context.device)
     values, diagonal = (
         constants.ones([count], dtype, name),
-        sequences.range(entries.as_tensor(count)),
+        sequences.range(as_tensor(count)),
     )
     result = entries.from_entries(joining.stack([diagonal, diagonal], 1), values, sizes)
-    result._shape = tuple(None if type(size) is Late else size for size in (rows, columns))
+    result._shape = tuple(
+        None if type(size) is SymbolicSetting else size for size in (rows, columns)
+    )
     return result
 
 
-@public
+@composed_of(SORT_KEYS, SUM_RUNS)
 def from_scipy(matrix: Any) -> SparseTensor:
     """A copy of a SciPy sparse array or matrix of any format, in order and with repeats summed.
 
@@ -116,7 +137,7 @@ def from_scipy(matrix: Any) -> SparseTensor:
     return maths.coalesce(SparseTensor(np.stack(listed.coords, 1), listed.data, listed.shape))
 
 
-@public
+@composed_of()
 def to_scipy(sp: Any) -> Any:
     """A copy as a ``scipy.sparse.coo_array``, entry for entry. Its ``tocsr()`` sums any repeats.
 
@@ -126,7 +147,7 @@ def to_scipy(sp: Any) -> Any:
     from scipy.sparse import coo_array
 
     sparse = as_sparse("sparse.to_scipy", sp)
-    if not entries.is_eager(sparse):
+    if not is_eager(sparse):
         raise TypeError(
             "sparse.to_scipy needs values, which a graph does not have. Run the tensor in a "
             "session, and convert the result outside the graph."
@@ -136,5 +157,5 @@ def to_scipy(sp: Any) -> Any:
             f"sparse.to_scipy got {sparse.dtype.name} in shape {sparse._shape}. SciPy has no "
             "sparse scalars, strings or float16: use tl.sparse.reshape or tl.cast first."
         )
-    coordinates = entries.checked_indices("sparse.to_scipy", sparse)._host().T.copy()
+    coordinates = checked_indices("sparse.to_scipy", sparse)._host().T.copy()
     return coo_array((sparse._values.numpy(), tuple(coordinates)), sparse._shape)

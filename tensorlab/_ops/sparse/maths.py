@@ -1,26 +1,33 @@
 """Arithmetic that visits only the stored values."""
 
 from collections.abc import Callable
-from functools import partial
-from typing import Any, NoReturn
+from typing import Any
 
 from tensorlab._core import dtypes, nest
-from tensorlab._core.convert import convert
-from tensorlab._core.errors import invalid, public
-from tensorlab._core.op import Op, Spec, apply
-from tensorlab._core.operand import OPERATORS
+from tensorlab._core.errors import invalid
+from tensorlab._core.op import composed_of
 from tensorlab._core.rules import BOOLEANS, NUMBERS, check_kind, common_dtype
 from tensorlab._core.shape import compatible, merged
-from tensorlab._core.tensor import Tensor, is_tensor
+from tensorlab._core.tensor import is_tensor
 from tensorlab._kernels import Sizes
-from tensorlab._kernels.cpu import sparse as kernels
-from tensorlab._ops import arithmetic, constants, gathering, joining, logic, scattering, shapes
+from tensorlab._ops import arithmetic, constants, joining, scattering, shapes
 from tensorlab._ops.sparse import entries, moving
-from tensorlab._ops.sparse.entries import as_tensor, checked_indices, planned, sizes_of
-from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, is_sparse
+from tensorlab._ops.sparse.sizes import planned
+from tensorlab._ops.sparse.tensor import (
+    SparseTensor,
+    as_sparse,
+    checked_indices,
+    is_sparse,
+    sizes_of,
+)
+from tensorlab._primitives.checks import CHECK_SAME
+from tensorlab._primitives.joining import CONCAT
+from tensorlab._primitives.scattering import SCATTER_ADD
+from tensorlab._primitives.sparse.sorting import SORT_KEYS, SORTED_VALUES, SUM_RUNS
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
-@public
+@composed_of(SORT_KEYS, SORTED_VALUES, SUM_RUNS)
 def coalesce(sp: Any) -> SparseTensor:
     """The entries in order, with the values of each repeated index summed (for booleans, or-ed).
 
@@ -33,66 +40,7 @@ def coalesce(sp: Any) -> SparseTensor:
     check_kind(op, sparse.dtype, BOOLEANS + NUMBERS)
     if sparse.dtype.is_bool:
         return constants.cast(coalesce(constants.cast(sparse, dtypes.int64)), dtypes.bool)
-    return entries.merged(entries.in_order(op, sparse), entries.SUM_RUNS)[0]
-
-
-def _lined_up(sizes: Sizes, dense: Sizes) -> Any:
-    """The dense operand's shape, with as many axes as the sparse one's."""
-    padded = (1,) * (len(sizes) - len(dense)) + dense
-    if len(padded) > len(sizes) or any(
-        n not in (1, size) for n, size in zip(padded, sizes, strict=True)
-    ):
-        raise invalid(
-            f"A sparse tensor of shape {sizes} cannot be scaled by shape {dense}. Only the dense "
-            "side broadcasts: from the right, each of its sizes must match or be 1."
-        )
-    return padded
-
-
-DIVISOR = Op(
-    "divide",
-    "CheckDivisor",
-    constants.unchanged,
-    kernels.check_divisor,
-    (lambda grad, *_: grad,),
-    (0,),
-)
-
-
-def _scale(op: str, sparse: SparseTensor, other: Any) -> SparseTensor:
-    if is_sparse(other):
-        raise ValueError(
-            f"{op} got two sparse tensors, and one must be dense. If they have the same indices, "
-            f"use tl.sparse.map_values(tl.{op}, a, b)."
-        )
-    factor = convert(other, sparse.dtype)
-    check_kind(op, sparse.dtype, NUMBERS)
-    indices = checked_indices(op, sparse)
-    if factor._shape != ():
-        sizes = planned(
-            _lined_up, sizes_of(sparse), shapes.size_setting(factor), length=sparse.shape.rank
-        )
-        places = logic.minimum(indices, as_tensor(sizes) - 1)  # 0 along an axis that stretches.
-        factor = gathering.picked(shapes.reshape(factor, sizes), places)
-    if op == "multiply":
-        return sparse.with_values(sparse._values * factor)
-    divisor = factor if sparse._values._shape == (0,) else apply(DIVISOR, (factor,))
-    return sparse.with_values(arithmetic.true_divide(sparse._values, divisor))
-
-
-def _refuse_shift(sparse: SparseTensor, other: Any) -> NoReturn:
-    raise TypeError(
-        f"unsupported operand type(s) for + or -: 'SparseTensor' and {type(other).__name__!r}.\n"
-        "Adding to every element would leave no zeros. Use tl.sparse.add for two tensors,\n"
-        "or tl.sparse.map_values(tl.add, s, 1) to change only the stored values."
-    )
-
-
-OPERATORS.update(
-    sparse_mul=partial(_scale, "multiply"),
-    sparse_truediv=partial(_scale, "divide"),
-    sparse_shift=_refuse_shift,
-)
+    return entries.merged(entries.in_order(op, sparse), SUM_RUNS)[0]
 
 
 def _common_sizes(a: Sizes, b: Sizes) -> Sizes:
@@ -119,12 +67,12 @@ def _plus_dense(sparse: SparseTensor, other: Any) -> Tensor:
     if sparse._shape == ():
         return dense + scattering.spread(indices, sparse._values, ())
     inputs = shapes.reshape(dense, sizes), indices, sparse._values
-    total = apply(scattering.ADD, inputs, None, {"skip_bad": False})
+    total = apply(SCATTER_ADD, inputs, None, {"skip_bad": False})
     # A graph may know the dense operand's shape and not the sparse one's.
     return total if dense._shape in (None, total._shape) else shapes.reshape_like(total, dense)
 
 
-@public
+@composed_of(CONCAT, SORT_KEYS, SUM_RUNS, SCATTER_ADD)
 def add(a: Any, b: Any, threshold: Any = 0) -> Any:
     """The sum of two tensors of one shape: sparse if both are, and dense if one is.
 
@@ -148,26 +96,24 @@ def add(a: Any, b: Any, threshold: Any = 0) -> Any:
     indices = joining.concat([checked_indices(op, a), checked_indices(op, b)], 0)
     values = joining.concat([a._values, b._values], 0)
     both = entries.in_order(op, entries.from_entries(indices, values, sizes))
-    total, starts = entries.merged(both, entries.SUM_RUNS)
+    total, starts = entries.merged(both, SUM_RUNS)
     if compatible(a._shape, b._shape):
         total._shape = merged(a._shape, b._shape)
-    if not is_tensor(threshold) and limit._shape == () and limit._data == 0:
+    if (
+        not is_tensor(threshold)
+        and limit._shape == ()
+        and limit._data is not None
+        and limit._host() == 0
+    ):
         return total
     limit = shapes.reshape(limit, planned(_scalar_sizes, shapes.size_setting(limit), length=0))
-    terms = apply(entries.SUM_RUNS, (constants.ones_like(values, dtypes.int64), starts))
+    terms = apply(SUM_RUNS, (constants.ones_like(values, dtypes.int64), starts))
     size = total._values if total.dtype.is_unsigned else arithmetic.abs(total._values)
     stays = ~((terms > 1) & (size < limit))
     return entries.with_entries(total, *moving.kept(total._indices, total._values, stays))
 
 
-def _same_rule(first: Tensor, second: Tensor, what: str) -> Spec:
-    return first._shape, first._dtype
-
-
-SAME = Op("sparse.map_values", "CheckSame", _same_rule, kernels.check_same)
-
-
-@public
+@composed_of()
 def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTensor:
     """``op(*args, **kwargs)`` on the stored values of the sparse arguments; the rest stays zero.
 
@@ -189,10 +135,10 @@ def map_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> SparseTenso
         raise ValueError(
             "sparse.map_values got no SparseTensor. Write tl.sparse.map_values(function, s)."
         )
-    result, indices = found[0], checked_indices(SAME.name, found[0])
+    result, indices = found[0], checked_indices(CHECK_SAME.name, found[0])
     for other in found[1:]:
         if other._known is not found[0]._known:
-            sizes = apply(SAME, (result._sizes, other._sizes), None, {"what": "shapes"})
-            indices = apply(SAME, (indices, other._indices), None, {"what": "indices"})
+            sizes = apply(CHECK_SAME, (result._sizes, other._sizes), None, {"what": "shapes"})
+            indices = apply(CHECK_SAME, (indices, other._indices), None, {"what": "indices"})
             result = result._with_components(indices, result._values, sizes)
     return result.with_values(op(*args, **kwargs))

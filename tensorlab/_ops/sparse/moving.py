@@ -4,22 +4,25 @@ import math
 from typing import Any
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert
-from tensorlab._core.errors import invalid, public
-from tensorlab._core.op import Op, Spec, apply
+from tensorlab._core.errors import invalid
+from tensorlab._core.op import SymbolicSetting, applies, composed_of
 from tensorlab._core.rules import checked_axis, checked_sizes, common_dtype
-from tensorlab._core.settings import LARGEST, Late, fixed_integer, integers
-from tensorlab._core.shape import Shape, compatible
-from tensorlab._core.tensor import Tensor
+from tensorlab._core.shape import LARGEST, Shape, compatible
 from tensorlab._kernels import Sizes
-from tensorlab._kernels.cpu import sparse as kernels
 from tensorlab._ops import gathering, joining, masking, reductions, shapes
 from tensorlab._ops.sparse import entries
-from tensorlab._ops.sparse.entries import as_tensor, checked_indices, planned, sizes_of
-from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse
+from tensorlab._ops.sparse.sizes import as_tensor, planned
+from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, checked_indices, sizes_of
+from tensorlab._primitives.gathering import GATHER
+from tensorlab._primitives.joining import CONCAT
+from tensorlab._primitives.masking import NONZERO
+from tensorlab._primitives.sparse.entries import SPARSE_RESHAPE, entry_count
+from tensorlab._primitives.sparse.sorting import SORT_KEYS, SORTED_INDICES, SORTED_VALUES
+from tensorlab._tensor.settings import fixed_integer, integers
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
-@public
+@composed_of(SORT_KEYS, SORTED_INDICES, SORTED_VALUES)
 def reorder(sp_input: Any, name: str | None = None) -> SparseTensor:
     """The same entries sorted row by row, which is the order that ``to_dense`` needs.
 
@@ -49,7 +52,7 @@ def _transposed_sizes(sizes: Sizes, perm: Any) -> Any:
     return [sizes[axis] for axis in _new_order(sizes, perm)]
 
 
-@public
+@composed_of(GATHER, SORT_KEYS, SORTED_INDICES, SORTED_VALUES)
 def transpose(sp_input: Any, perm: Any = None, name: str | None = None) -> SparseTensor:
     """The axes in the order ``perm``, by default reversed. The result's entries are in order.
 
@@ -84,30 +87,19 @@ def _reshaped_sizes(sizes: Sizes, wanted: Sizes) -> Any:
     return result
 
 
-def _reshape_rule(indices: Tensor, sizes: Shape, new_sizes: Shape) -> Spec:
-    entries.check_parts("sparse.reshape", indices, None, sizes)
-    return (
-        entries.entry_count(indices),
-        None if new_sizes is None else len(new_sizes),
-    ), dtypes.int64
-
-
-RESHAPE = Op("sparse.reshape", "SparseReshape", _reshape_rule, kernels.reshape_indices)
-
-
-@public
+@applies(SPARSE_RESHAPE)
 def reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:
     """The entries where ``tl.reshape`` would put them in another shape. One size may be -1.
 
     >>> tl.sparse.reshape(tl.sparse.eye(50_000), [-1]).shape
     TensorShape([2500000000])
     """
-    sparse = as_sparse(RESHAPE.name, sp_input)
+    sparse = as_sparse(SPARSE_RESHAPE.name, sp_input)
     wanted = integers(shape, "sparse.reshape's shape")
-    rank = entries.entry_count(wanted.tensor) if type(wanted) is Late else len(wanted)
+    rank = entry_count(wanted.tensor) if type(wanted) is SymbolicSetting else len(wanted)
     sizes = planned(_reshaped_sizes, sizes_of(sparse), wanted, length=rank)
     settings = {"sizes": sizes_of(sparse), "new_sizes": integers(sizes, "The shape")}
-    indices = apply(RESHAPE, (checked_indices(RESHAPE.name, sparse),), name, settings)
+    indices = apply(SPARSE_RESHAPE, (checked_indices(SPARSE_RESHAPE.name, sparse),), name, settings)
     return entries.from_entries(indices, sparse._values, sizes)
 
 
@@ -133,7 +125,7 @@ def _corner(axis: int, expand: bool, number: int, *parts: Sizes) -> Any:
     return corner
 
 
-@public
+@composed_of(CONCAT, SORT_KEYS, SORTED_INDICES, SORTED_VALUES)
 def concat(
     axis: Any, sp_inputs: Any, expand_nonconcat_dims: bool = False, name: str | None = None
 ) -> SparseTensor:
@@ -191,7 +183,7 @@ def _window_start(sizes: Sizes, start: Sizes, size: Sizes) -> Any:
     return start
 
 
-@public
+@composed_of(NONZERO, GATHER)
 def slice(sp_input: Any, start: Any, size: Any, name: str | None = None) -> SparseTensor:
     """The entries in the box of shape ``size`` whose corner is at ``start``, cut short at the edges.
 
@@ -224,7 +216,7 @@ def _mask_misfit(values: Shape, mask: Shape) -> str:
     )
 
 
-@public
+@composed_of(NONZERO, GATHER)
 def retain(sp_input: Any, to_retain: Any) -> SparseTensor:
     """Only the entries for which ``to_retain``, with one truth value for each, is true.
 

@@ -2,15 +2,17 @@
 
 from typing import Any
 
-from tensorlab._core.errors import public
-from tensorlab._core.op import Op, apply
+from tensorlab._core.op import Op, SymbolicSetting, composed_of
 from tensorlab._core.rules import NUMBERS, REALS, check_kind, checked_axis
-from tensorlab._core.settings import Late, integers
 from tensorlab._kernels import Sizes
 from tensorlab._ops import constants, gathering, logic
 from tensorlab._ops.sparse import entries
-from tensorlab._ops.sparse.entries import as_tensor, checked_indices, planned, sizes_of
-from tensorlab._ops.sparse.tensor import as_sparse
+from tensorlab._ops.sparse.sizes import as_tensor, planned
+from tensorlab._ops.sparse.tensor import as_sparse, checked_indices, sizes_of
+from tensorlab._primitives.sparse.entries import TO_DENSE
+from tensorlab._primitives.sparse.sorting import MAX_RUNS, SORT_KEYS, SUM_RUNS
+from tensorlab._tensor.settings import integers
+from tensorlab._tensor.tensor import apply
 
 
 def _survives(op: str, sizes: Sizes, axes: Any) -> list[bool]:
@@ -32,11 +34,11 @@ def _reduce(
 ) -> Any:
     """Forget the reduced coordinates. Entries that then share an index are merged."""
     sparse = as_sparse(op, sp_input)
-    check_kind(op, sparse.dtype, NUMBERS if merge is entries.SUM_RUNS else REALS)
+    check_kind(op, sparse.dtype, NUMBERS if merge is SUM_RUNS else REALS)
     axes = ... if axis is None else integers(axis, f"{op}'s axis", or_scalar=True)
     given, rank = (op, sizes_of(sparse), axes), sparse.shape.rank
     if not keepdims:
-        countable = sparse._shape is not None and type(axes) is not Late
+        countable = sparse._shape is not None and type(axes) is not SymbolicSetting
         rank = len(_surviving_axes(op, sparse._shape, axes)) if countable else None
     sizes = planned(_reduced_sizes, *given, bool(keepdims), length=rank)
     indices = checked_indices(op, sparse)
@@ -50,10 +52,10 @@ def _reduce(
     if as_entries:
         return result
     inputs = result._indices, result._values, constants.zero(sparse.dtype)
-    return apply(entries.TO_DENSE, inputs, name, {"sizes": sizes_of(result)})
+    return apply(TO_DENSE, inputs, name, {"sizes": sizes_of(result)})
 
 
-@public
+@composed_of(SORT_KEYS, SUM_RUNS, TO_DENSE)
 def reduce_sum(
     sp_input: Any,
     axis: Any = None,
@@ -67,10 +69,10 @@ def reduce_sum(
     tl.Tensor([3 0], shape=(2,), dtype=int32)
     """
     op = "sparse.reduce_sum"
-    return _reduce(op, entries.SUM_RUNS, sp_input, axis, keepdims, output_is_sparse, name)
+    return _reduce(op, SUM_RUNS, sp_input, axis, keepdims, output_is_sparse, name)
 
 
-@public
+@composed_of(SORT_KEYS, MAX_RUNS, TO_DENSE)
 def reduce_max(
     sp_input: Any,
     axis: Any = None,
@@ -86,4 +88,4 @@ def reduce_max(
     tl.Tensor([-2  0], shape=(2,), dtype=int32)
     """
     op = "sparse.reduce_max"
-    return _reduce(op, entries.MAX_RUNS, sp_input, axis, keepdims, output_is_sparse, name)
+    return _reduce(op, MAX_RUNS, sp_input, axis, keepdims, output_is_sparse, name)

@@ -1,19 +1,26 @@
 """SparseTensor: a list of entries, and the shape that they lie in."""
 
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 
 from tensorlab._core import dtypes
-from tensorlab._core.convert import convert
+from tensorlab._core.context import context
 from tensorlab._core.dtypes import DType
-from tensorlab._core.errors import reported
-from tensorlab._core.operand import OPERATORS, Operand, binary_operator
+from tensorlab._core.errors import invalid, reported
+from tensorlab._core.op import SymbolicSetting
+from tensorlab._core.operand import Operand
 from tensorlab._core.pickling import reduced, saved_parts
-from tensorlab._core.settings import Late, integers
-from tensorlab._core.shape import Shape, TensorShape, compatible, is_known
-from tensorlab._core.tensor import Composite, Tensor
-from tensorlab._ops import constants, reductions
+from tensorlab._core.rules import NUMBERS, check_kind
+from tensorlab._core.shape import Shape, TensorShape, is_known
+from tensorlab._core.tensor import Composite
+from tensorlab._kernels import Sizes
+from tensorlab._ops import constants, gathering, logic, reductions, shapes
+from tensorlab._ops.sparse.sizes import as_tensor, planned
+from tensorlab._primitives.checks import CHECK_DIVISOR
+from tensorlab._primitives.sparse.entries import check_entries, parts_misfit
+from tensorlab._tensor.settings import integers
+from tensorlab._tensor.tensor import Tensor, apply, convert, true_divide
 
 
 class SparseTensor(Composite):
@@ -61,7 +68,7 @@ class SparseTensor(Composite):
         else:
             rank = shapes[0] and shapes[0][1]
             sizes = integers(self._sizes, "dense_shape")
-            known = OPERATORS["static"](sizes) if type(sizes) is Late else sizes
+            known = sizes.tensor._static_setting(sizes) if type(sizes) is SymbolicSetting else sizes
             self._shape = (None,) * rank if known is None and rank is not None else known
         if any(size is not None and size < 0 for size in self._shape or ()):
             raise ValueError(
@@ -118,7 +125,7 @@ class SparseTensor(Composite):
         """Run a graph's sparse tensor in a session, for its indices, values and dense shape."""
         if self._values._data is not None:
             return self._values.eval()
-        return OPERATORS["eval"](self, feed_dict, session)
+        return self._values._evaluate(self, feed_dict, session)  # type: ignore[attr-defined]
 
     def _dense_shape(self) -> Tensor:
         return self._sizes
@@ -137,10 +144,25 @@ class SparseTensor(Composite):
             result._shape = self._shape
         return result
 
-    # maths.py says what these do.
-    __mul__ = __rmul__ = binary_operator("sparse_mul")
-    __truediv__ = binary_operator("sparse_truediv")
-    __add__ = __radd__ = __sub__ = __rsub__ = binary_operator("sparse_shift")
+    @reported()
+    def __mul__(self, other: Any) -> "SparseTensor":
+        return _scale("multiply", self, other)
+
+    __rmul__ = __mul__
+
+    @reported()
+    def __truediv__(self, other: Any) -> "SparseTensor":
+        return _scale("divide", self, other)
+
+    @reported()
+    def __add__(self, other: Any) -> NoReturn:
+        raise TypeError(
+            f"unsupported operand type(s) for + or -: 'SparseTensor' and {type(other).__name__!r}.\n"
+            "Adding to every element would leave no zeros. Use tl.sparse.add for two tensors,\n"
+            "or tl.sparse.map_values(tl.add, s, 1) to change only the stored values."
+        )
+
+    __radd__ = __sub__ = __rsub__ = __add__
 
     def __repr__(self) -> str:
         return (
@@ -153,23 +175,6 @@ class SparseTensor(Composite):
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         SparseTensor.__init__(self, *map(convert, saved_parts(self, state)))
-
-
-def parts_misfit(indices: Shape, values: Shape, dense_shape: Shape) -> str | None:
-    """What is wrong with the shapes of the three parts, if anything."""
-    count, rank = indices if indices is not None and len(indices) == 2 else (None, None)
-    pairs = (indices, (count, rank)), (values, (count,)), (dense_shape, (rank,))
-    if all(compatible(*pair) for pair in pairs):
-        return None
-    remedy = (
-        "For no entries, give indices of tl.zeros([0, rank], tl.int64)."
-        if indices == (0,)
-        else "Give one row of indices for each value, with one coordinate for each size."
-    )
-    return (
-        f"got indices of shape {indices}, values of shape {values} and a dense_shape of shape "
-        f"{dense_shape}, where it needs (n, rank), (n,) and (rank,).\n{remedy}"
-    )
 
 
 def assemble(
@@ -197,3 +202,66 @@ def as_sparse(op: str, value: Any) -> SparseTensor:
         f"{op} takes a SparseTensor, and got a {type(value).__name__}. Make one with "
         "tl.sparse.from_dense, tl.sparse.from_scipy or tl.SparseTensor."
     )
+
+
+INSIDE = "inside"  # In a sparse tensor's `_known`: its indices have been found inside its shape.
+
+
+def sizes_of(sparse: SparseTensor) -> Any:
+    """The dense shape, as a setting."""
+    return sparse._shape if is_known(sparse._shape) else integers(sparse._sizes, "dense_shape")
+
+
+def is_eager(sparse: SparseTensor) -> bool:
+    return not (
+        context.graph is not None
+        or sparse._indices._data is None
+        or sparse._values._data is None
+        or sparse._sizes._data is None
+    )
+
+
+def checked_indices(op: str, sparse: SparseTensor, ordered: bool = False) -> Tensor:
+    """The indices, once they are known to lie inside the shape. Errors name ``op``."""
+    eager = is_eager(sparse)
+    if eager and not ordered and INSIDE in sparse._known:
+        return sparse._indices
+    settings = {"sizes": sizes_of(sparse), "ordered": ordered}
+    indices = apply(check_entries(op), (sparse._indices, sparse._values), None, settings)
+    if eager:
+        sparse._known[INSIDE] = True
+    return indices
+
+
+def _lined_up(sizes: Sizes, dense: Sizes) -> Any:
+    """The dense operand's shape, with as many axes as the sparse one's."""
+    padded = (1,) * (len(sizes) - len(dense)) + dense
+    if len(padded) > len(sizes) or any(
+        n not in (1, size) for n, size in zip(padded, sizes, strict=True)
+    ):
+        raise invalid(
+            f"A sparse tensor of shape {sizes} cannot be scaled by shape {dense}. Only the dense "
+            "side broadcasts: from the right, each of its sizes must match or be 1."
+        )
+    return padded
+
+
+def _scale(op: str, sparse: SparseTensor, other: Any) -> SparseTensor:
+    if is_sparse(other):
+        raise ValueError(
+            f"{op} got two sparse tensors, and one must be dense. If they have the same indices, "
+            f"use tl.sparse.map_values(tl.{op}, a, b)."
+        )
+    factor = convert(other, sparse.dtype)
+    check_kind(op, sparse.dtype, NUMBERS)
+    indices = checked_indices(op, sparse)
+    if factor._shape != ():
+        sizes = planned(
+            _lined_up, sizes_of(sparse), shapes.size_setting(factor), length=sparse.shape.rank
+        )
+        places = logic.minimum(indices, as_tensor(sizes) - 1)  # 0 along an axis that stretches.
+        factor = gathering.picked(shapes.reshape(factor, sizes), places)
+    if op == "multiply":
+        return sparse.with_values(sparse._values * factor)
+    divisor = factor if sparse._values._shape == (0,) else apply(CHECK_DIVISOR, (factor,))
+    return sparse.with_values(true_divide(sparse._values, divisor))

@@ -87,7 +87,9 @@ from tensorlab import (
     zeros,
 )
 from tensorlab import __version__ as __version__
-from tensorlab._graph.inputs import (
+from tensorlab.compat.v1 import linalg, math, nn, ragged, random, sparse, train
+from tensorlab.compat.v1._changed import constant, where
+from tensorlab.compat.v1._inputs import (
     assign,
     assign_add,
     assign_sub,
@@ -98,16 +100,15 @@ from tensorlab._graph.inputs import (
     sparse_placeholder,
     trainable_variables,
 )
-from tensorlab._graph.meanings import constant, where
-from tensorlab._graph.modes import (
+from tensorlab.compat.v1._missing import not_in_v1 as __getattr__  # noqa: F401
+from tensorlab.compat.v1._modes import (
     disable_eager_execution,
     disable_v2_behavior,
     get_default_graph,
     reset_default_graph,
 )
-from tensorlab._graph.removed import not_in_v1 as __getattr__  # noqa: F401
-from tensorlab._graph.session import InteractiveSession, Session
-from tensorlab._graph.signatures import (
+from tensorlab.compat.v1._session import InteractiveSession, Session
+from tensorlab.compat.v1._signatures import (
     Variable,
     argmax,
     argmin,
@@ -140,9 +141,8 @@ from tensorlab._graph.signatures import (
     transpose,
     zeros_like,
 )
-from tensorlab._graph.spellings import concat, reverse, split
-from tensorlab._graph.training import gradients
-from tensorlab.compat.v1 import linalg, math, nn, ragged, random, sparse, train
+from tensorlab.compat.v1._spellings import concat, reverse, split
+from tensorlab.compat.v1._training import gradients
 from tensorlab.linalg import det as matrix_determinant
 from tensorlab.linalg import diag as matrix_diag
 from tensorlab.linalg import diag_part as matrix_diag_part

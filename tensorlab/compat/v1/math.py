@@ -1,6 +1,6 @@
 """TensorFlow 1's ``tf.math``."""
 
-from tensorlab._graph.signatures import (
+from tensorlab.compat.v1._signatures import (
     argmax,
     argmin,
     log_softmax,

@@ -1,6 +1,6 @@
 """TensorFlow 1's ``tf.nn``."""
 
-from tensorlab._graph.signatures import (
+from tensorlab.compat.v1._signatures import (
     embedding_lookup,
     log_softmax,
     softmax,

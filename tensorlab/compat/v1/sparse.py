@@ -1,10 +1,10 @@
 """TensorFlow 1's ``tf.sparse``."""
 
-from tensorlab._graph.inputs import sparse_placeholder as placeholder
-from tensorlab._graph.signatures import sparse_add as add
-from tensorlab._graph.signatures import sparse_concat as concat
-from tensorlab._graph.signatures import sparse_reduce_max as reduce_max
-from tensorlab._graph.signatures import sparse_reduce_sum as reduce_sum
+from tensorlab.compat.v1._inputs import sparse_placeholder as placeholder
+from tensorlab.compat.v1._signatures import sparse_add as add
+from tensorlab.compat.v1._signatures import sparse_concat as concat
+from tensorlab.compat.v1._signatures import sparse_reduce_max as reduce_max
+from tensorlab.compat.v1._signatures import sparse_reduce_sum as reduce_sum
 from tensorlab.sparse import (
     SparseTensor,
     coalesce,

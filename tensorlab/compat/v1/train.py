@@ -1,5 +1,5 @@
 """TensorFlow 1's ``tf.train``."""
 
-from tensorlab._graph.training import GradientDescentOptimizer
+from tensorlab.compat.v1._training import GradientDescentOptimizer
 
 __all__ = ["GradientDescentOptimizer"]

@@ -1,0 +1,98 @@
+"""The gradients of elementwise ops. As in TensorFlow, a complex one uses its slope's conjugate."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+from tensorlab._autodiff.gradients.common import kept_where, passed_on, unbroadcast
+from tensorlab._core.dtypes import DType
+from tensorlab._core.op import MAKEUPS
+from tensorlab._ops import constants, functions, logic
+from tensorlab._ops.arithmetic import conjugate
+from tensorlab._primitives.arithmetic import (
+    ABS,
+    ADD,
+    CONJUGATE,
+    DIVIDE,
+    FLOORMOD,
+    MAXIMUM,
+    MINIMUM,
+    MULTIPLY,
+    NEGATIVE,
+    POW,
+    SUBTRACT,
+)
+from tensorlab._primitives.constants import CAST
+from tensorlab._primitives.elementwise import ADD_N, SELECT
+from tensorlab._tensor.tensor import Tensor
+
+Rule: TypeAlias = Callable[..., Tensor]
+
+
+def _summed(*rules: Rule | None) -> tuple[Rule | None, ...]:
+    """Rules that may leave their results in the output's shape."""
+
+    def summing(index: int, rule: Rule) -> Rule:
+        return lambda grad, out, *inputs: unbroadcast(rule(grad, out, *inputs), inputs[index])
+
+    return tuple(rule and summing(index, rule) for index, rule in enumerate(rules))
+
+
+def from_slopes(slopes: Sequence[Rule]) -> tuple[Rule | None, ...]:
+    def chained(slope: Rule) -> Rule:
+        return lambda grad, out, *inputs: grad * conjugate(slope(out, *inputs))
+
+    return _summed(*map(chained, slopes)) if len(slopes) > 1 else (chained(slopes[0]),)
+
+
+def _pow_base_gradient(grad: Tensor, out: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    return grad * conjugate(y * x ** (y - 1))
+
+
+def _pow_exponent_gradient(grad: Tensor, out: Tensor, x: Tensor, y: Tensor) -> Tensor:
+    has_logarithm = logic.not_equal(x, 0) if x._dtype.is_complex else x > 0
+    return grad * conjugate(out * functions.log(logic.select(has_logarithm, x, 1)))
+
+
+def _abs_gradient(grad: Tensor, out: Tensor, x: Tensor) -> Tensor:
+    if x._dtype.is_complex:
+        return x * constants.cast(
+            grad / logic.select(logic.equal(out, 0), constants.one(out._dtype), out), x._dtype
+        )
+    return grad * (constants.cast(x > 0, x._dtype) - constants.cast(x < 0, x._dtype))
+
+
+def _cast_gradient(grad: Tensor, out: Tensor, x: Tensor, to: DType) -> Tensor:
+    return constants.cast(grad, x._dtype)
+
+
+RULES: dict[Any, Any] = {
+    ADD: _summed(passed_on, passed_on),
+    SUBTRACT: _summed(passed_on, lambda grad, *_: -grad),
+    MULTIPLY: from_slopes([lambda out, x, y: y, lambda out, x, y: x]),
+    DIVIDE: _summed(
+        lambda grad, out, x, y: grad / conjugate(y),
+        lambda grad, out, x, y: -grad * conjugate(out / y),
+    ),
+    FLOORMOD: _summed(passed_on, lambda grad, out, x, y: -grad * (x // y)),
+    POW: _summed(_pow_base_gradient, _pow_exponent_gradient),
+    NEGATIVE: (lambda grad, out, x: -grad,),
+    CONJUGATE: (lambda grad, out, x: conjugate(grad),),
+    ABS: (_abs_gradient,),
+    ADD_N: lambda grad, out, *terms: [grad] * len(terms),
+    CAST: (_cast_gradient,),
+    MAKEUPS[functions.relu].own: (lambda grad, out, x: kept_where(x > 0, grad),),
+    SELECT: _summed(
+        None,
+        lambda grad, out, mask, x, y: kept_where(mask, grad),
+        lambda grad, out, mask, x, y: kept_where(~mask, grad),
+    ),
+    # On a tie the gradient goes to x, as TensorFlow's does.
+    MAXIMUM: _summed(
+        lambda grad, out, x, y: kept_where(x >= y, grad),
+        lambda grad, out, x, y: kept_where(~(x >= y), grad),
+    ),
+    MINIMUM: _summed(
+        lambda grad, out, x, y: kept_where(x <= y, grad),
+        lambda grad, out, x, y: kept_where(~(x <= y), grad),
+    ),
+}

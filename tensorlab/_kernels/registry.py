@@ -1,0 +1,65 @@
+"""Which kernels each op has on each device.
+
+A *plain* kernel is the loop that a teacher would write. Its last argument is ``out``, of which it
+writes every cell. A *tuned* variant takes the same arguments, and takes over on large inputs. It may
+return a new array in place of filling ``out``.
+"""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+class Variant(NamedTuple):
+    run: Callable[..., Any]
+    loops: Sequence[Any] = ()  # The compiled functions that it chooses among.
+    library: str = ""  # Who else does some of its work, such as BLAS.
+
+
+class Registry:
+    """One device's kernels. A key is an op's id, or a family of ops that differ in a scalar function."""
+
+    def __init__(self) -> None:
+        self._plain: dict[str, Callable[[Any, np.dtype], Any]] = {}
+        self._tuned: dict[str, Callable[[Any, np.dtype], Variant]] = {}
+
+    def plain(self, *keys: str) -> Callable[[Function], Function]:
+        return _registering(self._plain, keys, lambda kernel: lambda op, dtype: kernel)
+
+    def tuned(
+        self, *keys: str, loops: Sequence[Any] = (), library: str = ""
+    ) -> Callable[[Function], Function]:
+        def maker(run: Any) -> Any:
+            return lambda op, dtype: Variant(run, loops, library)
+
+        return _registering(self._tuned, keys, maker)
+
+    def plain_maker(self, *keys: str) -> Callable[[Function], Function]:
+        """Register ``make(op, dtype)``, which gives the kernel when it is first needed."""
+        return _registering(self._plain, keys, cache)
+
+    def tuned_maker(self, *keys: str) -> Callable[[Function], Function]:
+        return _registering(self._tuned, keys, cache)
+
+    def kernel(self, op: Any, dtype: np.dtype) -> Any:
+        make = self._plain.get(op.id) or self._plain.get(op.family)
+        return make and make(op, dtype)
+
+    def variant(self, op: Any, dtype: np.dtype) -> Any:
+        make = self._tuned.get(op.id) or self._tuned.get(op.family)
+        return make and make(op, dtype)
+
+
+def _registering(table: dict[str, Any], keys: Sequence[str], maker: Any) -> Any:
+    def register(function: Function) -> Function:
+        table.update(dict.fromkeys(keys, maker(function)))
+        return function
+
+    return register
+
+
+CPU, CUDA = Registry(), Registry()

@@ -1,0 +1,157 @@
+"""What a planner sees of a device. Each op has one planner, which serves the CPU and the GPU."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any, ClassVar, NamedTuple, TypeAlias
+
+import numpy as np
+
+from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels.registry import Registry
+
+# Elements. Up to here, setting up a tuned kernel costs more than it saves.
+PLAIN_UP_TO = 256
+
+# run(*buffers) gives the result's buffer. Buffers are flat, and an input's is never changed.
+Run: TypeAlias = Callable[..., Any]
+
+
+class Layout(NamedTuple):
+    """All that is known of an array before it has values."""
+
+    shape: Sizes
+    dtype: np.dtype
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    @property
+    def ndim(self) -> int:
+        return len(self.shape)
+
+
+class ForTheHost(Exception):
+    """A planner leaves this call to the CPU. docs/gpu.md lists the cases."""
+
+
+class Target(ABC):
+    """A kind of device, as one op uses it. ``replacement`` makes the launches of a learner's kernel."""
+
+    registry: ClassVar[Registry]
+    is_gpu: ClassVar[bool]
+
+    def __init__(self, op: Any, replacement: Any = None) -> None:
+        self.op, self.replacement = op, replacement
+
+    def is_tuned(self, dtype: np.dtype, work: int) -> bool:
+        """Whether a variant takes over, for a job that touches ``work`` elements."""
+        large = work > PLAIN_UP_TO and self.replacement is None
+        return large and self.registry.variant(self.op, dtype) is not None
+
+    def kernel(self, dtype: np.dtype, work: int, **hints: Any) -> Callable[..., Any]:
+        """What to call with the plain kernel's arguments. Only a variant is given the ``hints``."""
+        if self.is_tuned(dtype, work):
+            run = self.registry.variant(self.op, dtype).run
+            return partial(run, **hints) if hints else run
+        if self.replacement is not None:
+            launch_all = self.kernel_for_parts(dtype, work)
+            return lambda *arguments: launch_all([arguments])
+        return self.launchable(self.registry.kernel(self.op, dtype))
+
+    def kernel_for_parts(self, dtype: np.dtype, work: int, **hints: Any) -> Callable[..., Any]:
+        """The same for a list of calls that fill one ``out`` together. A variant gets the list."""
+        if self.is_tuned(dtype, work):
+            return self.kernel(dtype, work, **hints)
+        plain = self.launchable(self.registry.kernel(self.op, dtype))
+        if self.replacement is not None:
+            return partial(self.replacement, plain)
+
+        def launch_all(calls: Sequence[tuple[Any, ...]]) -> None:
+            for arguments in calls:
+                plain(*arguments)
+
+        return launch_all
+
+    def launcher(
+        self,
+        out: Layout,
+        *constants: Any,
+        views: Sequence[Sizes | None] = (),
+        work: int = 0,
+        **hints: Any,
+    ) -> Run:
+        """The usual run: allocate ``out``, then ``kernel(*arguments, *constants, out)``.
+
+        ``views`` has the shape in which the kernel sees each argument, and then ``out``.
+        """
+        allocate = self.allocator(out.size, out.dtype)
+        if not out.size:
+            return lambda *arguments: allocate()
+        kernel = self.kernel(out.dtype, max(work, out.size), **hints)
+
+        def run_flat(*arguments: Any) -> Any:
+            result = allocate()
+            own = kernel(*arguments, *constants, result)
+            return result if own is None else own.ravel()
+
+        def run_viewed(*arguments: Any) -> Any:
+            result = allocate()
+            pairs = zip(arguments, views, strict=False)
+            viewed = [each if view is None else each.reshape(view) for each, view in pairs]
+            own = kernel(*viewed, *constants, result.reshape(views[-1]))
+            return result if own is None else own.ravel()
+
+        return run_viewed if views else run_flat
+
+    def plan(self, op: Any, out: Layout, *inputs: Layout, **settings: Any) -> Run:
+        """Another op's run, as a step of this one."""
+        return op.plan(type(self)(op), out, *inputs, **settings)
+
+    def scalar(self, buffer: Any) -> Any:
+        return self.to_host(buffer)[0]
+
+    @abstractmethod
+    def launchable(self, kernel: Any) -> Callable[..., None]:
+        """A plain kernel, as a function to call."""
+
+    @abstractmethod
+    def allocator(self, size: int, dtype: np.dtype) -> Callable[[], Any]:
+        """A function that gives a new buffer, which the caller must fill."""
+
+    @abstractmethod
+    def integers(self, values: Sequence[int]) -> Any:
+        """A shape or strides, as a kernel takes them."""
+
+    @abstractmethod
+    def to_host(self, array: Any) -> Array: ...
+
+    @abstractmethod
+    def from_host(self, array: Array) -> Any: ...
+
+    @abstractmethod
+    def convert(self, array: Any, dtype: np.dtype) -> Any:
+        """The array in another dtype, or itself if it has that one."""
+
+    @abstractmethod
+    def count_true(self, mask: Any) -> int: ...
+
+    @abstractmethod
+    def any_between(self, x: Any, lowest: int, highest: int) -> bool: ...
+
+    @abstractmethod
+    def any_outside(self, indices: Any, limits: Sizes) -> bool:
+        """Whether an index is negative or reaches its limit. Several limits take turns."""
+
+    @abstractmethod
+    def any_misplaced(self, indices: Any) -> bool:
+        """Whether a row of coordinates fails to come strictly after the one before it."""
+
+    @abstractmethod
+    def row_numbers(self, indices: Any, limits: Sizes, each: int, skip_bad: bool) -> Any:
+        """The row that each row of coordinates names, with ``each`` of those to a batch.
+
+        One that is out of range gives -1 with ``skip_bad``. Without, the answer is None.
+        """

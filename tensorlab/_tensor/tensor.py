@@ -1,0 +1,426 @@
+"""Tensor, its operators, and the two things that they are made of: ``apply`` and ``convert``."""
+
+import math
+import reprlib
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import wraps
+from typing import Any
+
+import numpy as np
+
+from tensorlab._core import dtypes
+from tensorlab._core.arrays import from_python, leaf_types, operands_in, to_array
+from tensorlab._core.context import HOST, Device, context
+from tensorlab._core.dtypes import BY_NUMPY, DType
+from tensorlab._core.errors import (
+    USER_ERRORS,
+    InvalidArgumentError,
+    for_the_user,
+    invalid,
+    invalid_dtype,
+    reported,
+)
+from tensorlab._core.op import NO_SETTINGS, Op, Settings, SymbolicSetting
+from tensorlab._core.operand import Operand
+from tensorlab._core.pickling import reduced, saved_parts
+from tensorlab._core.rules import broadcast_shape
+from tensorlab._core.shape import is_known
+from tensorlab._core.tensor import Composite, TensorBase
+from tensorlab._kernels import Array, Refusal
+from tensorlab._primitives.arithmetic import (
+    ABS,
+    ADD,
+    BITWISE_AND,
+    BITWISE_OR,
+    BITWISE_XOR,
+    DIVIDE,
+    EQUAL,
+    FLOORDIV,
+    FLOORMOD,
+    GREATER,
+    GREATER_EQUAL,
+    LESS,
+    LESS_EQUAL,
+    LOGICAL_NOT,
+    MULTIPLY,
+    NEGATIVE,
+    NOT_EQUAL,
+    POW,
+    SUBTRACT,
+)
+from tensorlab._primitives.constants import CAST, CONSTANT
+from tensorlab._primitives.gathering import GATHER
+from tensorlab._primitives.joining import STACK
+from tensorlab._primitives.masking import MERGE_MASKED, NONZERO, mask_misfit
+from tensorlab._primitives.matmul import MATMUL, not_matrices
+from tensorlab._primitives.plans import make_plan, out_of_memory, signature_of
+from tensorlab._primitives.slicing import SLICE
+from tensorlab._primitives.splitting import UNSTACK
+from tensorlab._primitives.views import RESHAPE, SQUEEZE
+from tensorlab._tensor.keys import key_of
+
+Method = Callable[[Any, Any], Any]
+
+
+def _operator(lenient: bool = False) -> Callable[[Method], Method]:
+    """Give a method two tensors. A plain value must take the other's dtype, unless ``lenient``."""
+
+    def mark(method: Method) -> Method:
+        @wraps(method)
+        def operator(self: Any, other: Any) -> Any:
+            try:
+                if type(self) is not Tensor or type(other) is not Tensor:
+                    if isinstance(other, Composite):
+                        return NotImplemented
+                    self, dtype = self._read(), self._dtype
+                    other = convert(other, hint=dtype) if lenient else convert_like(other, dtype)
+                return method(self, other)
+            except USER_ERRORS as error:
+                for_the_user(error, "")
+                raise
+
+        return operator
+
+    return mark
+
+
+class Operators(Operand):
+    """Python's operators, for tensors and variables."""
+
+    __slots__ = ()
+    # Makes `array + tensor` come to __radd__, instead of NumPy converting the tensor.
+    __array_priority__ = 100
+
+    @_operator(lenient=True)  # As in TensorFlow, the op itself refuses a value that does not fit.
+    def __add__(self, other: Any) -> Any:
+        return apply(ADD, (self, other), "add")
+
+    @_operator()
+    def __radd__(self, other: Any) -> Any:
+        return apply(ADD, (other, self), "add")
+
+    @_operator()
+    def __sub__(self, other: Any) -> Any:
+        return apply(SUBTRACT, (self, other), "sub")
+
+    @_operator()
+    def __rsub__(self, other: Any) -> Any:
+        return apply(SUBTRACT, (other, self), "sub")
+
+    @_operator()
+    def __mul__(self, other: Any) -> Any:
+        return apply(MULTIPLY, (self, other), "mul")
+
+    @_operator()
+    def __rmul__(self, other: Any) -> Any:
+        return apply(MULTIPLY, (other, self), "mul")
+
+    @_operator()
+    def __floordiv__(self, other: Any) -> Any:
+        return apply(FLOORDIV, (self, other))
+
+    @_operator()
+    def __rfloordiv__(self, other: Any) -> Any:
+        return apply(FLOORDIV, (other, self))
+
+    @_operator()
+    def __mod__(self, other: Any) -> Any:
+        return apply(FLOORMOD, (self, other), "mod")
+
+    @_operator()
+    def __rmod__(self, other: Any) -> Any:
+        return apply(FLOORMOD, (other, self), "mod")
+
+    @_operator()
+    def __pow__(self, other: Any) -> Any:
+        return apply(POW, (self, other), "pow")
+
+    @_operator()
+    def __rpow__(self, other: Any) -> Any:
+        return apply(POW, (other, self), "pow")
+
+    @_operator()
+    def __and__(self, other: Any) -> Any:
+        return apply(BITWISE_AND, (self, other))
+
+    @_operator()
+    def __rand__(self, other: Any) -> Any:
+        return apply(BITWISE_AND, (other, self))
+
+    @_operator()
+    def __or__(self, other: Any) -> Any:
+        return apply(BITWISE_OR, (self, other))
+
+    @_operator()
+    def __ror__(self, other: Any) -> Any:
+        return apply(BITWISE_OR, (other, self))
+
+    @_operator()
+    def __xor__(self, other: Any) -> Any:
+        return apply(BITWISE_XOR, (self, other))
+
+    @_operator()
+    def __rxor__(self, other: Any) -> Any:
+        return apply(BITWISE_XOR, (other, self))
+
+    @_operator()
+    def __lt__(self, other: Any) -> Any:
+        return apply(LESS, (self, other))
+
+    @_operator()
+    def __le__(self, other: Any) -> Any:
+        return apply(LESS_EQUAL, (self, other))
+
+    @_operator()
+    def __gt__(self, other: Any) -> Any:
+        return apply(GREATER, (self, other))
+
+    @_operator()
+    def __ge__(self, other: Any) -> Any:
+        return apply(GREATER_EQUAL, (self, other))
+
+    @_operator()
+    def __truediv__(self, other: Any) -> Any:
+        return true_divide(self, other)
+
+    @_operator()
+    def __rtruediv__(self, other: Any) -> Any:
+        return true_divide(other, self)
+
+    @_operator(lenient=True)
+    def __matmul__(self, other: Any) -> Any:
+        return matrix_product(self, other, name="matmul")
+
+    @_operator()
+    def __rmatmul__(self, other: Any) -> Any:
+        return matrix_product(other, self, name="matmul")
+
+    @reported()
+    def __eq__(self, other: object) -> Any:
+        return _compare(EQUAL, self._read(), other, when_unlike=False)
+
+    @reported()
+    def __ne__(self, other: object) -> Any:
+        return _compare(NOT_EQUAL, self._read(), other, when_unlike=True)
+
+    @reported()
+    def __neg__(self) -> "Tensor":
+        return apply(NEGATIVE, (self._read(),))
+
+    @reported()
+    def __abs__(self) -> "Tensor":
+        return apply(ABS, (self._read(),))
+
+    @reported()
+    def __invert__(self) -> "Tensor":
+        if self._dtype.is_integer:
+            return self ^ (self._dtype.max if self._dtype.is_unsigned else -1)
+        return apply(LOGICAL_NOT, (self._read(),))
+
+    @reported()
+    def __getitem__(self, index: Any) -> Any:
+        if isinstance(index, bool) or (
+            isinstance(index, Operand | np.ndarray) and getattr(index, "dtype", None) == np.bool_
+        ):
+            return masked(self._read(), convert(index), 0, "boolean_mask")
+        return apply(SLICE, (self._read(),), None, {"key": key_of(index)})
+
+
+class Tensor(Operators, TensorBase):
+    """An immutable array whose elements share one dtype. Ops make tensors; start with ``constant``.
+
+    >>> x = tl.constant([[1, 2], [3, 4]])
+    >>> print(x[:, 0] * 10)
+    tl.Tensor([10 30], shape=(2,), dtype=int32)
+    """
+
+    __module__ = "tensorlab"
+    __slots__ = ()
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        raise TypeError("Tensors are made by ops. Use tl.constant(value) to make one from values.")
+
+    def _read(self) -> "Tensor":
+        return self
+
+    @reported()
+    def __iter__(self) -> Iterator["Tensor"]:
+        if not self._shape:
+            raise TypeError("A scalar tensor has no axis to loop over. Use .numpy() for its value.")
+        if context.recorders and len(self):  # Each slice's gradient would be as large as the whole.
+            return iter(apply(UNSTACK, (self,), None, {"num": len(self), "axis": 0}))
+        return (self[i] for i in range(len(self)))
+
+    def __hash__(self) -> int:
+        raise TypeError(
+            "A tensor is unhashable, as == compares its elements. Use id(x) as the key."
+        )
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return reduced(Tensor, np.asarray(self))
+
+    def __setstate__(self, state: tuple[int, Array]) -> None:
+        (values,) = saved_parts(self, state)
+        self._become(wrap(np.array(values, order="C")))
+
+
+_new = object.__new__
+
+
+def wrap(array: Any, dtype: DType | None = None, device: Device = HOST) -> Tensor:
+    """A tensor that takes over a C-contiguous, writable array. Nobody may change it afterwards."""
+    tensor, dtype = _new(Tensor), dtype or BY_NUMPY[array.dtype]
+    tensor._data, tensor._shape, tensor._dtype, tensor._device = (
+        array.ravel(),
+        array.shape,
+        dtype,
+        device,
+    )
+    tensor._signature = signature_of(array.shape, dtype._name, device)
+    return tensor
+
+
+def apply(
+    op: Op, inputs: tuple[Any, ...], name: str | None = None, settings: Settings = NO_SETTINGS
+) -> Any:
+    """Run an op now or add it to a graph, and tell any tapes. Several results come as a tuple."""
+    state = context
+    graph = state.graph
+    for tensor in inputs:
+        if tensor._data is None:
+            graph = tensor.graph
+    if graph is None and settings:
+        graph = _graph_of(settings.values())
+    if graph is None:
+        output = run(op, inputs, settings, state.device)
+    else:
+        output = graph._add_node(op, inputs, settings, name)
+    for recorder in state.recorders:
+        recorder.record(op, inputs, settings, output)
+    return output
+
+
+def _graph_of(settings: Iterable[Any]) -> Any:
+    for value in settings:
+        if type(value) is SymbolicSetting:
+            return value.tensor.graph
+        if type(value) is tuple and (graph := _graph_of(value)) is not None:
+            return graph
+    return None
+
+
+def run(op: Op, inputs: Sequence[Tensor], settings: Settings, device: Device) -> Any:
+    """Compute one op on inputs that have values, by the plan that calls like this one have."""
+    key, buffers, plan = [op, device], [], None
+    for tensor in inputs:
+        key.append(tensor._signature)
+        buffers.append(tensor._data)
+    if settings:
+        key += settings.items()
+    try:
+        try:
+            plan = context.plans.get(tuple(key))
+        except TypeError:  # A setting that is an array cannot be looked up.
+            plan = None
+        if plan is None:
+            plan = make_plan(op, inputs, settings, device, key)
+        compute, specs, result = plan
+        data = compute(*buffers)
+    except Refusal as refusal:
+        raise invalid(f"{op.name} {refusal}") from None
+    except MemoryError as error:
+        raise out_of_memory(op.name, plan and plan.specs, device, error) from None
+    if result is not None:
+        output = _new(Tensor)
+        output._data = data
+        output._shape, output._dtype, output._device, output._signature = result
+        return output
+    if type(specs) is list:
+        pairs = zip(data, specs, strict=True)
+        return tuple([wrap(each.reshape(shape), dtype, device) for each, (shape, dtype) in pairs])
+    (_, *rest), dtype = specs  # The values decided the first size.
+    return wrap(data.reshape((data.size // math.prod(rest), *rest)), dtype, device)
+
+
+def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -> Tensor:
+    """A tensor for ``value``. It must take ``dtype``; it takes ``hint`` if that loses nothing."""
+    if type(value) is Tensor and dtype is None:
+        return value
+    if isinstance(value, Operand):
+        tensor = value._read()
+        if dtype is not None and tensor._dtype is not dtype:
+            raise ValueError(
+                f"This needs dtype {dtype.name}, and got a tensor of {tensor._dtype.name}. "
+                f"Convert it with tl.cast(x, {dtype!r})."
+            )
+        return tensor
+    if type(value) is float and dtype is None and hint is dtypes.float32 and abs(value) < 1e38:
+        return wrap(np.array(value, np.float32), hint)  # As in `x * 0.5`: common enough to hurry.
+    if isinstance(value, list | tuple):
+        leaves = leaf_types(value)
+        if any(issubclass(leaf, Operand) for leaf in leaves):
+            inner = dtype or next(operands_in(value))._dtype
+            items = tuple([convert_like(item, inner) for item in value])
+            return convert(apply(STACK, items, "packed", {"axis": 0}), dtype)
+        return wrap(from_python(value, leaves, dtype, hint))
+    return wrap(to_array(value, dtype, hint))
+
+
+def convert_like(value: Any, dtype: DType) -> Tensor:
+    """The partner of a tensor of ``dtype``. A plain value must take it; a tensor keeps its own."""
+    tensor = convert(value, hint=dtype)
+    if tensor._dtype is not dtype and not isinstance(value, Operand):
+        raise TypeError(
+            f"Cannot convert {reprlib.repr(value)} from {tensor._dtype.name} to {dtype.name}, the "
+            "dtype that it meets here, and tensors are never promoted silently.\n"
+            "Give both one dtype with tl.cast, as in tl.cast(x, tl.float32)."
+        )
+    return tensor
+
+
+def _compare(op: Op, x: Tensor, other: Any, when_unlike: bool) -> Any:
+    # A graph's tensors compare by identity, so that they can be the keys of a feed.
+    if other is None or isinstance(other, Composite) or x._data is None:
+        return (x is other) != when_unlike
+    y = convert_like(other, x._dtype)
+    try:
+        broadcast_shape(op.name, x._shape, y._shape)
+    except InvalidArgumentError:
+        return apply(CONSTANT, (), None, {"value": np.array(when_unlike)})
+    return apply(op, (x, y))
+
+
+def true_divide(x: Any, y: Any, name: str | None = None) -> Tensor:
+    if x._dtype is not y._dtype:
+        raise TypeError(
+            f"divide got {x._dtype.name} and {y._dtype.name}, and tensors are never promoted "
+            "silently.\nGive both one dtype with tl.cast, as in tl.cast(x, tl.float32)."
+        )
+    if x._dtype._kind in "iu":
+        exact = {"to": dtypes.float32 if x._dtype.size <= 2 else dtypes.float64}
+        x, y = apply(CAST, (x,), None, exact), apply(CAST, (y,), None, exact)
+    return apply(DIVIDE, (x, y), name)
+
+
+def matrix_product(
+    a: Any, b: Any, transpose_a: bool = False, transpose_b: bool = False, name: str | None = None
+) -> Tensor:
+    if fault := not_matrices(a, b):
+        raise ValueError(fault)
+    if a._dtype is b._dtype and a._dtype._name in ("int8", "uint8"):
+        raise invalid_dtype(
+            f"matmul would overflow {a._dtype.name} at once. Pass output_type=tl.int32."
+        )
+    return apply(MATMUL, (a, b), name, {"transpose_a": transpose_a, "transpose_b": transpose_b})
+
+
+def masked(x: Tensor, mask: Tensor, axis: int, name: str | None) -> Tensor:
+    if mask.ndim == 0:
+        raise ValueError("boolean_mask's mask cannot be scalar. Give one truth value for each row.")
+    if misfit := mask_misfit(x._shape, mask._shape, axis):
+        raise ValueError(misfit)
+    if mask.ndim != 1 or not is_known(x._shape) or not is_known(mask._shape):
+        x = apply(MERGE_MASKED, (x, mask), None, {"axis": axis})
+    found = apply(NONZERO, (apply(RESHAPE, (mask,), None, {"sizes": (-1,)}),))
+    picks = apply(SQUEEZE, (found,), None, {"axes": (1,)})
+    return apply(GATHER, (x, picks), name, {"axis": axis, "batch_dims": 0})

@@ -1,0 +1,327 @@
+"""Today's ops under TensorFlow 1's signatures. Each only rearranges its arguments."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import tensorlab as tl
+from tensorlab._core import dtypes
+from tensorlab._core.op import MAKEUPS, applies
+from tensorlab._kernels.cache import named
+from tensorlab._primitives.constants import CAST
+from tensorlab._tensor.tensor import Tensor
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+
+
+def adapts(today: Callable[..., Any]) -> Callable[[Function], Function]:
+    """Mark a function as an old signature of ``today``, whose documentation it shares."""
+
+    def mark(function: Any) -> Any:
+        function.__doc__ = today.__doc__
+        own, others = MAKEUPS[today]
+        return applies(own, *others)(function)
+
+    return mark
+
+
+def either(op: str, **spellings: Any) -> Any:
+    """The value of an argument that has had two names."""
+    given = [name for name, value in spellings.items() if value is not None]
+    if len(given) > 1:
+        raise ValueError(f"{op} got both {given[0]} and {given[1]}, which mean the same. Give one.")
+    return spellings[given[0]] if given else None
+
+
+class _AnyVariable(type):
+    def __instancecheck__(cls, instance: object) -> bool:
+        if cls is Variable:  # It differs from tl.Variable only in how it is called.
+            return isinstance(instance, tl.Variable)
+        return super().__instancecheck__(instance)
+
+
+class Variable(tl.Variable, metaclass=_AnyVariable):
+    __doc__ = tl.Variable.__doc__
+    __module__ = "tensorlab.compat.v1"
+
+    def __init__(
+        self,
+        initial_value: Any = None,
+        trainable: bool | None = None,
+        collections: None = None,
+        validate_shape: bool = True,
+        caching_device: Any = None,
+        name: str | None = None,
+        variable_def: None = None,
+        dtype: Any = None,
+        expected_shape: Any = None,
+        import_scope: None = None,
+        constraint: Any = None,
+        use_resource: bool | None = None,
+        synchronization: None = None,
+        aggregation: None = None,
+        shape: Any = None,
+    ) -> None:
+        if collections is not None:
+            raise ValueError(
+                "Variable's collections= belongs to TensorFlow's graph collections, which "
+                "tensorlab lacks. Leave it out; trainable=False keeps it from optimisers."
+            )
+        super().__init__(
+            initial_value,
+            trainable,
+            validate_shape,
+            caching_device,
+            name,
+            variable_def,
+            dtype,
+            import_scope,
+            constraint,
+            synchronization,
+            aggregation,
+            shape,
+        )
+
+
+class name_scope(tl.name_scope):
+    __doc__ = tl.name_scope.__doc__
+    __module__ = "tensorlab.compat.v1"
+
+    def __init__(
+        self, name: str | None, default_name: str | None = None, values: Any = None
+    ) -> None:
+        super().__init__((default_name or "") if name is None else name)
+
+
+@adapts(tl.convert_to_tensor)
+def convert_to_tensor(
+    value: Any,
+    dtype: Any = None,
+    name: str | None = None,
+    preferred_dtype: Any = None,
+    dtype_hint: Any = None,
+) -> Tensor:
+    hint = either("convert_to_tensor", dtype_hint=dtype_hint, preferred_dtype=preferred_dtype)
+    return tl.convert_to_tensor(value, dtype, hint, name)
+
+
+@adapts(tl.zeros_like)
+def zeros_like(
+    tensor: Any, dtype: Any = None, name: str | None = None, optimize: bool = True
+) -> Tensor:
+    return tl.zeros_like(tensor, dtype, name)
+
+
+@adapts(tl.ones_like)
+def ones_like(
+    tensor: Any, dtype: Any = None, name: str | None = None, optimize: bool = True
+) -> Tensor:
+    return tl.ones_like(tensor, dtype, name)
+
+
+@adapts(tl.shape)
+def shape(input: Any, name: str | None = None, out_type: Any = None) -> Tensor:
+    return tl.shape(input, out_type, name)
+
+
+@adapts(tl.size)
+def size(input: Any, name: str | None = None, out_type: Any = None) -> Tensor:
+    return tl.size(input, out_type, name)
+
+
+@adapts(tl.expand_dims)
+def expand_dims(input: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:
+    axis = either("expand_dims", axis=axis, dim=dim)
+    if axis is None:
+        raise ValueError("expand_dims needs an axis, as in expand_dims(x, 0).")
+    return tl.expand_dims(input, axis, name)
+
+
+@adapts(tl.squeeze)
+def squeeze(
+    input: Any, axis: Any = None, name: str | None = None, squeeze_dims: Any = None
+) -> Tensor:
+    return tl.squeeze(input, either("squeeze", axis=axis, squeeze_dims=squeeze_dims), name)
+
+
+@adapts(tl.transpose)
+def transpose(
+    a: Any, perm: Any = None, name: str | None = "transpose", conjugate: bool = False
+) -> Tensor:
+    return tl.transpose(a, perm, conjugate, name)
+
+
+@adapts(tl.pad)
+def pad(
+    tensor: Any,
+    paddings: Any,
+    mode: str = "CONSTANT",
+    name: str | None = None,
+    constant_values: Any = 0,
+) -> Tensor:
+    return tl.pad(tensor, paddings, mode, constant_values, name)
+
+
+@adapts(tl.gather)
+def gather(
+    params: Any,
+    indices: Any,
+    validate_indices: bool | None = None,
+    name: str | None = None,
+    axis: Any = None,
+    batch_dims: int = 0,
+) -> Tensor:
+    return tl.gather(params, indices, validate_indices, axis, batch_dims, name)
+
+
+@adapts(tl.gather_nd)
+def gather_nd(
+    params: Any,
+    indices: Any,
+    name: str | None = None,
+    batch_dims: int = 0,
+    bad_indices_policy: str = "",
+) -> Tensor:
+    return tl.gather_nd(params, indices, batch_dims, name, bad_indices_policy)
+
+
+@adapts(tl.boolean_mask)
+def boolean_mask(
+    tensor: Any, mask: Any, name: str | None = "boolean_mask", axis: Any = None
+) -> Tensor:
+    return tl.boolean_mask(tensor, mask, axis, name)
+
+
+def _reduction(today: Any) -> Callable[..., Tensor]:
+    def reduce(
+        input_tensor: Any,
+        axis: Any = None,
+        keepdims: bool | None = None,
+        name: str | None = None,
+        reduction_indices: Any = None,
+        keep_dims: bool | None = None,
+    ) -> Tensor:
+        axis = either(today.__name__, axis=axis, reduction_indices=reduction_indices)
+        keep = either(today.__name__, keepdims=keepdims, keep_dims=keep_dims)
+        return today(input_tensor, axis, bool(keep), name)
+
+    return adapts(today)(named(today.__name__)(reduce))
+
+
+reduce_sum, reduce_mean = _reduction(tl.reduce_sum), _reduction(tl.reduce_mean)
+reduce_max, reduce_min = _reduction(tl.reduce_max), _reduction(tl.reduce_min)
+reduce_any, reduce_all = _reduction(tl.reduce_any), _reduction(tl.reduce_all)
+reduce_prod = _reduction(tl.reduce_prod)
+
+
+def _search(today: Any) -> Callable[..., Tensor]:
+    def find(
+        input: Any,
+        axis: Any = None,
+        name: str | None = None,
+        dimension: Any = None,
+        output_type: Any = dtypes.int64,
+    ) -> Tensor:
+        return today(
+            input, either(today.__name__, axis=axis, dimension=dimension), output_type, name
+        )
+
+    return adapts(today)(named(today.__name__)(find))
+
+
+argmax, argmin = _search(tl.argmax), _search(tl.argmin)
+
+
+def _conversion(function: str, node: str, dtype: dtypes.DType) -> Callable[..., Tensor]:
+    def to_dtype(x: Any, name: str | None = node) -> Tensor:
+        return tl.cast(x, dtype, name)
+
+    to_dtype.__doc__ = f"""``tl.cast(x, {dtype!r})``.
+
+    >>> import tensorlab.compat.v1 as tf
+    >>> tf.{function}([True]).dtype
+    {dtype!r}
+    """
+    return applies(CAST)(named(function)(to_dtype))
+
+
+to_float = _conversion("to_float", "ToFloat", dtypes.float32)
+to_double = _conversion("to_double", "ToDouble", dtypes.float64)
+to_int32 = _conversion("to_int32", "ToInt32", dtypes.int32)
+to_int64 = _conversion("to_int64", "ToInt64", dtypes.int64)
+
+
+@adapts(tl.nn.softmax)
+def softmax(logits: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:
+    return tl.nn.softmax(logits, either("softmax", axis=axis, dim=dim), name)
+
+
+@adapts(tl.nn.log_softmax)
+def log_softmax(logits: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:
+    return tl.nn.log_softmax(logits, either("log_softmax", axis=axis, dim=dim), name)
+
+
+@adapts(tl.nn.embedding_lookup)
+def embedding_lookup(
+    params: Any,
+    ids: Any,
+    partition_strategy: str = "mod",
+    name: str | None = None,
+    validate_indices: bool = True,
+    max_norm: Any = None,
+) -> Tensor:
+    if isinstance(params, list | tuple) and len(params) > 1 and partition_strategy != "div":
+        raise ValueError(
+            f"embedding_lookup takes a list as the shards of a table, and partition_strategy="
+            f"{partition_strategy!r} belongs to sharding that tensorlab lacks. Pass one tensor."
+        )
+    return tl.nn.embedding_lookup(params, ids, max_norm, name)
+
+
+@adapts(tl.nn.sparse_softmax_cross_entropy_with_logits)
+def sparse_softmax_cross_entropy_with_logits(
+    labels: Any = None, logits: Any = None, name: str | None = None
+) -> Tensor:
+    if labels is None or logits is None:
+        raise ValueError("Both labels= and logits= must be given.")
+    return tl.nn.sparse_softmax_cross_entropy_with_logits(labels, logits, name)
+
+
+@adapts(tl.sparse.add)
+def sparse_add(a: Any, b: Any, threshold: Any = None, thresh: Any = None) -> Any:
+    threshold = either("sparse_add", threshold=threshold, thresh=thresh)
+    return tl.sparse.add(a, b, 0 if threshold is None else threshold)
+
+
+@adapts(tl.sparse.concat)
+def sparse_concat(
+    axis: Any,
+    sp_inputs: Any,
+    name: str | None = None,
+    expand_nonconcat_dim: bool = False,
+    concat_dim: Any = None,
+    expand_nonconcat_dims: bool | None = None,
+) -> Any:
+    axis = either("sparse_concat", axis=axis, concat_dim=concat_dim)
+    return tl.sparse.concat(
+        axis, sp_inputs, bool(expand_nonconcat_dim or expand_nonconcat_dims), name
+    )
+
+
+def _sparse_reduction(today: Any) -> Callable[..., Tensor]:
+    op = f"sparse_{today.__name__}"
+
+    def reduce(
+        sp_input: Any,
+        axis: Any = None,
+        keepdims: bool | None = None,
+        reduction_axes: Any = None,
+        keep_dims: bool | None = None,
+    ) -> Tensor:
+        axis = either(op, axis=axis, reduction_axes=reduction_axes)
+        return today(sp_input, axis, either(op, keepdims=keepdims, keep_dims=keep_dims))
+
+    return adapts(today)(named(op)(reduce))
+
+
+sparse_reduce_sum = _sparse_reduction(tl.sparse.reduce_sum)
+sparse_reduce_max = _sparse_reduction(tl.sparse.reduce_max)
