@@ -18,6 +18,11 @@ from tensorlab._learn.pictures.display import Display
 _WIDGET_VIEW = "application/vnd.jupyter.widget-view+json"
 # That output is where JupyterLab says "model not found", which tells a learner nothing.
 _HIDE_LOST_WIDGET = ".jp-OutputArea-child:has(+* .tl-caption):not(:has(.tl-controls)){display:none}"
+# A restart marks the widgets. A shutdown shows only in JupyterLab's toolbar.
+_NO_KERNEL = (
+    ".jupyter-widgets-disconnected,"
+    ".jp-NotebookPanel:has(.jp-Notebook-ExecutionIndicator[data-status=unknown]) *"
+)
 _STOPPED = (
     "The kernel has stopped. Run this cell again, after those above it, to move the controls."
 )
@@ -105,9 +110,11 @@ def _status(identity: str, saved_count: int) -> str:
     hidden = [
         f"{output_of(f'.{identity}')}+div",
         *(output_of(f".{identity}.tl-moved") + "+div" * (2 + n) for n in range(saved_count)),
-        f".{identity}:not(.jupyter-widgets-disconnected) .tl-stopped",
+        f".{identity}:not({_NO_KERNEL}) .tl-stopped",
+        f".{identity}::before,.{identity} .jupyter-widgets-disconnected::before",  # Broken links.
     ]
-    style = f"<style>{','.join(hidden)}{{display:none!important}}</style>"
+    dimmed = f".{identity}:is({_NO_KERNEL}) .tl-controls{{opacity:.4}}"
+    style = f"<style>{','.join(hidden)}{{display:none!important}}{dimmed}</style>"
     return f'{style}<b class="tl-stopped">{_STOPPED}</b>'
 
 

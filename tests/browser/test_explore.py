@@ -15,6 +15,7 @@ learn.explore(lambda word: word.upper(), word=["cat", "dog"])
 print("below")
 """
 PANEL = "window.jupyterapp.shell.currentWidget"
+STOPPED = "The kernel has stopped. Run this cell again, after those above it, to move the controls."
 RUN_IT = "Run this cell in JupyterLab to move them."
 
 
@@ -58,10 +59,7 @@ def test_controls_work_after_a_reload_and_keep_their_picture_after_a_restart(pag
     shows(page, "above", "square 16", "cube 64", "between", "DOG", "below")
 
     page.evaluate(f"() => {PANEL}.sessionContext.restartKernel()")
-    stopped = (
-        "The kernel has stopped. Run this cell again, after those above it, to move the controls."
-    )
-    shows(page, "above", stopped, "square 16", "cube 64", "between", stopped, "DOG", "below")
+    shows(page, "above", STOPPED, "square 16", "cube 64", "between", STOPPED, "DOG", "below")
 
     command(page, "notebook:run-all-cells")
     shows(page, "above", "square 4", "cube 8", "between", "CAT", "below")
@@ -69,6 +67,7 @@ def test_controls_work_after_a_reload_and_keep_their_picture_after_a_restart(pag
 
 def test_a_saved_notebook_shows_its_last_picture_and_says_to_run_the_cell(page):
     page.evaluate(f"() => {PANEL}.sessionContext.shutdown()")
+    shows(page, "above", STOPPED, "square 9", "cube 27", "between", STOPPED, "CAT", "below")
     page.reload()
     # JupyterLab has given up on both widgets, in words that must stay out of sight.
     expect(page.get_by_text("model not found")).to_have_count(2)
