@@ -135,8 +135,6 @@ def nonzero(x: Any) -> Any:
 
 
 convert_each, real_each, nonzero_each = map(each_kernel, (unchanged, real_part, nonzero))
-
-
 from_half_each, to_half_each = each_kernel(from_half), each_kernel(to_half)
 
 

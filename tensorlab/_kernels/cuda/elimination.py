@@ -88,10 +88,8 @@ def _solver(room: int) -> Any:
     @named(f"solve_up_to_{room}")
     def solve_each(a: Array, b: Array, like: Array, singular: Array, out: Array) -> None:
         """Eliminate once for all the columns, in the dtype of ``like``."""
-        work, column = (
-            cuda.local.array((room, room), like.dtype),
-            cuda.local.array(room, like.dtype),
-        )
+        work = cuda.local.array((room, room), like.dtype)
+        column = cuda.local.array(room, like.dtype)
         order, size = cuda.local.array(room, np.int32), a.shape[1]
         for n in range(cuda.grid(1), a.shape[0], cuda.gridsize(1)):
             for i in range(size):

@@ -1,9 +1,9 @@
 """Finding where a mask is true."""
 
+import numpy as np
 from numba import cuda
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.cuda.constants import as_dtype
 from tensorlab._kernels.cuda.memory import DeviceArray, empty
 from tensorlab._kernels.cuda.runtime import launch
 from tensorlab._kernels.cuda.scans import scan
@@ -36,10 +36,8 @@ def list_true(counts: Array, out: Array) -> None:
 
 @CUDA.tuned("nonzero", loops=[list_true])
 def nonzero_by_scan(mask: DeviceArray, shape: Sizes, out: DeviceArray) -> None:
-    flags, offsets = (
-        as_dtype(mask, out.dtype).reshape(1, mask.size, 1),
-        empty(out.shape[:1], out.dtype),
-    )
+    flags = mask.view(np.int8).reshape(1, mask.size, 1)
     counts = scan(flags, 0, False, False, empty(flags.shape, out.dtype))
+    offsets = empty(out.shape[:1], out.dtype)
     launch(list_true, mask.size, counts.ravel(), offsets)
     launch(reshape_indices, offsets.size, offsets, shape, out)

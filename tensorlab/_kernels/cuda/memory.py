@@ -210,12 +210,15 @@ class DeviceArray:
 
 
 def empty(shape: Sizes, dtype: Any) -> DeviceArray:
-    """An array that the caller must fill completely."""
+    """An array that the caller must fill completely.
+
+    It takes memory when a kernel first gets it, so an ``out`` that a variant passes over costs none.
+    """
     dtype = np.dtype(dtype)
     size = math.prod(shape) * dtype.itemsize
     if size >= 2**62:
         raise MemoryError(f"shape {shape} of {dtype} takes {size:,} bytes")
-    return DeviceArray(_Store(size), shape, dtype).settled()
+    return DeviceArray(_Store(size), shape, dtype)
 
 
 def from_host(values: Array) -> DeviceArray:

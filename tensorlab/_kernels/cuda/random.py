@@ -1,6 +1,5 @@
 """Random numbers. A thread works out the counters for its own elements, so none waits for another."""
 
-from functools import partial
 from typing import Any
 
 import numpy as np
@@ -158,16 +157,49 @@ def _integers(bits: int, four_words: Scalar) -> Any:
     return fours
 
 
-@CUDA.tuned_maker("uniform", "uniform_integers", "normal")
+def _truncated(bits: int, normal_pair: Scalar) -> Any:
+    group = 128 // bits  # The elements that share a run of counters.
+
+    @register_jitable
+    @named("candidates_32")
+    def four_draws(first: Start, skip: int) -> Any:
+        a, b, c, d = four_short(first, skip)
+        return normal_pair(a, b) + normal_pair(c, d)
+
+    @register_jitable
+    @named("candidates_64")
+    def two_draws(first: Start, skip: int) -> Any:
+        a, b = long_words(first, skip)
+        return normal_pair(a, b)
+
+    candidates = four_draws if bits == 32 else two_draws
+
+    @cuda.jit
+    @named(f"truncated_normal_groups_{bits}")
+    def groups(first: Start, scale: Any, shift: Any, out: Array) -> None:
+        """As the plain kernel, but Philox runs once for each counter, and not for each word."""
+        for start in range(group * cuda.grid(1), out.size, group * cuda.gridsize(1)):
+            at, end, skip = start, min(start + group, out.size), start * COUNTERS_PER_TRUNCATED_DRAW
+            while at < end:
+                for draw in candidates(first, skip):
+                    if at < end and abs(draw) < CUT_OFF:
+                        out[at] = multiply_add(draw, scale, shift)
+                        at += 1
+                skip += 1
+
+    return groups
+
+
+@CUDA.tuned_maker("uniform", "uniform_integers", "normal", "truncated_normal")
 def _in_fours(op: Any, dtype: np.dtype) -> Variant:
-    bits, _, fraction, normal_pair, _ = WIDTHS[dtype.itemsize]
+    bits, _, fraction, normal_pair, judged_pair = WIDTHS[dtype.itemsize]
     four_words = four_short if bits == 32 else four_long
-    makers: dict[str, Any] = {
-        "uniform": partial(_uniform, fraction=fraction),
-        "uniform_integers": _integers,
-        "normal": partial(_normal, normal_pair=normal_pair),
-    }
-    kernel = makers[op.id](bits, four_words)
+    kernel = {
+        "uniform": lambda: _uniform(bits, four_words, fraction),
+        "uniform_integers": lambda: _integers(bits, four_words),
+        "normal": lambda: _normal(bits, four_words, normal_pair),
+        "truncated_normal": lambda: _truncated(bits, judged_pair),
+    }[op.id]()
 
     def run(key: Any, lane: Any, counter: Any, *others: Any) -> None:
         launch_fours(kernel, others[-1].size, Start(key, lane, counter), *others)

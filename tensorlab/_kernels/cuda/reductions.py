@@ -121,15 +121,8 @@ def reduced(combine: Scalar, x: DeviceArray, initial: Any) -> DeviceArray:
     else:
         parts = parts_of(outer, count, inner)
         out = empty((outer, parts, inner), initial.dtype)
-        launch(
-            _columns(combine),
-            out.size,
-            x.ravel(),
-            count * inner,
-            parts * inner,
-            initial,
-            out.ravel(),
-        )
+        slab, stride = count * inner, parts * inner
+        launch(_columns(combine), out.size, x.ravel(), slab, stride, initial, out.ravel())
     return out if parts == 1 else reduced(combine, out, initial)
 
 

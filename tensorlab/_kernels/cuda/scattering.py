@@ -25,8 +25,6 @@ from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.storage import words
 
 INDEX = np.dtype(np.int64)
-
-
 ADD, KEEP_LARGER, KEEP_SMALLER = range(3)
 
 

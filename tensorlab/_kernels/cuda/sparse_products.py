@@ -19,8 +19,6 @@ from tensorlab._kernels.folding import wide, wide_zero
 from tensorlab._kernels.registry import CUDA
 
 TEAM = min(8, THREADS // 2)  # Threads to a row: their eight values are one 32-byte read.
-
-
 TEAMS = THREADS // TEAM
 
 
@@ -112,16 +110,31 @@ def product(*arrays: DeviceArray, transposed: bool) -> DeviceArray:
     if transposed:
         out = zeros(shape, wide(dtype))
         parts = out.view(np.float64 if dtype.kind == "c" else out.dtype)
-        launch(
-            transpose_times_matrix,
-            dense.size,
-            *matrix,
-            dense,
-            parts.reshape(out.size, parts.size // out.size),
-        )
+        parts = parts.reshape(out.size, parts.size // out.size)
+        launch(transpose_times_matrix, dense.size, *matrix, dense, parts)
     elif shape[1] == 1:
         out = empty(shape, wide(dtype))
         launch_blocks(times_column, -(-out.size // TEAMS), *matrix, dense.ravel(), out.ravel())
     else:
         launch(times_matrix, out.size, *matrix, dense, wide_zero(dtype), out)
     return as_dtype(out, dtype)
+
+
+@cuda.jit
+def dot_entries(
+    pointers: Array, columns: Array, left: Array, right: Array, zero: Any, out: Array
+) -> None:
+    """A thread to an entry, so that a long row holds nobody up. It finds its row by bisection."""
+    for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        row, beyond, total = 0, left.shape[0], zero
+        while row + 1 < beyond:
+            middle = (row + beyond) >> 1
+            row, beyond = (middle, beyond) if pointers[middle] <= i else (row, middle)
+        for j in range(left.shape[1]):
+            total += left[row, j] * right[columns[i], j]
+        out[i] = out.dtype.type(total)
+
+
+@CUDA.tuned("sampled_product", loops=[dot_entries])
+def sample_by_entry(*arguments: Any) -> None:
+    launch(dot_entries, arguments[-1].size, *arguments)
