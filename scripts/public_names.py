@@ -11,6 +11,7 @@ import numpy as np
 import tensorlab as tl
 from tensorlab import learn, text
 from tensorlab._cli.main import _parser
+from tensorlab._core.tensor import TensorBase
 from tensorlab.compat import v1
 
 RECORD = Path(__file__).parents[1] / "tests" / "public_names.txt"
@@ -118,6 +119,7 @@ def _samples():
 def _attributes(call, value, seen):
     """Those that the object's published classes do not already record."""
     owners = [kind for kind in type(value).__mro__ if _is_ours(kind) and kind not in seen]
+    owners = [kind for kind in owners if kind is not TensorBase]  # Its members are Tensor's.
     names = {name for holder in (value, *owners) for name in getattr(holder, "__dict__", ())}
     for name in sorted(name for name in names if name[0] != "_"):
         found = getattr(type(value), name, None)

@@ -19,13 +19,17 @@ from numba.core.registry import cpu_target
 
 from tensorlab._cli import installation
 
+_KERNEL_FILES = ("_kernels/**/*.py", "_primitives/**/*.py", "_ops/functions.py")
+
 
 def _stamp(chapter: Path) -> tuple[Path, bytes] | None:
     """Where a chapter's stamp goes, and a digest of all that would make its kernels stale."""
     folder = installation.cache_folder()
     if folder is None:
         return None
-    sources = sorted(installation.PACKAGE.glob("_kernels/**/*.py"))
+    sources = sorted(
+        path for pattern in _KERNEL_FILES for path in installation.PACKAGE.glob(pattern)
+    )
     state = (
         sys.version,
         numba.__version__,

@@ -16,6 +16,7 @@ NOTEBOOKS_EXTRA = {
     "matplotlib": "matplotlib>=3.9",
     "scipy": "scipy>=1.13",
     "tqdm": "tqdm>=4.66",
+    "psutil": "psutil>=5.7",
     "jupyterlab_language_pack_zh_CN": "jupyterlab-language-pack-zh-CN==4.5.post3",
 }
 NUMBA = "numba>=0.61,<0.69"

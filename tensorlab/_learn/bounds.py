@@ -1,8 +1,10 @@
 """Calling a learner's kernel so that a stray index is an error with their line, and not a crash."""
 
+import threading
 import traceback
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from functools import lru_cache, partial
 from types import FunctionType, ModuleType
 from typing import Any
 
@@ -14,50 +16,58 @@ from tensorlab._kernels.interrupts import Override
 from tensorlab._learn.pasting import python_of
 
 _LIBRARIES = ("numba", "numpy", "tensorlab")
+_SWAPPING = threading.RLock()  # A module's names are the same for every thread.
+Place = tuple[Any, str, Any]  # An owner, the name of its attribute, and the function there.
 
 
 class BoundsChecked:
     """A kernel, and the ``@njit`` functions that it names, compiled again with bounds checks."""
 
     def __init__(self, kernel: Callable[..., Any]) -> None:
-        self._kernel, self._copies = kernel, dict[Any, Any]()
+        self._kernel = kernel
 
     def __call__(self, *arguments: Any) -> Any:
-        try:
-            return self._call(self._checked, arguments)
-        except IndexError as error:
-            fault = error
-        if self._copies:  # Compiled code does not say where, but the same call in Python does.
+        with _SWAPPING:
+            places = list(_compiled_names(self._kernel, False, set()))
+            checked = partial(_checked, helpers=frozenset(place[-1] for place in places))
             try:
-                with np.errstate(all="ignore"):
-                    self._call(python_of, arguments)
+                return self._call(places, checked, arguments)
             except IndexError as error:
                 fault = error
+            # Compiled code does not say where, but the same call in Python does.
+            if places or is_jitted(self._kernel):
+                try:
+                    with np.errstate(all="ignore"):
+                        self._call(places, python_of, arguments)
+                except IndexError as error:
+                    fault = error
+                except Exception:
+                    pass  # Python may refuse what compiled code allows. The first error stands.
         frames = [
             each for each in traceback.extract_tb(fault.__traceback__) if each.filename != __file__
         ]
         where = (
             f" in {frames[-1].name}, line {frames[-1].lineno}:\n    {frames[-1].line}\n"
             if frames
-            else ". "
+            else ": "
         )
-        raise IndexError(f"Your kernel went out of bounds{where}Its {fault}.") from None
+        message = f"Your kernel went out of bounds{where}{fault}."
+        raise IndexError(message).with_traceback(fault.__traceback__) from None
 
-    def _checked(self, function: Any) -> Any:
-        if function not in self._copies:
-            given = getattr(function, "targetoptions", {})
-            options = {
-                key: given[key] for key in ("error_model", "fastmath", "nogil") if key in given
-            }
-            self._copies[function] = njit(boundscheck=True, **options)(python_of(function))
-        return self._copies[function]
-
-    def _call(self, form: Callable[[Any], Any], arguments: tuple[Any, ...]) -> Any:
+    def _call(self, places: list[Place], form: Callable[[Any], Any], arguments: Any) -> Any:
         """Call the kernel, while each compiled function's name stands for its ``form``."""
         with ExitStack() as swaps:
-            for owner, name, function in list(_compiled_names(self._kernel, False, set())):
+            for owner, name, function in places:
                 swaps.enter_context(Override(owner, name, form(function)))
             return (form(self._kernel) if is_jitted(self._kernel) else self._kernel)(*arguments)
+
+
+@lru_cache(maxsize=256)
+def _checked(function: Any, helpers: frozenset[Any]) -> Any:
+    """Compiling freezes the ``helpers``, so editing one of them must give a new copy."""
+    given = getattr(function, "targetoptions", {})
+    options = {key: given[key] for key in ("error_model", "fastmath", "nogil") if key in given}
+    return njit(boundscheck=True, **options)(python_of(function))
 
 
 class _Globals:
@@ -72,9 +82,7 @@ def _is_library(thing: Any) -> bool:
     return (home or "").partition(".")[0] in _LIBRARIES
 
 
-def _compiled_names(
-    function: Any, compiled: bool, seen: set[Any]
-) -> Iterator[tuple[Any, str, Any]]:
+def _compiled_names(function: Any, compiled: bool, seen: set[Any]) -> Iterator[Place]:
     """Where the compiled functions that this one can reach are bound, and what they are."""
     compiled, function = compiled or is_jitted(function), getattr(function, "py_func", function)
     if not isinstance(function, FunctionType) or function in seen:

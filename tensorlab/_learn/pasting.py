@@ -1,6 +1,7 @@
 """A function's source with all that it names, as text that runs when it is pasted into a cell."""
 
 import ast
+import builtins
 import inspect
 import re
 import sys
@@ -12,6 +13,7 @@ import numpy as np
 
 # A function under any other decorator, or none, may compile to something other than its Python.
 _COMPILED_AS_WRITTEN = {"register_jitable", "inlined", "step", "elementwise"}
+_BUILTINS = frozenset(vars(builtins))
 _KEPT_OPTIONS = {"nogil": None, "error_model": None, "fastmath": None, "inline": "never"}
 
 
@@ -62,7 +64,9 @@ class _Listing:
         self._functions: dict[str, str] = {}
 
     def of(self, function: Any) -> str:
-        self._add(function, python_of(function).__name__, 0)
+        name = python_of(function).__name__
+        # Pasting a kernel must not take `abs` or `slice` away from the notebook.
+        self._add(function, name + "_kernel" * bool(self._device and name in _BUILTINS), 0)
         imports = [
             f"from {m} import {', '.join(sorted(names))}"
             for m, names in sorted(self._imports.items())
@@ -107,7 +111,7 @@ class _Listing:
         for used in _free_names(tree, python):
             value = cells[used].cell_contents if used in cells else python.__globals__[used]
             if used in cells and isinstance(value, FunctionType):  # Call it by its own name.
-                own = "scalar_" * (value.__name__ == name) + value.__name__
+                own = "scalar_" * (value.__name__ in {name, *_BUILTINS}) + value.__name__
                 body = re.sub(rf"\b{used}(?=\(|``)", own, body)
                 self._bind(own, value, value.__module__, value.__name__, level)
             else:
@@ -125,11 +129,7 @@ class _Listing:
             self._import("numba", name)
         elif isinstance(value, ModuleType) and "." not in value.__name__:
             self._modules.add(f"import {value.__name__}" + f" as {name}" * (name != value.__name__))
-        elif (
-            self._device
-            and (literal := _literal(value))
-            and (level < self._depth or not importable)
-        ):
+        elif (literal := _literal(value)) and (level < self._depth or not importable):
             self._constants[name] = literal
             self._modules |= {"import numpy as np"} if "np." in literal else set()
         elif not importable or (level < self._depth and _is_written_out(value)):
@@ -151,5 +151,6 @@ def _free_names(tree: Any, function: Any) -> list[str]:
     names = [node for node in nodes if isinstance(node, ast.Name)]
     local = {node.id for node in names if isinstance(node.ctx, ast.Store)}
     local |= {node.arg for node in nodes if isinstance(node, ast.arg)}
+    local -= {name for node in nodes if isinstance(node, ast.Global) for name in node.names}
     outer = {*function.__globals__, *function.__code__.co_freevars}
     return list(dict.fromkeys(node.id for node in names if node.id in outer - local))

@@ -24,9 +24,13 @@ def picks(step: Step, at: int) -> Array | None:
     elif step.op.kind is Kind.ELEMENTWISE:
         shape = step.outputs[0]._host().shape
         return np.broadcast_to(np.arange(x.size).reshape(x.shape), shape).ravel()
-    elif (again := _rerun(step, arrays)) and len(again) == 1 and again[0] is x:
+    elif (again := _rerun(step, arrays)) and len(again) == 1 and _is_same(again[0], x):
         return np.arange(x.size)  # A check, which hands its input on.
     return None
+
+
+def _is_same(a: Array, b: Array) -> bool:
+    return a.shape == b.shape and np.may_share_memory(a, b)
 
 
 def probe(step: Step, at: int) -> Array:

@@ -1,12 +1,14 @@
 """``use_kernel``: running a learner's function in the place of an op's own kernels."""
 
 import inspect
+import sys
 import traceback
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import takewhile
+from types import FrameType, TracebackType
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ import numpy as np
 from tensorlab._core.context import context
 from tensorlab._core.op import Op
 from tensorlab._kernels import Array
-from tensorlab._kernels.interrupts import Override, scoped
+from tensorlab._kernels.interrupts import Scope
 from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.storage import SINGLE
 from tensorlab._learn.bounds import BoundsChecked
@@ -39,17 +41,46 @@ def use_kernel(op: Any, kernel: Callable[..., Any]) -> AbstractContextManager[No
     """
     primitive = _replaceable(op)
     _check_signature(primitive, kernel)
-    return _replacing(primitive.id, partial(_launch, primitive, BoundsChecked(kernel)))
+    return _Replacing(primitive.id, partial(_launch, primitive, BoundsChecked(kernel)))
 
 
-@scoped
-def _replacing(id: str, launch: Callable[..., None]) -> Iterator[None]:
-    # The shared plans hold the library's kernels, so the block starts a table of its own.
-    with (
-        Override(context, "kernels", {**context.kernels, id: launch}),
-        Override(context, "plans", {}),
-    ):
-        yield
+class _Replacing(Scope):
+    """The shared plans hold the library's kernels, so the block starts a table of its own."""
+
+    def __init__(self, id: str, launch: Callable[..., None]) -> None:
+        self._id, self._launch = id, launch
+        self._previous: Any = None
+
+    def __enter__(self) -> None:
+        if self._previous:
+            raise RuntimeError("This `with` block is open already. To nest it, make a second one.")
+        self._guard_exit()
+        self._previous = context.kernels, context.plans
+        context.kernels, context.plans = {**context.kernels, self._id: self._launch}, {}
+
+    def _leave(self) -> None:
+        if self._previous:
+            context.kernels, context.plans = self._previous
+            self._previous = None
+
+    def _close(self, *raised: Any) -> None:
+        super()._close()
+        if isinstance(raised[-1], TracebackType) and not sys.flags.dev_mode:
+            _drop_our_frames(raised[-1])
+
+
+def _is_ours(frame: FrameType) -> bool:
+    return frame.f_globals.get("__name__", "").startswith("tensorlab.")
+
+
+def _drop_our_frames(entry: TracebackType) -> None:
+    """From an error in the learner's kernel, so that their call leads straight to their line."""
+    if any(frame.f_code is _launch.__code__ for frame, _ in traceback.walk_tb(entry)):
+        while entry.tb_next:
+            if _is_ours(entry.tb_next.tb_frame):
+                entry.tb_next = entry.tb_next.tb_next
+            else:
+                entry = entry.tb_next
 
 
 def _replaceable(op: Any) -> Op:
@@ -124,11 +155,8 @@ def _launch(
 
 def _frames_of_ours() -> int:
     """So that a warning points at the learner's line that called the op."""
-    modules = (
-        frame.f_globals.get("__name__", "")
-        for frame, _ in traceback.walk_stack(inspect.currentframe())
-    )
-    return sum(1 for _ in takewhile(lambda name: name.startswith("tensorlab."), modules))
+    frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
+    return sum(1 for _ in takewhile(_is_ours, frames))
 
 
 def _copies(arguments: Sequence[Any]) -> list[Any]:

@@ -47,12 +47,10 @@ def source(op: Any, device: str = "cpu", kernel: str | None = None) -> Display:
     if makeup := makeup_of(op):
         ops = [*filter(None, [makeup.own]), *makeup.others]
         parts = [_plain(makeup.own, device, makeup.others) if makeup.own else _composed(op, ops)]
-    elif callable(op) and not inspect.signature(op).parameters:
+    elif _needs_no_arguments(op):
         steps = recorded(op)[1]
-        ops, parts = (
-            [step.op for step in steps],
-            [part for step in steps for part in _ran(step, device)],
-        )
+        ops = [step.op for step in steps]
+        parts = [part for step in steps for part in _ran(step, device)]
     else:
         raise TypeError(
             f"source needs an op, such as tl.add, or a call to try, such as lambda: x + y. "
@@ -69,6 +67,14 @@ def source(op: Any, device: str = "cpu", kernel: str | None = None) -> Display:
         for words, code in parts
     )
     return Display(text, f"<div>{html}</div>")
+
+
+def _needs_no_arguments(function: Any) -> bool:
+    try:
+        inspect.signature(function).bind()
+    except (TypeError, ValueError):
+        return False
+    return not inspect.isclass(function)
 
 
 def _comment(words: str) -> list[str]:

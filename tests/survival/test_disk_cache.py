@@ -55,7 +55,7 @@ def test_several_processes_fill_a_cold_cache_together(start, finish, run, tmp_pa
 
 def test_a_file_that_a_race_gave_to_another_dtype_is_not_loaded(run, tmp_path):
     run(adding("int32", "float32"), NUMBA_CACHE_DIR=tmp_path / "cache")
-    first, second = sorted((tmp_path / "cache").rglob("*add_pairs*.nbc"))
+    first, second = sorted((tmp_path / "cache").rglob("*add_binary*.nbc"))
     shutil.copy(first, second)
     assert int(run(adding("int32", "float32"), NUMBA_CACHE_DIR=tmp_path / "cache")) > 0
 

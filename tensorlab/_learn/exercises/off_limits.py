@@ -94,12 +94,17 @@ def _called_by_the_answer(frame: FrameType) -> bool:
     caller = frame.f_back
     while caller and (
         _module(caller).startswith(_GO_BETWEENS)
+        or caller.f_code is tensorlab.Tensor.__sub__.__code__  # What converts an operand.
         or _module(caller).partition(".")[0] in sys.stdlib_module_names - {"__main__"}
     ):
         caller = caller.f_back
     return watching.is_learners(caller) or (
         caller is not None and _module(caller) == watching.__name__
     )
+
+
+def _is_our_method(frame: FrameType) -> bool:
+    return _module(frame).startswith("tensorlab.") and _called_by_the_answer(frame)
 
 
 def _is_old_spelling(thing: Any) -> bool:
@@ -134,7 +139,7 @@ class Uses:
         self._ops[(function.__init__ if inspect.isclass(function) else function).__code__] = name
         self._numpy.update([last, *_NUMPY_EQUIVALENTS.get(last, "").split()])
         if last in _OPERATORS:
-            self._operators |= dict.fromkeys([_OPERATORS[last], "r" + _OPERATORS[last]], name)
+            self._operators |= {f"__{side}{_OPERATORS[last]}__": name for side in ("", "r")}
 
     def watching(self, answer: Function) -> Function:
         """``answer``, with each call that it makes looked at. Compiled code makes none."""
@@ -149,6 +154,8 @@ class Uses:
         elif event == "call":
             if frame.f_code in self._ops and _called_by_the_answer(frame):
                 self._note(f"tl.{self._ops[frame.f_code]}")
+            elif (op := self._operators.get(frame.f_code.co_name)) and _is_our_method(frame):
+                self._note(f"the operator for tl.{op}")
             elif watching.is_learners(frame):
                 self._read_code(frame)
             elif watching.is_learners(frame.f_back):
@@ -164,10 +171,6 @@ class Uses:
         self._in_package(module)
         if module.startswith("numpy") and name in self._numpy:
             self._note(f"NumPy's {name}")
-        elif module.startswith("tensorlab"):
-            name = frame.f_locals.get("name", "") if name == "operator" else name
-            if name in self._operators:
-                self._note(f"the operator for tl.{self._operators[name]}")
 
     def _look_at(self, thing: Any) -> None:
         """A function written in C."""
