@@ -8,14 +8,16 @@ import tensorlab as tl
 import tensorlab.compat.v1 as tf
 from tests.autodiff.weighing import tape_gradients
 from tests.cases import all_cases, assert_same
+from tests.kernel_choice import either_kernel, kernels
 
 
+@either_kernel
 @pytest.mark.parametrize("case", [case for case in all_cases() if case.gradient], ids=str)
 @settings(max_examples=2)
 @given(data=st.data())
-def test_a_gradient_is_the_cpus(case, data):
+def test_a_gradient_is_the_cpus(case, choice, data):
     call = data.draw(case.calls(["float64"], smooth=True))
-    with tl.device("GPU:0"):
+    with tl.device("GPU:0"), kernels(choice):
         on_gpu = tape_gradients(tl, case, call)[0]
     assert_same(on_gpu, tape_gradients(tl, case, call)[0], 100)
 

@@ -1,21 +1,22 @@
 """What the checks run on a GPU: the table of cases, and calls that are too large for it."""
 
-import importlib
-import pkgutil
+from contextlib import contextmanager, nullcontext
 
 import numpy as np
+import pytest
 
 import tensorlab as tl
-from tensorlab._kernels import cuda as package
+from tensorlab._kernels.cuda import runtime
 from tests.cases import assert_same, to_numpy
+from tests.kernel_choice import kernels
 
 
 def on_gpu(array):
-    """A tensor whose values only the GPU has, so that no launcher can look at them on the host."""
+    """A tensor whose values only the GPU has, so that no planner can look at them on the host."""
     with tl.device("GPU:0"):
         tensor = tl.identity(tl.constant(array, tl.as_dtype(array.dtype)))
         if array.dtype != object:
-            with importlib.import_module(f"{package.__name__}.runtime").using(0):
+            with runtime.using(0):
                 tensor._data.for_kernel()
             tensor._data._store.known = None
     return tensor
@@ -32,15 +33,30 @@ def outcome(function, device):
         tl.random.set_seed(None)
 
 
-def assert_same_on_both(function, inputs, tolerance, resident=True):
+@contextmanager
+def noting_launches():
+    """Give a set that gains the name of each kernel launched."""
+    names, start = set(), runtime.start
+
+    def noted(kernel, blocks, arguments):
+        names.add(kernel.py_func.__name__)
+        start(kernel, blocks, arguments)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(runtime, "start", noted)
+        yield names
+
+
+def assert_same_on_both(function, inputs, tolerance, resident=True, choice=None):
     """``function(tensors)`` gives the same values, or the same error, on either device.
 
-    Return that error, or None.
+    Return that error, or None. ``choice`` is of the GPU's kernels: the CPU always goes by size.
     """
     hosted = [tl.constant(array, tl.as_dtype(array.dtype)) for array in inputs]
     expected, expected_error = outcome(lambda: function(hosted), "CPU:0")
     moved = list(map(on_gpu, inputs)) if resident else hosted
-    actual, error = outcome(lambda: function(moved), "GPU:0")
+    with kernels(choice) if choice else nullcontext():
+        actual, error = outcome(lambda: function(moved), "GPU:0")
     assert error == expected_error
     if error is None:
         assert_same(actual, expected, tolerance)
@@ -82,6 +98,7 @@ def larger_calls(dtype, tile, threads):
         "gather": (tl.gather, [make(5, 3), picks.astype(np.int32)]),
         "repeated update": (tl.tensor_scatter_nd_update, [make(5, 2), picks[:, None], make(7, 2)]),
         "where": (tl.where, [make(3, 3 * tile)]),
+        "select": (lambda x, y: tl.where(x == y, x[::-1], y), [make(3, 5), make(5)]),
         "fill": (lambda x: tl.fill([3, 5], x), [make()]),
     }
     for target in ("bool", "int8", "uint64", "float16", "float32", "complex128"):
@@ -97,7 +114,7 @@ def larger_calls(dtype, tile, threads):
         matrix = tl.SparseTensor(indices, values, [threads + 1, 11])
         return tl.sparse.sparse_dense_matmul(matrix, x, **flags)
 
-    entries = [indices, make(len(indices))]
+    entries, few = [indices, make(len(indices))], indices[:, 0] % 3 == 1
     calls |= {
         "add a row": (tl.add, [make(3, 8), make(8)]),
         "add a column": (tl.add, [make(3, 8), make(3, 1)]),
@@ -128,26 +145,57 @@ def larger_calls(dtype, tile, threads):
             "gather's gradient": (_gradient(tl.gather), [make(5, 3), picks]),
             "slice's gradient": (_gradient(lambda x, y: (x + y)[1:]), [make(3, 2), make(2)]),
             "sparse gradient": (_gradient(times), [*entries, make(11, 2)]),
+            "gradient with empty rows": (
+                _gradient(times),
+                [indices[few], make(few.sum()), make(11, 2)],
+            ),
+            "long softmax": (tl.nn.softmax, [make(2, threads + 3)]),
         }
     return calls
 
 
-def every_kernel():
-    """The kernels that the package's modules hold, by name or inside their launchers."""
-    found, seen = set(), set()
+# The kernel that a larger call is there for, in float32.
+REACHES = {
+    "transpose": "transpose_tiles",
+    "batched transpose": "transpose_tiles",
+    "aligned pad": "copy_fours",
+    "odd pad": "copy_ones",
+    "aligned concat": "copy_fours",
+    "aligned slice": "copy_fours",
+    "aligned gather": "gather_rows",
+    "gather": "gather_slabs",
+    "repeated update": "elect_last",
+    "where": "list_true",
+    "select": "choose",
+    "fill": "fill_with",
+    "add a row": "add_pairs",
+    "add a column": "add_pairs",
+    "long rows": "add_rows",
+    "odd rows": "add_rows",
+    "long product": "multiply_rows",
+    "long columns": "add_columns",
+    "two passes": "add_rows",
+    "long cumsum": "chunk_totals",
+    "cumsum back": "chunk_totals",
+    "sparse column": "times_column",
+    "sparse matrix": "times_matrix",
+    "sparse adjoint": "transpose_times_matrix",
+    "matmul": "multiply_tiles",
+    "long max": "maximum_rows",
+    "long min": "minimum_rows",
+    "long argmax": "argmax_positions",
+    "inverse 4": "solve_up_to_4",
+    "inverse 6": "solve_up_to_16",
+    "gather's gradient": "combine_rows",
+    "sparse gradient": "dot_entries",
+    "gradient with empty rows": "dot_entries",
+    "long softmax": "maximum_rows",
+}
 
-    def visit(value):
-        if id(value) in seen:
-            return
-        seen.add(id(value))
-        if hasattr(value, "py_func") and "cuda" in type(value).__module__:
-            found.add(value)
-        elif getattr(value, "__module__", "").startswith(package.__name__):
-            for cell in getattr(value, "__closure__", None) or ():
-                visit(cell.cell_contents)
 
-    for module in pkgutil.iter_modules(package.__path__):
-        for value in vars(importlib.import_module(f"{package.__name__}.{module.name}")).values():
-            if callable(value):
-                visit(value)
-    return found
+def assert_same_when_tuned(name, function, inputs):
+    """A larger call is right on the tuned variants, and reaches the kernel that it is there for."""
+    with noting_launches() as launched:
+        assert assert_same_on_both(lambda x: function(*x), inputs, 4, choice="tuned") is None
+    if name in REACHES and any(each.dtype == np.float32 for each in inputs):
+        assert REACHES[name] in launched

@@ -15,8 +15,16 @@ from numba import cuda
 
 import tensorlab as tl
 from tensorlab._kernels.cuda import memory, runtime
+from tensorlab._kernels.target import PLAIN_UP_TO
 from tests.cases import all_cases
-from tests.cuda.calls import assert_same_on_both, larger_calls, on_gpu
+from tests.cuda.calls import (
+    assert_same_on_both,
+    assert_same_when_tuned,
+    larger_calls,
+    noting_launches,
+    on_gpu,
+)
+from tests.kernel_choice import either_kernel, kernels
 
 EXAMPLES = 6 if runtime.SIMULATED else 40
 DTYPES = ["float32", "int8", "bool"] + ["float64", "float16", "uint64", "complex64"] * (
@@ -24,46 +32,68 @@ DTYPES = ["float32", "int8", "bool"] + ["float64", "float16", "uint64", "complex
 )
 
 
-def _compare(case, call, resident):
+def _compare(case, call, resident, choice):
     def run(tensors):
         return case.run(tl, call, tensors)
 
-    return assert_same_on_both(run, call.arrays, case.tolerance, resident)
+    return assert_same_on_both(run, call.arrays, case.tolerance, resident, choice)
 
 
+@either_kernel
 @pytest.mark.parametrize("case", all_cases(), ids=str)
 @settings(max_examples=EXAMPLES)
 @given(data=st.data())
-def test_an_op_gives_what_it_does_on_the_cpu(case, data):
+def test_an_op_gives_what_it_does_on_the_cpu(case, choice, data):
     dtypes = ("float32", "int32", "bool", "object") if runtime.SIMULATED else None
-    assert _compare(case, data.draw(case.calls(dtypes)), not data.draw(st.booleans())) is None
+    call, resident = data.draw(case.calls(dtypes)), not data.draw(st.booleans())
+    assert _compare(case, call, resident, choice) is None
 
 
+@either_kernel
 @pytest.mark.parametrize("case", [case for case in all_cases() if case.bad], ids=str)
 @settings(max_examples=EXAMPLES // 2)
 @given(data=st.data())
-def test_a_bad_call_gives_the_cpus_error(case, data):
-    assert _compare(case, data.draw(case.refused_calls(["float32", "int32"])), True) is not None
+def test_a_bad_call_gives_the_cpus_error(case, choice, data):
+    call = data.draw(case.refused_calls(["float32", "int32"]))
+    assert _compare(case, call, True, choice) is not None
 
 
 @pytest.mark.parametrize(
-    ("function", "inputs"),
+    ("name", "function", "inputs"),
     [
-        pytest.param(*call, id=f"{name}-{dtype}")
+        pytest.param(name, *call, id=f"{name}-{dtype}")
         for dtype in DTYPES
         for name, call in larger_calls(dtype, runtime.TILE, runtime.THREADS).items()
     ],
 )
-def test_a_larger_call_gives_what_it_does_on_the_cpu(function, inputs):
-    assert assert_same_on_both(lambda tensors: function(*tensors), inputs, 4) is None
+def test_a_larger_call_gives_what_it_does_on_the_cpu(name, function, inputs):
+    assert_same_when_tuned(name, function, inputs)
 
 
+@pytest.mark.parametrize(("size", "kernel"), [(0, "negative"), (1, "negative_each")])
+def test_a_variant_takes_over_by_size(size, kernel):
+    x = on_gpu(np.ones(PLAIN_UP_TO + size, np.float32))
+    with tl.device("GPU:0"), noting_launches() as launched:
+        assert (tl.negative(x).numpy() == -1).all()
+    assert launched == {kernel}
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float64", "uint8", "complex64"])
+def test_an_out_that_a_variant_passes_over_takes_no_memory(dtype, monkeypatch):
+    x, taken, take = on_gpu(np.ones(1024, np.int32)), [], memory._take_block
+    monkeypatch.setattr(memory, "_take_block", lambda size: taken.append(size) or take(size))
+    with tl.device("GPU:0"):
+        result = tl.cast(x, dtype).numpy()
+    assert (result == 1).all() and taken.count(result.nbytes) == 1
+
+
+@either_kernel
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
 @pytest.mark.parametrize("draw", [tl.random.uniform, tl.random.normal, tl.random.truncated_normal])
-def test_random_numbers_are_the_cpus_bit_for_bit(draw, dtype):
+def test_random_numbers_are_the_cpus_bit_for_bit(draw, dtype, choice):
     size = 50 * runtime.THREADS + 3
     twice = lambda _: [draw([size], 0.3, 1.7, dtype) for _ in range(2)]  # noqa: E731
-    assert assert_same_on_both(twice, [], 0) is None
+    assert assert_same_on_both(twice, [], 0, choice=choice) is None
 
 
 @pytest.mark.parametrize("resident", [True, False])
@@ -74,11 +104,12 @@ def test_a_bad_index_is_named(index, resident):
     assert kind is tl.errors.InvalidArgumentError and f"indices[1] = {index}" in message
 
 
-def test_a_chain_of_ops_copies_nothing_and_reuses_its_memory(monkeypatch):
+@either_kernel
+def test_a_chain_of_ops_copies_nothing_and_reuses_its_memory(choice, monkeypatch):
     x = on_gpu(np.ones((8, 8), np.float32))
 
     def chain():
-        with tl.device("GPU:0"):
+        with tl.device("GPU:0"), kernels(choice):
             return tl.reduce_sum(tl.gather(tl.transpose(x * 2.0 + tl.ones([8])), [1, 2]) @ x, 0)
 
     chain()
@@ -269,10 +300,11 @@ def test_a_simulated_launch_that_ctrl_c_cut_short_keeps_its_memory(monkeypatch):
     assert total.numpy().tolist() == [2] * 40
 
 
+@either_kernel
 @pytest.mark.parametrize("dtype", ["complex64", "complex128"])
-def test_where_counts_an_imaginary_number_as_true(dtype):
+def test_where_counts_an_imaginary_number_as_true(dtype, choice):
     x = on_gpu(np.array([[1j, 1, 0], [complex(0, np.nan), -0.0, 0]], dtype))
-    with tl.device("GPU:0"):
+    with tl.device("GPU:0"), kernels(choice):
         assert tl.where(x).numpy().tolist() == [[0, 0], [0, 1], [1, 0]]
 
 

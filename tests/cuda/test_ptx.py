@@ -1,16 +1,17 @@
 """Every kernel, for every dtype that it serves, compiles to PTX and assembles for sm_90.
 
-No card is needed. The table of cases runs on the CPU. Each op that it applies is then rehearsed
-through its CUDA launcher in every dtype, with the launches noted instead of made. So the types
-compiled are those that launchers really pass.
+No GPU is needed. The table of cases runs on the CPU. Each op that it applies is then planned for a
+GPU in every dtype, on its plain kernel and on its tuned variant, with the launches noted instead of
+made. So the types compiled are those that planners really pass.
 """
 
 import re
 import shutil
 import subprocess
+import sys
 from collections import defaultdict
 from contextlib import nullcontext, suppress
-from functools import partial
+from functools import cache, partial
 from importlib.util import find_spec
 from itertools import product
 from types import SimpleNamespace
@@ -21,12 +22,15 @@ from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 import tensorlab as tl
-from tensorlab._core import gpu
 from tensorlab._core.context import context
+from tensorlab._core.op import OPS, Kind
 from tensorlab._kernels import Refusal
+from tensorlab._primitives.constants import CAST
+from tensorlab._primitives.plans import layouts_of
 from tensorlab._tensor.tensor import wrap
 from tests.cases import ANY, NUMBERS, all_cases
-from tests.cuda.calls import every_kernel, larger_calls
+from tests.cuda.calls import larger_calls
+from tests.kernel_choice import kernels
 
 if find_spec("numba_cuda") is None:
     pytest.skip("no CUDA toolkit for Numba here: run `make cuda-check`", allow_module_level=True)
@@ -35,35 +39,71 @@ from cuda import pathfinder
 from numba import cuda, types
 from numba.cuda.typing.typeof import typeof
 
-from tensorlab._kernels.cuda import constants, memory, runtime
-from tensorlab._kernels.target import ForTheHost
+from tensorlab._kernels.cuda import memory, runtime
+from tensorlab._kernels.cuda.target import GpuTarget
+from tensorlab._kernels.registry import CUDA
+from tensorlab._kernels.target import ForTheHost, Layout
 
 PTXAS = pathfinder.find_nvidia_binary_utility("ptxas") or shutil.which("ptxas")
 if PTXAS is None:
     pytest.skip("no CUDA toolkit: ptxas was not found", allow_module_level=True)
 
 NUMERIC = [dtype for dtype in ANY if dtype != "object"]
-KERNELS = sorted(every_kernel(), key=lambda kernel: kernel.py_func.__qualname__)
+
+
+def _name(kernel):
+    return kernel.py_func.__qualname__
+
+
+def _serves(op, dtype):
+    """Whether the op has kernels made for this dtype. Some makers take it from ``out``."""
+    if op.family in ("unary", "binary"):
+        try:
+            op.rule(*[tl.ones([], dtype)] * (1 if op.family == "unary" else 2))
+        except (tl.errors.OpError, TypeError):
+            return False
+    return op.kind is not Kind.RANDOM or np.dtype(dtype).itemsize in (4, 8)
+
+
+def _every_kernel():
+    """Those in the registry, and the helpers that the package's modules hold."""
+    found = []
+    for op, dtype in product(OPS.values(), NUMERIC):
+        if _serves(op, dtype):
+            variant = CUDA.variant(op, np.dtype(dtype))
+            found += [CUDA.kernel(op, np.dtype(dtype)), *(variant.loops if variant else ())]
+    for name, module in sys.modules.items():
+        if name.startswith("tensorlab._kernels.cuda."):
+            found += vars(module).values()
+    return [each for each in found if isinstance(each, cuda.dispatcher.CUDADispatcher)]
+
+
+KERNELS = sorted(set(map(_name, _every_kernel())))
 
 
 def _rehearse(op, inputs, settings, old, new):
-    """Run the op's launcher with ``new`` for each ``old``, if its rule allows that."""
+    """Plan and run the op with ``new`` for each ``old``, if its rule allows that."""
+    if op.on_host or (op.kind is Kind.RANDOM and new == "float16"):  # That is drawn as float32.
+        return
     with np.errstate(all="ignore"):
-        inputs = [wrap(x._data.astype(new)) if x.dtype == old else x for x in inputs]
+        inputs = [wrap(x.numpy().astype(new)) if x.dtype is old else x for x in inputs]
     settings = {key: tl.as_dtype(new) if each is old else each for key, each in settings.items()}
     try:
-        shape, dtype = op.rule(*inputs, **settings)
+        out = layouts_of(op.rule(*inputs, **settings))
     except (tl.errors.OpError, TypeError):
         return
-    if gpu.launcher_of(op) is None or tl.string in (dtype, *(x.dtype for x in inputs)):
+    layouts = [Layout(x._shape, x.dtype._numpy) for x in inputs]
+    if any(each.dtype.hasobject for each in layouts):
         return
-    for forget in (False, True):
+    # Integers that the host has forgotten are checked by a kernel.
+    checked = [("tuned", True)] * any(each.dtype.kind in "iu" for each in layouts)
+    for choice, forget in [("plain", False), ("tuned", False), *checked]:
         arrays = [memory.from_host(x._data) for x in inputs]
         for array in arrays * forget:
             array.for_kernel()
             array._store.known = None
-        with suppress(BadValues, ForTheHost, Refusal):
-            gpu.launcher_of(op)(shape, dtype._numpy, *arrays, **settings)
+        with kernels(choice), suppress(ForTheHost, Refusal):
+            op.plan(GpuTarget(op), out, *layouts, **settings)(*arrays)
 
 
 def _rehearse_all(function, dtypes):
@@ -89,11 +129,11 @@ def _rehearse_case(case):
     rehearse()
 
 
-def _allocate(size):
+@cache
+def _described(shape, dtype, typed=runtime.typed):
     driver = cuda.cudadrv.driver
-    return SimpleNamespace(
-        gpu_data=driver.MemoryPointer(None, driver.binding.CUdeviceptr(512), size)
-    )
+    nowhere = driver.MemoryPointer(None, driver.binding.CUdeviceptr(512), 1 << 30)
+    return typed(SimpleNamespace(gpu_data=nowhere), shape, dtype)
 
 
 def _fetch(source):
@@ -105,23 +145,24 @@ def _fetch(source):
 
 @pytest.fixture(scope="module")
 def signatures():
-    """For each kernel, the argument types that it was launched with, in the highest rank seen."""
-    noted = defaultdict(dict)
+    """By name, each kernel with the argument types that it was given, in the highest rank seen."""
+    seen, noted = {}, defaultdict(dict)
 
     def note(kernel, blocks, arguments):
         assert 128 <= blocks < 2**31
         assert not any(isinstance(each, np.ndarray | np.bool_) for each in arguments)
         kinds = tuple(map(typeof, arguments))
         assert all(kind.layout == "C" for kind in kinds if isinstance(kind, types.Array))
-        key = re.sub(r" x \d+", "", str(kinds))
-        noted[kernel][key] = max(kinds, noted[kernel].get(key, kinds), key=str)
+        if (kernel, kinds) not in seen:
+            seen[kernel, kinds] = " ".join(map(str, kinds))
 
     with pytest.MonkeyPatch.context() as patch:
-        card_9_0 = SimpleNamespace(compute_capability=(9, 0))
-        patch.setattr("numba.cuda.dispatcher.get_current_device", lambda: card_9_0)
+        device = SimpleNamespace(compute_capability=(9, 0))
+        patch.setattr("numba.cuda.dispatcher.get_current_device", lambda: device)
         patch.setattr(cuda.cudadrv.devices, "get_context", lambda: None)
         patch.setattr(memory, "_spare", defaultdict(list))
-        stand_ins = {"allocate": _allocate, "fetch": _fetch, "start": note}
+        stand_ins = {"allocate": lambda size: None, "fetch": _fetch, "start": note}
+        stand_ins |= {"typed": lambda raw, shape, dtype: _described(shape, dtype)}
         stand_ins |= {"send": lambda *_: None, "using": nullcontext}
         for name, stand_in in stand_ins.items():
             patch.setattr(runtime, name, stand_in)
@@ -131,8 +172,11 @@ def signatures():
             for function, inputs in larger_calls(dtypes[0], runtime.TILE, runtime.THREADS).values():
                 _rehearse_all(partial(function, *map(tl.constant, inputs)), dtypes)
         for source, target in product(NUMERIC, repeat=2):
-            constants.as_dtype(memory.empty((3,), source), np.dtype(target))
-        yield {kernel: list(kinds.values()) for kernel, kinds in noted.items()}
+            GpuTarget(CAST).convert(memory.empty((3,), source), np.dtype(target))
+            _rehearse(CAST, [tl.ones([3], source)], {"to": tl.as_dtype(target)}, None, None)
+        for (kernel, kinds), text in sorted(seen.items(), key=lambda item: item[1]):
+            noted[_name(kernel)][re.sub(r" x \d+", "", text)] = kernel, kinds
+        yield {name: list(launches.values()) for name, launches in noted.items()}
 
 
 def _ptx(kernel, kinds):
@@ -143,10 +187,10 @@ def test_no_kernel_escapes_the_search(signatures):
     assert set(signatures) <= set(KERNELS)
 
 
-@pytest.mark.parametrize("kernel", KERNELS, ids=lambda kernel: kernel.py_func.__qualname__)
-def test_a_kernel_assembles_for_each_dtype(kernel, signatures, tmp_path):
-    assert kernel in signatures, "no case launches this kernel: add a call to calls.larger_calls"
-    for kinds in signatures[kernel]:
+@pytest.mark.parametrize("name", KERNELS)
+def test_a_kernel_assembles_for_each_dtype(name, signatures, tmp_path):
+    assert name in signatures, "no case launches this kernel: add a call to calls.larger_calls"
+    for kernel, kinds in signatures[name]:
         (tmp_path / "kernel.ptx").write_text(_ptx(kernel, kinds))
         command = [PTXAS, "-arch=sm_90", "kernel.ptx", "-o", "kernel.cubin"]
         done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
@@ -154,9 +198,9 @@ def test_a_kernel_assembles_for_each_dtype(kernel, signatures, tmp_path):
 
 
 def _single_precision(signatures, name):
-    kernel = next(each for each in KERNELS if each.py_func.__name__ == name)
-    wanted = (types.float32[::1], types.uint32[::1])
-    return _ptx(kernel, next(kinds for kinds in signatures[kernel] if set(kinds) & set(wanted)))
+    wanted = {types.float32[::1], types.uint32[::1]}
+    launches = sorted(signatures[name], key=lambda launch: types.float32[::1] not in launch[1])
+    return _ptx(*next(launch for launch in launches if set(launch[1]) & wanted))
 
 
 @pytest.mark.parametrize(
@@ -176,6 +220,8 @@ def test_the_busiest_kernels_move_sixteen_bytes_at_once(signatures, name, instru
         assert re.search(rf"{instruction}\.global(\.nc)?\.v4\.", ptx)
 
 
-@pytest.mark.parametrize("name", ["uniform_fours_32", "normal_fours_32", "count_up_floats"])
+@pytest.mark.parametrize(
+    "name", ["uniform_32", "normal_32", "uniform_fours_32", "normal_fours_32", "count_up"]
+)
 def test_what_must_match_the_cpu_bit_for_bit_is_not_fused(signatures, name):
     assert "fma." not in _single_precision(signatures, name)
