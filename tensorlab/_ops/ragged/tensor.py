@@ -26,6 +26,7 @@ from tensorlab._ops import (
     reductions,
     sequences,
     shapes,
+    slicing,
 )
 from tensorlab._ops.ragged import cuts
 from tensorlab._ops.sparse.tensor import SparseTensor
@@ -320,6 +321,9 @@ class RaggedTensor(Composite):
     def __iter__(self) -> Iterator[Tensor]:
         if self._row_count() is None:
             raise TypeError("The number of rows is unknown until the graph runs, so no loop can.")
+        # Each slice's gradient would be as large as all the values.
+        if context.recorders and self._splits._data is not None and self._row_count():
+            return iter(slicing.split(self._values, np.diff(self._splits)))
         return (self[i] for i in range(self._row_count()))
 
     __add__, __radd__ = _with_a_scalar("__add__"), _with_a_scalar("__radd__")

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from tensorlab._core.context import context
 from tensorlab._core.op import Op
 from tensorlab._ops import gathering
 from tensorlab._ops.sparse.tensor import INSIDE, SparseTensor, assemble, checked_indices, sizes_of
@@ -14,15 +15,20 @@ from tensorlab._primitives.sparse.sorting import (
 from tensorlab._tensor.tensor import Tensor, apply
 
 
+def _inside() -> dict[Any, Any]:
+    """Indices that a learner's kernel may have made must be checked after all."""
+    return {} if context.kernels else {INSIDE: True}
+
+
 def with_entries(sparse: SparseTensor, indices: Tensor, values: Tensor) -> SparseTensor:
     """Other entries in the same shape, which they are known to lie inside."""
-    return assemble(indices, values, sparse._sizes, sparse._shape, {INSIDE: True})
+    return assemble(indices, values, sparse._sizes, sparse._shape, _inside())
 
 
 def from_entries(indices: Tensor, values: Tensor, sizes: Any) -> SparseTensor:
     """Entries in a shape from ``planned``, which they are known to lie inside."""
     result = SparseTensor(indices, values, sizes)
-    result._known[INSIDE] = True
+    result._known |= _inside()
     return result
 
 
