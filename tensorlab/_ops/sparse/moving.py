@@ -9,7 +9,7 @@ from tensorlab._core.op import SymbolicSetting, applies, composed_of
 from tensorlab._core.rules import checked_axis, checked_sizes, common_dtype
 from tensorlab._core.shape import LARGEST, Shape, compatible
 from tensorlab._kernels import Sizes
-from tensorlab._ops import gathering, joining, masking, reductions, shapes
+from tensorlab._ops import gathering, joining, masking, reductions, shapes, slicing
 from tensorlab._ops.sparse import entries
 from tensorlab._ops.sparse.sizes import as_tensor, planned
 from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, checked_indices, sizes_of
@@ -118,11 +118,13 @@ def _joined_sizes(axis: int, expand: bool, *parts: Sizes) -> Any:
     return result
 
 
-def _corner(axis: int, expand: bool, number: int, *parts: Sizes) -> Any:
-    """Where one of the parts begins in the result."""
-    corner = [0] * len(_joined_sizes(axis, expand, *parts))
-    corner[axis] = sum(sizes[axis] for sizes in parts[:number])
-    return corner
+def _corners(axis: int, expand: bool, *parts: Sizes) -> Any:
+    """Where each of the parts begins in the result, one after another."""
+    corner, corners = [0] * len(_joined_sizes(axis, expand, *parts)), []
+    for sizes in parts:
+        corners += corner
+        corner[axis] += sizes[axis]
+    return corners
 
 
 @composed_of(CONCAT, SORT_KEYS, SORTED_INDICES, SORTED_VALUES)
@@ -151,13 +153,10 @@ def concat(
     how = fixed_integer(axis, f"{op}'s axis"), bool(expand_nonconcat_dims)
     all_sizes, rank = [sizes_of(part) for part in parts], parts[0].shape.rank
     sizes = planned(_joined_sizes, *how, *all_sizes, length=rank)
-    corners = [planned(_corner, *how, i, *all_sizes, length=rank) for i in range(len(parts))]
+    flat = as_tensor(planned(_corners, *how, *all_sizes, length=rank and rank * len(parts)))
+    corners = slicing.split(flat, len(parts))
     indices = joining.concat(
-        [
-            checked_indices(op, part) + as_tensor(at)
-            for part, at in zip(parts, corners, strict=True)
-        ],
-        0,
+        [checked_indices(op, part) + at for part, at in zip(parts, corners, strict=True)], 0
     )
     values = joining.concat([part._values for part in parts], 0)
     return entries.in_order(op, entries.from_entries(indices, values, sizes), name)
