@@ -29,9 +29,9 @@ class BoundsChecked:
     def __call__(self, *arguments: Any) -> Any:
         with _SWAPPING:
             places = list(_compiled_names(self._kernel, False, set()))
-            checked = partial(_checked, helpers=frozenset(place[-1] for place in places))
+            form = partial(checked, helpers=frozenset(place[-1] for place in places))
             try:
-                return self._call(places, checked, arguments)
+                return self._call(places, form, arguments)
             except IndexError as error:
                 fault = error
             # Compiled code does not say where, but the same call in Python does.
@@ -63,7 +63,7 @@ class BoundsChecked:
 
 
 @lru_cache(maxsize=256)
-def _checked(function: Any, helpers: frozenset[Any]) -> Any:
+def checked(function: Any, helpers: frozenset[Any]) -> Any:
     """Compiling freezes the ``helpers``, so editing one of them must give a new copy."""
     given = getattr(function, "targetoptions", {})
     options = {key: given[key] for key in ("error_model", "fastmath", "nogil") if key in given}

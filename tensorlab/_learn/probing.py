@@ -43,6 +43,8 @@ def probe(step: Step, at: int) -> Array:
         return _new_indices(step, found) if at == 0 and not step.gradient_inputs else found
     if not step.has_fixed_shape and at not in step.moved:
         return _selection(step, at, found)
+    if _switches_scalars(step, at):
+        return _switched(step, at, found)
     is_value, has_run = _holds_values(step, at), False
     for arrays in _backgrounds(step, is_value):
         if (before := _rerun(step, arrays)) is None or _flat(before).size != len(found):
@@ -65,6 +67,23 @@ def _holds_values(step: Step, at: int) -> bool:
         return False
     # Where an op has gradients, the integers that get none are its indices.
     return step.inputs[at]._host().dtype.kind not in "iu" or not step.gradient_inputs
+
+
+def _switches_scalars(step: Step, at: int) -> bool:
+    """Whether integers say which of some scalars each cell gets, as in ``one_hot``."""
+    is_index = at not in step.moved and step.inputs[at].dtype.is_integer
+    return is_index and bool(step.moved) and not any(step.inputs[i].ndim for i in step.moved)
+
+
+def _switched(step: Step, at: int, found: Array) -> Array:
+    """Such an index decides every cell that it could point to, and not only today's."""
+    arrays = _numbered(step)
+    x, before = arrays[at], _rerun(step, arrays)
+    for i in range(x.size):
+        for value in range(min(len(found) // x.size, np.iinfo(x.dtype).max) + 1):
+            if before and (after := _rerun(step, _changed(arrays, at, i, value))):
+                found[:, i] |= _differences(before, after)
+    return found
 
 
 def _new_indices(step: Step, found: Array) -> Array:

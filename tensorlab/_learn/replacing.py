@@ -14,12 +14,12 @@ from typing import Any
 import numpy as np
 
 from tensorlab._core.context import context
-from tensorlab._core.op import Op
-from tensorlab._kernels import Array
+from tensorlab._core.op import OPS, Kind, Op
+from tensorlab._kernels import Array, Refusal
 from tensorlab._kernels.interrupts import Scope
 from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.storage import SINGLE
-from tensorlab._learn.bounds import BoundsChecked
+from tensorlab._learn.bounds import BoundsChecked, checked
 from tensorlab._learn.makeup import makeup_of, spelling
 from tensorlab._learn.pasting import python_of
 
@@ -56,7 +56,7 @@ class _Replacing(Scope):
             raise RuntimeError("This `with` block is open already. To nest it, make a second one.")
         self._guard_exit()
         self._previous = context.kernels, context.plans
-        context.kernels, context.plans = {**context.kernels, self._id: self._launch}, {}
+        context.kernels, context.plans = {**_GUARDS, **context.kernels, self._id: self._launch}, {}
 
     def _leave(self) -> None:
         if self._previous:
@@ -67,6 +67,24 @@ class _Replacing(Scope):
         super()._close()
         if isinstance(raised[-1], TracebackType) and not sys.flags.dev_mode:
             _drop_our_frames(raised[-1])
+
+
+def _guarded(plain: Callable[..., None], calls: Sequence[tuple[Any, ...]]) -> None:
+    try:
+        for arguments in calls:
+            checked(plain, frozenset())(*arguments)
+    except IndexError:
+        raise Refusal(
+            "met an index out of bounds. Its indices came through a kernel of yours: try that alone."
+        ) from None
+
+
+# Sparse kernels trust indices that ops such as gather make. Beside a learner's kernel they cannot.
+_GUARDS = {id: _guarded for id, op in OPS.items() if op.kind is Kind.SPARSE}
+
+
+def is_replaced(op: Op) -> bool:
+    return context.kernels.get(op.id, _guarded) is not _guarded
 
 
 def _is_ours(frame: FrameType) -> bool:

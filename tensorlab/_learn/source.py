@@ -11,7 +11,6 @@ import numpy as np
 from numba.extending import is_jitted
 
 from tensorlab._core import gpu
-from tensorlab._core.context import context
 from tensorlab._core.op import Op
 from tensorlab._kernels.cpu.target import CpuTarget
 from tensorlab._kernels.interrupts import Override
@@ -22,6 +21,7 @@ from tensorlab._learn.pasting import pasteable, python_of
 from tensorlab._learn.pictures.code import highlighted
 from tensorlab._learn.pictures.display import Display
 from tensorlab._learn.recording import Step, recorded
+from tensorlab._learn.replacing import is_replaced
 from tensorlab._primitives.plans import layouts_of
 
 MOST_LINES = 40
@@ -144,7 +144,7 @@ def _ran(step: Step, device: str) -> list[Part]:
     op = step.op
     if excuse := _without_kernel(op, device):
         return [excuse]
-    if op.id in context.kernels:
+    if is_replaced(op):
         return [(f"{op.name} runs your own kernel.", "")]
     if step.outputs[0]._data is None:  # A graph has run nothing yet.
         return [_plain(op, device, ())]

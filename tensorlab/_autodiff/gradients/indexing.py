@@ -73,6 +73,13 @@ def _segment_sum_gradient(
     return gathering.picked(grad, shapes.expand_dims(ids, -1), skip_bad=True)
 
 
+# A rule for each input, so that the table shows the indices to have none.
+_WINNERS = (
+    lambda *tensors, **settings: _shared_by_winners(*tensors, **settings)[0],
+    None,
+    lambda *tensors, **settings: _shared_by_winners(*tensors, **settings)[2],
+)
+
 RULES: dict[Any, Any] = {
     GATHER: (_gather_gradient, None),
     UNGATHER: (_ungather_gradient, None),
@@ -82,6 +89,6 @@ RULES: dict[Any, Any] = {
     SCATTER_UPDATE: (_elsewhere, None, _at_indices),
     SCATTER_ADD: (passed_on, None, _at_indices),
     SCATTER_SUB: (passed_on, None, lambda *tensors, **settings: -_at_indices(*tensors, **settings)),
-    SCATTER_MAX: _shared_by_winners,
-    SCATTER_MIN: _shared_by_winners,
+    SCATTER_MAX: _WINNERS,
+    SCATTER_MIN: _WINNERS,
 }
