@@ -1,7 +1,7 @@
 """Absurd sizes, indices, axes and types, thrown at every op.
 
 Run with ``NUMBA_BOUNDSCHECK=1``, a kernel that steps outside an array raises IndexError, which
-fails this test. So does a raw MemoryError or OverflowError.
+fails this test. So does any other error that is not raised on purpose.
 """
 
 import pytest
@@ -9,7 +9,10 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import tensorlab as tl
-from tests.cases import QUICK, all_cases, leaves
+from tensorlab._kernels.tiling import strides_of
+from tests.cases import QUICK, Call, Case, all_cases, leaves
+from tests.kernel_choice import kernels
+from tests.ops.refusals import assert_clear, outcome
 
 
 @pytest.mark.parametrize("case", all_cases(), ids=str)
@@ -17,20 +20,27 @@ from tests.cases import QUICK, all_cases, leaves
 @given(data=st.data())
 def test_a_hostile_call_gives_a_sound_result_or_a_clear_error(case, data):
     call = data.draw(case.hostile_calls(QUICK))
-    try:
-        result = case.run(tl, call)
-    except (tl.errors.OpError, TypeError, ValueError) as error:
-        assert len(str(error)) < 1000
+    for choice in ("plain", "tuned"):
+        with kernels(choice):
+            _assert_sound(outcome(case, call), case, call)
+
+
+def _assert_sound(result, case, call):
+    if isinstance(result, Exception):
+        assert_clear(result, case, call)
+        # As in TensorFlow, that is the error for a ragged tensor's missing row.
+        assert not isinstance(result, IndexError) or case.op == "RaggedTensor.__getitem__"
         return
-    except IndexError as error:
-        # As in TensorFlow, that is also the error for a ragged tensor's missing row.
-        if case.op == "RaggedTensor.__getitem__" and str(error).startswith("Row "):
-            return
-        raise
     for tensor in filter(tl.is_tensor, leaves(result)):
         assert tensor._data.shape == (tensor.shape.num_elements(),)
         assert tensor._data.dtype == tensor.dtype.as_numpy_dtype
         assert tensor._data.flags.c_contiguous
+
+
+def test_an_error_that_escapes_from_inside_is_noticed():
+    case = Case("careless", None, None, function=lambda _: strides_of((2, None)))
+    with pytest.raises(AssertionError, match=r"TypeError.* escaped from"):
+        assert_clear(outcome(case, Call()), case, Call())
 
 
 @pytest.mark.parametrize(

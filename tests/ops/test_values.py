@@ -6,8 +6,10 @@ from hypothesis import strategies as st
 
 import tensorlab as tl
 from tensorlab._ops.seeds import fresh_streams
+from tensorlab.errors import InvalidArgumentError
 from tests.cases import QUICK, all_cases, assert_same, to_numpy
 from tests.kernel_choice import kernels
+from tests.ops.refusals import assert_clear, outcome
 
 
 @pytest.mark.parametrize("case", [case for case in all_cases() if case.reference], ids=str)
@@ -30,10 +32,37 @@ def test_a_tuned_variant_gives_what_the_plain_kernel_does(case, data):
     assert_same(results[1], results[0], case.tolerance)
 
 
+# The classes of error that a case's bad calls raise, where not InvalidArgumentError alone.
+REFUSED_WITH = {
+    "constant": {TypeError, ValueError},
+    "convert_to_tensor": {TypeError},
+    "boolean_mask": {ValueError},
+    "Tensor.__getitem__ mask": {ValueError},
+    "sequence_mask": {InvalidArgumentError, TypeError, ValueError},
+    "matmul": {InvalidArgumentError, ValueError},
+    "Tensor.__matmul__": {InvalidArgumentError, ValueError},
+    "linalg.matvec": {InvalidArgumentError, ValueError},
+    "nn.sparse_softmax_cross_entropy_with_logits": {InvalidArgumentError, ValueError},
+    "random.uniform integers": {InvalidArgumentError, TypeError, ValueError},
+    "unstack": {InvalidArgumentError, ValueError},
+    "pad": {InvalidArgumentError, ValueError},
+    "SparseTensor": {ValueError},
+    "sparse.transpose": {InvalidArgumentError, ValueError},
+    "sparse.retain": {ValueError},
+}
+
+
 @pytest.mark.parametrize("case", [case for case in all_cases() if case.bad], ids=str)
-@settings(max_examples=8)
-@given(data=st.data())
-def test_a_bad_call_is_refused(case, data):
-    call = data.draw(case.refused_calls(QUICK))
-    with pytest.raises((tl.errors.OpError, TypeError, ValueError)):
-        case.run(tl, call)
+def test_a_bad_call_is_refused_on_purpose_and_with_its_class(case):
+    classes = set()
+
+    @settings(max_examples=40)
+    @given(case.refused_calls(QUICK))
+    def refuse(call):
+        error = outcome(case, call)
+        assert isinstance(error, Exception)
+        assert_clear(error, case, call)
+        classes.add(type(error))
+
+    refuse()
+    assert classes == REFUSED_WITH.get(case.name, {InvalidArgumentError})

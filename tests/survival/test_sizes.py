@@ -69,3 +69,40 @@ def test_impossible_sizes_are_refused_under_a_cap(run):
     work()
     """
     assert dict(zip(TOO_LARGE, run(script).splitlines(), strict=True)) == TOO_LARGE
+
+
+# A part of each of these would fit: an index for each row, say.
+PARTLY_POSSIBLE = [
+    "tl.eye(6 * 10**7)",
+    "tl.eye(10**4, batch_shape=[10**7])",
+    "tl.one_hot(np.zeros(10**5, np.int32), 10**8)",
+    "tl.linspace(tl.zeros([10**5]), 1.0, 10**8)",
+    "tl.sequence_mask(np.ones(10**6, np.int32), 10**8)",
+    "tl.sparse.eye(10**12)",
+    "tl.RaggedTensor.from_row_lengths([1], [1]).to_tensor(shape=[10**8, 10**8])",
+    "tl.constant(range(10**13))",
+    "tl.constant([range(10**7)] * 10**6)",
+    "tl.constant([[[0.0] * 10**5] * 10**5] * 10**5)",
+    "tl.constant(np.broadcast_to(1.0, (10**7, 10**7)))",
+    "tl.constant(0, shape=[10**7, 10**7])",
+]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="only Linux enforces the cap on memory")
+def test_impossible_sizes_are_refused_before_memory_is_filled(run):
+    script = f"""
+    import re, resource
+    def status(name):
+        return int(re.search(name + r":\\s*(\\d+)", open("/proc/self/status").read())[1]) * 1024
+    work()
+    resource.setrlimit(resource.RLIMIT_AS, (status("VmSize") + 2**31,) * 2)
+    resource.setrlimit(resource.RLIMIT_CPU, (120, 120))
+    for call in {PARTLY_POSSIBLE}:
+        before = status("VmHWM")
+        try:
+            print(call, "gave", eval(call).shape)
+        except tl.errors.ResourceExhaustedError:
+            if status("VmHWM") - before > 2**27:
+                print(call, "filled memory first")
+    """
+    assert run(script) == ""
