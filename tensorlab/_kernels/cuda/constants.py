@@ -111,11 +111,11 @@ def each_kernel(function: Scalar) -> Any:
     return each
 
 
-def mapped(kernel: Any, x: DeviceArray, dtype: Any, *arguments: Any) -> DeviceArray:
-    """Run ``kernel(x, *arguments, out)`` over flat buffers, with float16 as its bits."""
+def mapped(kernel: Any, x: DeviceArray, dtype: Any) -> DeviceArray:
+    """Run ``kernel(x, out)`` over flat buffers, with float16 as its bits."""
     out = empty(x.shape, dtype)
     source, target = (words(each) if each.dtype == HALF else each.ravel() for each in (x, out))
-    launch_fours(kernel, out.size, source, *arguments, target)
+    launch_fours(kernel, out.size, source, target)
     return out
 
 
