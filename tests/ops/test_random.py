@@ -10,7 +10,6 @@ import pytest
 import tensorlab as tl
 import tensorlab.compat.v1 as v1
 from tensorlab._kernels.cpu import memory, threads
-from tensorlab._kernels.cpu import random as kernels
 from tensorlab._kernels.shared import distributions
 from tensorlab._kernels.shared.philox import philox
 from tensorlab._ops.seeds import fresh_streams
