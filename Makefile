@@ -8,8 +8,8 @@ PARALLEL := -n auto --dist loadscope
 CHAPTERS := --nbval --nbval-current-env notebooks
 SUITE := -m pytest $(PARALLEL) $(CHAPTERS) tests tensorlab docs README.md
 
-.PHONY: lab doctor grade test lint notebooks docs oracle bench bench-chapters bounds coverage cuda-check \
-	gpu-check browser install-check portable versions conda FORCE
+.PHONY: lab doctor grade test lint notebooks docs oracle bench bench-ops bench-chapters bounds coverage \
+	cuda-check gpu-check browser install-check portable versions conda FORCE
 
 lab doctor grade: .venv/notebooks.installed
 	$(BIN)/tensorlab $@ $(ARGS)
@@ -34,6 +34,9 @@ oracle: .venv-peers/installed
 
 bench: .venv-peers/installed
 	.venv-peers/bin/python -m benchmarks $(ARGS)
+
+bench-ops: .venv-peers/installed
+	.venv-peers/bin/python -m benchmarks.everyday $(ARGS)
 
 bench-chapters: .venv/test.installed
 	$(BIN)/python -m benchmarks.chapters

@@ -41,10 +41,10 @@ class Outcome:
         return self.seconds[self.rival] / self.seconds[of]
 
 
-def _turn(call, prepare, repeats):
-    time.sleep(PAUSE_SECONDS)
+def _turn(call, prepare, repeats, seconds=TURN_SECONDS, pause=PAUSE_SECONDS):
+    time.sleep(pause)
     times, began = [], time.perf_counter()
-    while not times or time.perf_counter() - began < TURN_SECONDS:
+    while not times or time.perf_counter() - began < seconds:
         if prepare:
             prepare()
         start = time.perf_counter()
@@ -70,10 +70,11 @@ def _peak(call):
     return peak, _output_bytes(result)
 
 
-def run(race, rounds):
+def run(race, rounds, *pace):
+    """``pace`` is the seconds of each turn, and of the pause before it."""
     calls, prepare = {OURS: race.ours, **race.peers}, dict(race.prepare)
     for name, call in calls.items():
-        prepare.get(name, gc.collect)()
+        prepare.get(name, gc.collect if race.traffic else int)()
         race.check(call())
     peak, output = _peak(race.ours) if race.traffic else (0, 0)
     if output >= memory.SMALLEST_REUSED:
@@ -81,12 +82,12 @@ def run(race, rounds):
     if race.first_call:
         calls["tensorlab, first call"] = race.first_call
     # The clock itself would count in a call of a few microseconds.
-    repeats = 100 if min(_turn(race.ours, prepare.get(OURS), 1)) < 2e-5 else 1
+    repeats = 50 if min(_turn(race.ours, prepare.get(OURS), 1, *pace)) < 2e-5 else 1
 
     times = {name: [] for name in calls}
     for _ in range(rounds):
         for name, call in calls.items():
-            times[name] += _turn(call, prepare.get(name), repeats)
+            times[name] += _turn(call, prepare.get(name), repeats, *pace)
         seconds = {name: statistics.median(each) for name, each in times.items()}
         rival = min(race.peers, key=seconds.get, default=None)
         calls = {

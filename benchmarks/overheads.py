@@ -105,6 +105,23 @@ def training_step(variant):
     return Race(steps[0], {"TensorFlow": steps[1]} if tf else {}, check)
 
 
+@row("pools", "512 x 512 products by BLAS, in turn with our own threads", 0.9)
+def two_pools(variant):
+    """The peer is the same work with no turns: all the products first, and then all the rest."""
+    x = tl.constant(variant.normal(512, 512) / 23)
+
+    def in_turns():
+        return [(x @ x, tl.tanh(x), tl.exp(x))[0] for _ in range(40)][-1]
+
+    def apart():
+        product = [x @ x for _ in range(40)][-1]
+        for _ in range(40):
+            tl.tanh(x), tl.exp(x)
+        return product
+
+    return Race(in_turns, {"each kind apart": apart}, equals(x.numpy() @ x.numpy(), 1e-4))
+
+
 SCRIPT = """
 import {} as tl
 sparse = tl.SparseTensor([[0, 1], [1, 0]], [2.0, 3.0], [2, 2])

@@ -7,7 +7,7 @@ import warnings
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
 os.environ.setdefault("CUDA_VISIBLE_DEVICES", "")
-warnings.filterwarnings("ignore", "Sparse .*", UserWarning)
+warnings.filterwarnings("ignore", "Sparse .*|index_reduce", UserWarning)
 
 PACKAGES = {
     "NumPy": "numpy",

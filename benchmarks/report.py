@@ -4,6 +4,7 @@ import platform
 import re
 from pathlib import Path
 from statistics import geometric_mean
+from textwrap import shorten
 
 import numba
 from matplotlib import rc_context
@@ -109,6 +110,51 @@ def chart(results, path):
     axes.set_xlabel("Speed over the fastest peer")
     axes.spines[["top", "right"]].set_visible(False)
     axes.legend(loc="upper right", frameon=False)
+    _save(figure, path)
+
+
+def everyday_table(results):
+    """A line for each call, worst first. ``results`` has each size's outcomes, by call."""
+
+    def cell(outcome):
+        ours, theirs = (_duration(outcome.seconds[name]) for name in (OURS, outcome.rival))
+        return f"{outcome.ratio():.2f} ({ours}; {outcome.rival}, {theirs})"
+
+    def worst(call):
+        return min(each[call].ratio() for each in results.values() if call in each)
+
+    lines = [["Call", *(f"n = {n}" for n in results)], ["---"] * (1 + len(results))]
+    for call in sorted({call for each in results.values() for call in each}, key=worst):
+        cells = [cell(each[call]) if call in each else "" for each in results.values()]
+        lines.append(["`{}`".format(call.ours.replace("|", "\\|")), *cells])
+    return "\n".join(f"| {' | '.join(line)} |" for line in lines)
+
+
+def everyday_chart(results, targets, path):
+    """For each size, a bar for each call from worst to best, with the worst five named."""
+    figure = Figure(figsize=(10, 3.6), layout="constrained")
+    panels = figure.subplots(1, len(results), sharey=True, squeeze=False)[0]
+    for axes, (n, outcomes) in zip(panels, results.items(), strict=True):
+        ranked = sorted((outcome.ratio(), call.ours) for call, outcome in outcomes.items())
+        ratios = [ratio for ratio, _ in ranked]
+        colours = ["#0072b2" if ratio >= 1 else "#e69f00" for ratio in ratios]
+        axes.bar(range(len(ratios)), [ratio - 1 for ratio in ratios], 1, 1, color=colours)
+        axes.axhline(1, color="black", linewidth=0.8)
+        goal = f" (target {targets[n]:g})" if n in targets else ""
+        axes.set_title(f"n = {n:,}: mean {geometric_mean(ratios):.2f}{goal}", fontsize=11)
+        slowest = "\n".join(f"{ratio:.2f}  {shorten(call, 34)}" for ratio, call in ranked[:5])
+        axes.text(0.02, 0.98, f"Slowest:\n{slowest}", va="top", size=8, transform=axes.transAxes)
+        axes.set(
+            yscale="log", ylim=(0.2, 30), xticks=[], xlabel=f"{len(ratios)} calls, worst first"
+        )
+        axes.set_yticks([0.25, 0.5, 1, 2, 5, 10], ["0.25×", "0.5×", "1×", "2×", "5×", "10×"])
+        axes.minorticks_off()
+        axes.spines[["top", "right"]].set_visible(False)
+    panels[0].set_ylabel("Speed over the fastest peer")
+    _save(figure, path)
+
+
+def _save(figure, path):
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     with rc_context({"svg.fonttype": "none", "svg.hashsalt": "tensorlab"}):
         figure.savefig(
