@@ -3,6 +3,7 @@
 import math
 import reprlib
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -19,7 +20,7 @@ from tensorlab._kernels.cpu.memory import MACHINE_BYTES
 
 # The kinds of dtype that each kind of Python value converts to without losing its meaning.
 _FITS = {"b": "biufc", "i": "iufc", "u": "iufc", "f": "fc", "c": "c", "O": "O"}
-_FLOAT32_MAX = float(np.finfo(np.float32).max)
+_PLAIN = {bool, int, float, str}
 
 
 def to_array(value: Any, dtype: DType | None = None, hint: DType | None = None) -> Array:
@@ -54,6 +55,8 @@ def _from_numpy(array: Array, dtype: DType | None, hint: DType | None) -> Array:
     if dtype is dtypes.string or (own.is_complex and not dtype.is_complex):
         raise _cannot_hold(array, dtype)
     _check_room(array.shape, dtype._numpy.itemsize)
+    if dtype is own:
+        return np.array(array, dtype._numpy, order="C")
     with np.errstate(all="ignore"):
         return np.array(array, dtype._numpy, order="C")
 
@@ -82,6 +85,8 @@ def leaf_types(values: Sequence[Any]) -> set[type]:
     found: set[type] = set()
     for _ in range(MAX_RANK + 1):
         types = set(map(type, values))
+        if types <= _PLAIN:
+            return found | types
         nested = tuple(t for t in types if issubclass(t, list | tuple | TensorShape))
         found.update(types.difference(nested, [np.ndarray, range]))
         if range in types and any(value for value in values if type(value) is range):
@@ -96,6 +101,7 @@ def leaf_types(values: Sequence[Any]) -> set[type]:
     raise ValueError(f"These lists nest more than {MAX_RANK} deep, the most axes a tensor has.")
 
 
+@lru_cache(maxsize=64)
 def _kind_of(leaf: type) -> str:
     kinds = [
         ("b", bool | np.bool_),
@@ -189,8 +195,8 @@ def _default_dtype(array: Array, leaves: set[type]) -> DType:
     if leaves == {np.float16}:
         return dtypes.float16
     if array.dtype.kind == "f" and np.float64 not in leaves:
-        too_large = array[(abs(array) > _FLOAT32_MAX) & np.isinf(array.astype(np.float32))]
-        if np.isfinite(too_large).any():
+        too_large = array[np.isinf(array.astype(np.float32))]
+        if too_large.size and np.isfinite(too_large).any():
             raise ValueError(
                 f"{too_large[np.isfinite(too_large)][0]} is too large for float32, the dtype "
                 "that Python floats get. Ask for dtype=tl.float64."

@@ -40,5 +40,10 @@ class Context(threading.local):
     kernels: Mapping[str, Any] = {}  # What learn.use_kernel has put in an op's place, by its id.
     scope: str = ""  # The prefix of new names, such as "layer/".
 
+    def __init__(self) -> None:
+        # Every op reads these, which is three times as quick through __dict__. Not so the graph,
+        # since TensorFlow 1's mode gives all threads one, on the class.
+        self.device, self.recorders, self.plans = self.device, self.recorders, self.plans
+
 
 context = Context()

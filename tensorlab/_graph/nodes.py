@@ -91,6 +91,7 @@ class SymbolicTensor(Tensor):
 
     def __init__(self, node: Operation, number: int, shape: Shape, dtype: DType) -> None:
         self._data, self._shape, self._dtype, self._device = None, shape, dtype, node._device
+        self._signature = "symbolic"
         self._node, self._number = node, number
         self._known: Any = ...  # What static.known has found out, once it has been asked.
         self._declared = False  # Whether the shape is a user's word, which a session must check.

@@ -35,7 +35,7 @@ def swapped(x: Any) -> Block:
     return Block(x, shape, (*strides_of(x.shape)[:-2], 1, columns), strides_of(shape))
 
 
-def _padded(
+def padded(
     strides: Sizes, start: int, box: Sizes, x: Any, before: Sizes, fill: Any
 ) -> Iterator[Block]:
     """``x`` inside a larger box, and the margins around it, so that nothing is written twice."""
@@ -85,10 +85,14 @@ def _diagonals(source: Any, matrices: Sizes, band: Sizes, high: int, right: Any)
         )
 
 
+def side_by_side(calls: Sequence[Any]) -> Iterator[Block]:
+    return (Block(x, x.shape, (x.shape[1], 1), (out.shape[1], 1), 0, at) for x, at, out in calls)
+
+
 def padded_parts(calls: Sequence[Any], zero: Any) -> Iterator[Block]:
     for part, part_shape, box, start, strides, _ in calls:
         x = part.reshape(as_sizes(part_shape))
-        yield from _padded(as_sizes(strides), start, as_sizes(box), x, (0,) * x.ndim, zero)
+        yield from padded(as_sizes(strides), start, as_sizes(box), x, (0,) * x.ndim, zero)
 
 
 def register_moves(
@@ -117,17 +121,13 @@ def register_moves(
 
     @tuned("concat", "stack")
     def concat(calls: Sequence[Any]) -> None:
-        out = calls[0][-1]
-        copy(
-            out,
-            (Block(x, x.shape, (x.shape[1], 1), (out.shape[1], 1), 0, at) for x, at, _ in calls),
-        )
+        copy(calls[0][-1], side_by_side(calls))
 
     @tuned("pad")
     def pad(x: Any, value: Any, *sizes: Any) -> Any:
         (x_shape, before, shape), out = map(as_sizes, sizes[:3]), sizes[3]
         margin = from_host(np.array([value]))
-        return copy(out, _padded(strides_of(shape), 0, shape, x.reshape(x_shape), before, margin))
+        return copy(out, padded(strides_of(shape), 0, shape, x.reshape(x_shape), before, margin))
 
     @tuned("mirror_pad")
     def mirror_pad(x: Any, skip: int, x_shape: Any, before: Any, shape: Any, out: Any) -> Any:

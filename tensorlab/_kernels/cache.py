@@ -23,7 +23,7 @@ import numba
 from numba.extending import is_jitted
 
 from tensorlab._kernels.interrupts import compile_uninterrupted
-from tensorlab._kernels.options import supported
+from tensorlab._kernels.options import TunedCompiler, supported
 
 Kernel = TypeVar("Kernel", bound=Callable[..., Any])
 
@@ -39,7 +39,8 @@ def _checksum(*parts: bytes) -> bytes:
 @cache
 def _source_stamp(path: Path, modified: int) -> bytes:
     """Stands for all that a file's kernels are compiled from."""
-    sources = [path, *sorted(Path(__file__).with_name("shared").glob("*.py"))]
+    folder = Path(__file__).parent
+    sources = [path, folder / "options.py", *sorted(folder.glob("shared/*.py"))]
     return _checksum(numba.__version__.encode(), *(each.read_bytes() for each in sources))
 
 
@@ -118,13 +119,18 @@ class _DiskCache:
 
 
 def cached(kernel: Kernel) -> Kernel:
-    """Keep an ``@njit`` kernel's machine code on disk, and Ctrl-C out of its compilation."""
+    """Keep an ``@njit`` kernel's machine code on disk, and Ctrl-C out of its compilation.
+
+    A kernel that makes arrays must ask for Numba's memory manager, with ``_nrt=True``.
+    """
     if is_jitted(kernel):  # It is a plain function under NUMBA_DISABLE_JIT.
         dispatcher: Any = kernel
         compile_uninterrupted(dispatcher)
-        options = supported(**dispatcher.targetoptions | {"no_cfunc_wrapper": True})
+        options = supported(**{"_nrt": False, "no_cfunc_wrapper": True} | dispatcher.targetoptions)
         dispatcher.targetoptions.clear()  # In place, since the compiler holds the same dict.
         dispatcher.targetoptions.update(options)
+        with suppress(AttributeError):
+            dispatcher._compiler.pipeline_class = TunedCompiler
         with suppress(OSError):  # The source is in no file.
             dispatcher._cache = _DiskCache(dispatcher.py_func)
     return kernel

@@ -1,7 +1,11 @@
 """Numba's undocumented compiler options. They only save time, so a Numba without them goes without."""
 
+from contextlib import suppress
+from functools import partial
 from typing import Any
 
+from llvmlite.binding import llvm_version_info
+from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
 
 # _nrt=False stops counting references to arrays, in a function that allocates none.
@@ -17,3 +21,30 @@ def supported(**options: Any) -> dict[str, Any]:
         for name, value in options.items()
         if name not in UNDOCUMENTED or hasattr(known, name)
     }
+
+
+# For Intel's servers LLVM would load scattered elements with gather instructions, which take up to
+# four times as long as plain loads there, and would use only half of each vector register.
+TUNING = "+prefer-no-gather,+prefer-no-scatter,-prefer-256-bit"
+
+
+class TunedCompiler(Compiler):
+    """Numba's compiler, with ``TUNING`` on each function. The user's own code keeps the usual one."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        with suppress(AttributeError):
+            context = self.state.targetctx  # A copy, made for this compilation.
+            (triple, _, features), declare = (
+                context.codegen().magic_tuple(),
+                context.declare_function,
+            )
+            if triple.startswith("x86_64") and llvm_version_info >= (17,):
+                context.declare_function = partial(_declare, declare, f"{features},{TUNING}")
+
+
+def _declare(declare: Any, features: str, module: Any, description: Any) -> Any:
+    function = declare(module, description)
+    with suppress(TypeError):  # llvmlite's own add() knows no attribute that has a value.
+        set.add(function.attributes, f'"target-features"="{features.lstrip(",")}"')
+    return function

@@ -15,9 +15,23 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 class Variant(NamedTuple):
-    run: Callable[..., Any]
+    run: Any  # A function, or a Prepared.
     loops: Sequence[Any] = ()  # The compiled functions that it chooses among.
     library: str = ""  # Who else does some of its work, such as BLAS.
+
+
+class Prepared:
+    """A variant's run in two steps, of which a remembered plan repeats only the second.
+
+    ``prepare`` takes the arguments, and may look at their shapes, their dtypes and the planner's
+    constants. It gives the function that does the work, for any arguments like them.
+    """
+
+    def __init__(self, prepare: Callable[..., Callable[..., Any]]) -> None:
+        self.prepare = prepare
+
+    def __call__(self, *arguments: Any, **hints: Any) -> Any:
+        return self.prepare(*arguments, **hints)(*arguments)
 
 
 class Registry:

@@ -1,7 +1,9 @@
 """A random op's place in Philox's sequence."""
 
 import os
+import struct
 import threading
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -30,23 +32,27 @@ class Start(NamedTuple):
     counter: np.uint64
 
 
+def system_seeds() -> tuple[int, int]:
+    return struct.unpack("QQ", os.urandom(16))
+
+
 class Stream:
-    """Two seeds, and how far draws have got. With no seeds, every draw gets some from the system."""
+    """Two seeds, and how far draws have got; or a function that gives each draw new seeds."""
 
     __slots__ = ("_counter", "_seeds")
 
-    def __init__(self, seeds: tuple[int, int] | None) -> None:
+    def __init__(self, seeds: tuple[int, int] | Callable[[], tuple[int, int]]) -> None:
         self._seeds, self._counter = seeds, 0
 
     def restarted(self) -> "Stream":
         return Stream(self._seeds)
 
-    def reserve(self, counters: int) -> Start:
-        """Take the next counters, which no other call or thread will get."""
-        if self._seeds is None:
-            key, lane = np.frombuffer(os.urandom(16), np.uint64)
-            return Start(key, lane, np.uint64(0))
-        with _lock:
-            first = self._counter
-            self._counter += counters
-        return Start(np.uint64(self._seeds[0]), np.uint64(self._seeds[1]), np.uint64(first % 2**64))
+    def reserve(self, counters: int) -> tuple[np.uint64, np.uint64, np.uint64]:
+        """Take the next counters, which no other call or thread will get. It gives a ``Start``."""
+        if callable(self._seeds):
+            seeds, first = self._seeds(), 0
+        else:
+            with _lock:
+                seeds, first = self._seeds, self._counter
+                self._counter += counters
+        return np.uint64(seeds[0]), np.uint64(seeds[1]), np.uint64(first % 2**64)

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 import numpy as np
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.registry import Registry
+from tensorlab._kernels.registry import Prepared, Registry
 
 # Elements. Up to here, setting up a tuned kernel costs more than it saves.
 PLAIN_UP_TO = 256
@@ -55,6 +55,8 @@ class Target(ABC):
         """What to call with the plain kernel's arguments. Only a variant is given the ``hints``."""
         if self.is_tuned(dtype, work):
             run = self.registry.variant(self.op, dtype).run
+            if hints and type(run) is Prepared:
+                return Prepared(partial(run.prepare, **hints))
             return partial(run, **hints) if hints else run
         if self.replacement is not None:
             launch_all = self.kernel_for_parts(dtype, work)
@@ -90,21 +92,36 @@ class Target(ABC):
         allocate = self.allocator(out.size, out.dtype)
         if not out.size:
             return lambda *arguments: allocate()
-        kernel = self.kernel(out.dtype, max(work, out.size), **hints)
+        general = self.kernel(out.dtype, max(work, out.size), **hints)
+        places = zip((*range(len(views) - 1), -1), views, strict=False)
+        reshaped = [
+            (place, shape) for place, shape in places if shape is not None and len(shape) != 1
+        ]
 
-        def run_flat(*arguments: Any) -> Any:
+        kernel: Callable[..., Any]
+
+        def first_call(*arguments: Any) -> Any:
+            nonlocal kernel
+            kernel = self.specialised(general, arguments)
+            return kernel(*arguments)
+
+        def run(*buffers: Any) -> Any:
             result = allocate()
-            own = kernel(*arguments, *constants, result)
+            if reshaped:
+                arguments = [*buffers, *constants, result]
+                for place, shape in reshaped:
+                    arguments[place] = arguments[place].reshape(shape)
+                own = kernel(*arguments)
+            else:
+                own = kernel(*(buffers + constants + (result,)))
             return result if own is None else own.ravel()
 
-        def run_viewed(*arguments: Any) -> Any:
-            result = allocate()
-            pairs = zip(arguments, views, strict=False)
-            viewed = [each if view is None else each.reshape(view) for each, view in pairs]
-            own = kernel(*viewed, *constants, result.reshape(views[-1]))
-            return result if own is None else own.ravel()
+        kernel = first_call
+        return run
 
-        return run_viewed if views else run_flat
+    def specialised(self, kernel: Any, arguments: Sequence[Any]) -> Callable[..., Any]:
+        """The quickest way to call ``kernel`` with arguments of these types and shapes."""
+        return kernel.prepare(*arguments) if type(kernel) is Prepared else kernel
 
     def plan(self, op: Any, out: Layout, *inputs: Layout, **settings: Any) -> Run:
         """Another op's run, as a step of this one."""

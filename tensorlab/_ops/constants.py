@@ -3,8 +3,6 @@
 import math
 from typing import Any
 
-import numpy as np
-
 from tensorlab._core import dtypes
 from tensorlab._core.arrays import holds_tensors
 from tensorlab._core.context import context
@@ -73,7 +71,8 @@ def convert_to_tensor(
     >>> print(tl.convert_to_tensor([1, 2], dtype_hint=tl.float32))
     tl.Tensor([1. 2.], shape=(2,), dtype=float32)
     """
-    wanted, hint = (None if each is None else as_dtype(each) for each in (dtype, dtype_hint))
+    wanted = None if dtype is None else as_dtype(dtype)
+    hint = None if dtype_hint is None else as_dtype(dtype_hint)
     tensor = convert(value, wanted, hint)
     return tensor if isinstance(value, Operand) else _placed(tensor, name)
 
@@ -92,7 +91,7 @@ def fill(dims: Any, value: Any, name: str | None = None, layout: None = None) ->
 
 
 def zero(dtype: DType) -> Tensor:
-    return wrap(np.array(b"" if dtype is dtypes.string else 0, dtype._numpy))
+    return convert(b"" if dtype is dtypes.string else False, dtype)
 
 
 def one(dtype: DType) -> Tensor:
@@ -100,7 +99,7 @@ def one(dtype: DType) -> Tensor:
         raise TypeError(
             "There is no string for the number one. Use tl.fill with the text you want."
         )
-    return wrap(np.array(1, dtype._numpy))
+    return convert(True, dtype)
 
 
 @composed_of(FILL)

@@ -24,11 +24,13 @@ from tensorlab._tensor.tensor import Tensor, apply, convert
 
 __all__ = ["normal", "set_seed", "shuffle", "truncated_normal", "uniform"]
 
+STANDARD = {"of": dtypes.float32, "scale": 1.0, "shift": 0.0}
+
 
 def _settings(op: Op, shape: Any, dtype: DType, seed: Any) -> dict[str, Any]:
     sizes = integers(shape, f"{op.name}'s shape")
     # TensorFlow keeps a stream for each compiled kernel, so even the shape's dtype picks one.
-    wide_shape = dtypes.int64 == getattr(shape, "dtype", dtypes.int32)
+    wide_shape = seed is not None and dtypes.int64 == getattr(shape, "dtype", dtypes.int32)
     return {"sizes": sizes, "stream": stream_for(seed, op, dtype, wide_shape)}
 
 
@@ -53,8 +55,14 @@ def _drawn(
     op: Op, shape: Any, first: Any, second: Any, dtype: DType, seed: Any, name: str | None
 ) -> Tensor:
     """``first`` and ``second`` are the ends of the range, or the mean and standard deviation."""
+    if (
+        dtype is dtypes.float32
+        and {type(first), type(second)} <= {int, float}
+        and (first, second) == (0, 1)
+    ):
+        return apply(op, (), name, _settings(op, shape, dtype, seed) | STANDARD)
     shift, scale = convert(first, dtype), convert(second, dtype)
-    settings = _settings(op, shape, dtype, seed) | {"of": dtype, "scale": 1.0, "shift": 0.0}
+    settings = _settings(op, shape, dtype, seed) | STANDARD | {"of": dtype}
     numbers = _numbers((first, second), (shift, scale)) if dtype.is_floating else None
     if numbers is None or dtype is dtypes.float16:
         scaled = _standard(op, settings) * (scale - shift if op is UNIFORM else scale)

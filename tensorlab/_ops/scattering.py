@@ -28,8 +28,10 @@ def _check_index_list(op: str, shape: Shape, indices: Tensor, updates: Tensor) -
             f"{op} got indices of shape {indices.shape}, and needs a list of coordinates for each "
             "update. For positions on the first axis, write [[0], [2]] or indices[:, None]."
         )
-    counts = indices.shape.num_elements(), updates.shape.num_elements()
     empty_target = isinstance(shape, tuple) and 0 in shape
+    if not empty_target and 0 not in (*(indices._shape or ()), *(updates._shape or ())):
+        return
+    counts = indices.shape.num_elements(), updates.shape.num_elements()
     if None not in counts and any(counts) and (0 in counts or empty_target):
         raise invalid(
             f"{op} got indices of shape {indices.shape} and updates of shape {updates.shape}, for "

@@ -10,7 +10,7 @@ from weakref import WeakKeyDictionary
 from tensorlab._core.context import context
 from tensorlab._core.op import composed_of
 from tensorlab._kernels.interrupts import scoped
-from tensorlab._kernels.streams import Stream
+from tensorlab._kernels.streams import Stream, system_seeds
 
 MODULUS = 2**31 - 1  # Seeds count modulo this.
 DEFAULT_GLOBAL_SEED = 87654321  # Stands in where only the op has a seed.
@@ -21,7 +21,11 @@ class _Eager:
 
     def __init__(self, seed: int | None) -> None:
         self.seed = seed
-        self.op_seeds = random.Random(seed)
+        op_seeds = random.Random(seed)
+        # For calls with no seed of their own. Each gets new seeds, and all share one plan.
+        self.unseeded = Stream(
+            system_seeds if seed is None else lambda: _pair(seed, op_seeds.randint(0, MODULUS))
+        )
         self.streams: dict[Hashable, Stream] = {}
 
 
@@ -64,12 +68,10 @@ def fresh_streams() -> Iterator[None]:
         _eager = saved
 
 
-def _new_stream(global_seed: int | None, op_seed: int | None) -> Stream:
-    if op_seed is None:
-        return Stream(None)
+def _pair(global_seed: int | None, op_seed: int) -> tuple[int, int]:
     key = (DEFAULT_GLOBAL_SEED if global_seed is None else global_seed) % MODULUS
     lane = op_seed % MODULUS
-    return Stream((key, lane) if key or lane else (0, MODULUS))
+    return (key, lane) if key or lane else (0, MODULUS)
 
 
 def stream_for(seed: Any, *kind: Hashable) -> Stream:
@@ -79,10 +81,8 @@ def stream_for(seed: Any, *kind: Hashable) -> Stream:
     if graph is not None:
         if seed is None and graph.seed is not None:
             seed = next(_op_seeds_of.setdefault(graph, count()))
-        return _new_stream(graph.seed, seed)
+        return Stream(system_seeds if seed is None else _pair(graph.seed, seed))
     if seed is None:
-        # Such a stream is not kept, or a training loop would gain one at every step.
-        seed = None if eager.seed is None else eager.op_seeds.randint(0, MODULUS)
-        return _new_stream(eager.seed, seed)
+        return eager.unseeded
     key = (seed % MODULUS, *kind)
-    return eager.streams.get(key) or eager.streams.setdefault(key, _new_stream(eager.seed, seed))
+    return eager.streams.get(key) or eager.streams.setdefault(key, Stream(_pair(eager.seed, seed)))

@@ -34,6 +34,8 @@ def range(
     ends = [
         convert(end, None if isinstance(end, Operand) else wanted) for end in (start, limit, delta)
     ]
+    if ends[0]._dtype is ends[1]._dtype is ends[2]._dtype is (wanted or dtypes.int32):
+        return apply(RANGE, tuple(ends), name)
     if wanted is None:
         for end in ends:
             check_kind("range", end._dtype, REALS)

@@ -29,7 +29,7 @@ def _check_divisor(on: Target, buffer: Any, y: Layout) -> None:
 
 
 def _check_exponent(on: Target, buffer: Any, y: Layout) -> None:
-    if y.dtype.kind == "i" and on.any_between(buffer, np.iinfo(y.dtype).min, -1):
+    if y.dtype.kind == "i" and on.any_between(buffer, -(1 << 8 * y.dtype.itemsize - 1), -1):
         raise Refusal(
             f"cannot raise integers to the negative power {on.to_host(buffer).min()}: the result "
             "is a fraction. Cast both sides to a float dtype."

@@ -96,6 +96,8 @@ def _plan_cast(on: Target, out: Layout, x: Layout, to: DType) -> Run:
     if target == HALF and not on.is_tuned(target, size):
         target = np.dtype(np.float64)  # Through float32, a value would be rounded twice.
     launch = on.launcher(Layout(out.shape, target), clamp, *ends)
+    if (source, target) == (x.dtype, out.dtype):
+        return launch
     return lambda x: on.convert(launch(on.convert(x, source)), out.dtype)
 
 

@@ -73,9 +73,11 @@ def _plan_unary(on: Target, out: Layout, x: Layout) -> Run:
 
 
 def _plan_broadcast(on: Target, out: Layout, *inputs: Layout) -> Run:
-    shapes = [each.shape for each in inputs]
-    strides = [on.integers(broadcast_strides(shape, out.ndim)) for shape in shapes]
-    return on.launcher(out, on.integers(out.shape), *strides, shapes=(out.shape, *shapes))
+    shapes = out.shape, *(each.shape for each in inputs)
+    if on.replacement is None and out.ndim and all(each.size in (1, out.size) for each in inputs):
+        shapes = tuple((each.size,) for each in (out, *inputs))  # One axis takes fewer divisions.
+    strides = [on.integers(broadcast_strides(shape, len(shapes[0]))) for shape in shapes[1:]]
+    return on.launcher(out, on.integers(shapes[0]), *strides, shapes=shapes)
 
 
 @widens_half

@@ -72,7 +72,7 @@ def not_invertible(number: int, batch: Sizes) -> Refusal:
 
 @CPU.plain("solve", "inv")
 @cached
-@njit(nogil=True)
+@njit(nogil=True, _nrt=True)
 def solve(a: Array, b: Array, singular: Array, out: Array) -> None:
     """Solve ``a[n] @ out[n] = b[n]``. For an inverse, the one ``b`` is the identity."""
     size, width = a.shape[1], a.shape[1] + b.shape[2]
@@ -91,7 +91,7 @@ def solve(a: Array, b: Array, singular: Array, out: Array) -> None:
 
 @CPU.plain("det")
 @cached
-@njit(nogil=True)
+@njit(nogil=True, _nrt=True)
 def det(a: Array, out: Array) -> None:
     """The determinant is the product of the pivots, with a change of sign for each swap."""
     size = a.shape[1]

@@ -70,11 +70,14 @@ def _plan_join(on: Target, out: Layout, *parts: Layout, axis: int) -> Run:
     starts = list(accumulate((part.size // rows for part in parts), initial=0))
     allocate, launch = on.allocator(out.size, out.dtype), on.kernel_for_parts(out.dtype, out.size)
 
+    shapes, whole = [(rows, part.size // rows) for part in parts], (rows, starts[-1])
+
     def run(*parts: Any) -> Any:
-        result = allocate()
-        matrix = result.reshape((rows, starts[-1]))
-        pairs = zip(parts, starts, strict=False)
-        launch([(part.reshape((rows, part.size // rows)), start, matrix) for part, start in pairs])
+        result, calls = allocate(), []
+        matrix = result.reshape(whole)
+        for i, part in enumerate(parts):
+            calls.append((part.reshape(shapes[i]), starts[i], matrix))
+        launch(calls)
         return result
 
     return run

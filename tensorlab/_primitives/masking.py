@@ -1,5 +1,6 @@
 """Finding where a mask is true."""
 
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -43,10 +44,14 @@ def nonzero(mask: Array, shape: Array, out: Array) -> None:
 def _plan_nonzero(on: Target, out: Layout, x: Layout) -> Run:
     shape = on.integers(x.shape)
 
+    @lru_cache(maxsize=16)
+    def launcher(count: int) -> Run:
+        found = Layout((count, x.ndim), out.dtype)
+        return on.launcher(found, shape, views=(None, found.shape), work=x.size)
+
     def run(values: Any) -> Any:
         mask = on.convert(values, np.dtype(bool))
-        found = Layout((on.count_true(mask), x.ndim), out.dtype)
-        return on.launcher(found, shape, views=(None, found.shape), work=x.size)(mask)
+        return launcher(on.count_true(mask))(mask)
 
     return run
 

@@ -19,7 +19,7 @@ from tensorlab._primitives.rearranging import BROADCAST_TO, plan_strided
 
 
 def not_matrices(a: TensorBase, b: TensorBase) -> str | None:
-    if a.ndim not in (0, 1) and b.ndim not in (0, 1):
+    if (a._shape is None or len(a._shape) > 1) and (b._shape is None or len(b._shape) > 1):
         return None
     return (
         f"matmul takes matrices, with at least 2 axes, and got shapes {a.shape} and {b.shape}.\n"
@@ -99,8 +99,11 @@ def _plan_matmul(
     if on.is_tuned(out.dtype, work):  # A variant transposes and broadcasts without copying.
         views = (a.shape, b.shape, out.shape)
         return on.launcher(out, views=views, work=work, transposes=(transpose_a, transpose_b))
+    count = math.prod(batch)
+    if not (transpose_a or transpose_b) and a.shape[:-2] == b.shape[:-2]:
+        return on.launcher(out, views=[(count, *each.shape[-2:]) for each in (a, b, out)])
     left, right = _plan_stack(on, a, batch, transpose_a), _plan_stack(on, b, batch, transpose_b)
-    launch = on.launcher(out, views=(None, None, (math.prod(batch), *out.shape[-2:])))
+    launch = on.launcher(out, views=(None, None, (count, *out.shape[-2:])))
     return lambda a, b: launch(left(a), right(b))
 
 

@@ -4,13 +4,13 @@ import math
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import lru_cache
-from typing import Any, NamedTuple
+from typing import Any, TypeAlias
 
 from tensorlab._core import gpu
 from tensorlab._core.context import Device, context
 from tensorlab._core.dtypes import BY_NUMPY, DType
 from tensorlab._core.errors import ResourceExhaustedError, invalid
-from tensorlab._core.op import Kind, Op, Settings
+from tensorlab._core.op import Op, Settings
 from tensorlab._core.shape import MAX_RANK, is_known
 from tensorlab._core.tensor import TensorBase
 from tensorlab._kernels import Sizes
@@ -19,20 +19,20 @@ from tensorlab._kernels.cpu.target import CpuTarget
 from tensorlab._kernels.target import ForTheHost, Layout, Run
 
 MOST_PLANS = 4096
-MOST_TENSORS = 64  # A call with more inputs or results than this would make its plan a large one.
+MOST_TENSORS = 64  # A call with more unlike inputs or results would make its plan a large one.
+MOST_RESULTS = 2048
+
+# A tensor's shape, dtype and device, and then its signature: the three as one string.
+Labels: TypeAlias = tuple[Sizes, DType, Device, str]
+# The run, what the rule gave, and the result's labels: a list if there are several results, and
+# None if the values decide the shape.
+Plan: TypeAlias = tuple[Run, Any, Labels | list[Labels] | None]
 
 
 @lru_cache(maxsize=MOST_PLANS)
-def signature_of(shape: Sizes, dtype: str, device: Device) -> str:
-    """All that a plan depends on in one input. A string, unlike a tuple, keeps its hash."""
-    return f"{dtype}{shape} on {device.kind}:{device.number}"
-
-
-class Plan(NamedTuple):
-    run: Run
-    specs: Any  # What the rule gave.
-    # The result's shape, dtype, device and signature, if there is one and its shape is known.
-    result: tuple[Sizes, DType, Device, str] | None
+def labels_of(shape: Sizes, dtype: DType, device: Device) -> Labels:
+    """Plans are looked up by signatures because a string, unlike a tuple, keeps its hash."""
+    return shape, dtype, device, f"{dtype.name}{shape} on {device.kind}:{device.number}"
 
 
 def layouts_of(specs: Any) -> Any:
@@ -43,25 +43,24 @@ def layouts_of(specs: Any) -> Any:
 
 
 def make_plan(
-    op: Op, inputs: Sequence[TensorBase], settings: Settings, device: Device, key: list[Any]
+    op: Op, inputs: Sequence[TensorBase], settings: Settings, device: Device, key: tuple[Any, ...]
 ) -> Plan:
     specs = op.rule(*inputs, **settings)
-    several = type(specs) is list
     out = layouts_of(specs)
-    outs = out if several else [out]
+    outs = out if type(out) is list else [out]
     for each in set(outs):
         check_room(op.name, each, device)
-    run = _run_on(device, op, out, inputs, settings)
-    result: Any = None
-    if not several and is_known(specs[0]):
-        result = (*specs, device, signature_of(specs[0], specs[1]._name, device))
-    plan = Plan(run, specs, result)
-    # A random op's stream, like a constant's values, serves one call.
-    if op.kind is not Kind.RANDOM and max(len(inputs), len(outs)) <= MOST_TENSORS:
+    labels: Any = None
+    if type(specs) is list:
+        labels = [labels_of(*each, device) for each in specs]
+    elif is_known(specs[0]):
+        labels = labels_of(specs[0], specs[1], device)
+    plan = _run_on(device, op, out, inputs, settings), specs, labels
+    if max(len(inputs), len(set(outs))) <= MOST_TENSORS and len(outs) <= MOST_RESULTS:
         if len(context.plans) >= MOST_PLANS:
             context.plans.clear()
         with suppress(TypeError):
-            context.plans[tuple(key)] = plan
+            context.plans[key] = plan
     return plan
 
 

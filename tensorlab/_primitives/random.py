@@ -95,7 +95,8 @@ def _truncated_kernel(op: Op, dtype: np.dtype) -> Any:
 
 def _plan_draws(on: Target, out: Layout, stream: Stream, scale: Any, shift: Any, **_: Any) -> Run:
     launch = on.launcher(out, out.dtype.type(scale), out.dtype.type(shift))
-    return lambda: launch(*stream.reserve(out.size * COUNTERS_PER_ELEMENT))
+    counters = out.size * COUNTERS_PER_ELEMENT
+    return lambda: launch(*stream.reserve(counters))
 
 
 def _distribution(name: str, node: str) -> Op:
@@ -126,17 +127,19 @@ def _integers_rule(minval: TensorBase, maxval: TensorBase, sizes: Shape, **_: An
 
 
 def _plan_integers(on: Target, out: Layout, *ends: Layout, stream: Stream, **_: Any) -> Run:
-    unsigned = Layout(out.shape, WORDS[out.dtype.itemsize])
+    word = WORDS[out.dtype.itemsize]
+    launch = on.launcher(Layout(out.shape, word))
 
     def run(*ends: Any) -> Any:
-        low, high = (int(on.scalar(end)) for end in ends)
+        low, high = int(on.scalar(ends[0])), int(on.scalar(ends[1]))
         if out.size and low >= high:
             raise Refusal(
                 f"got minval {low} and maxval {high}, which leave no integer to draw. "
                 "maxval itself is never drawn, so make it at least minval + 1."
             )
         span, low = max(high - low, 1), low % 256**out.dtype.itemsize
-        return _plan_draws(on, unsigned, stream, span, low)().view(out.dtype)
+        start = stream.reserve(out.size * COUNTERS_PER_ELEMENT)
+        return launch(*start, word.type(span), word.type(low)).view(out.dtype)
 
     return run
 

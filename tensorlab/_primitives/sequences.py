@@ -1,6 +1,7 @@
 """Tensors whose elements follow from their position."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -70,9 +71,13 @@ def count_up(start: Any, delta: Any, out: Array) -> None:
 
 @widens_half
 def _plan_range(on: Target, out: Layout, *ends: Layout) -> Run:
+    @lru_cache(maxsize=16)
+    def launcher(length: int) -> Run:
+        return on.launcher(Layout((length,), out.dtype))
+
     def run(*ends: Any) -> Any:
         start, limit, delta = map(on.scalar, ends)
-        return on.launcher(Layout((range_length(start, limit, delta),), out.dtype))(start, delta)
+        return launcher(range_length(start, limit, delta))(start, delta)
 
     return run
 

@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Sequence
-from functools import cache
+from itertools import groupby
 from typing import Any
 
 from tensorlab._core.errors import invalid
@@ -82,12 +82,14 @@ def _plan_pieces(on: Target, pieces: list[Layout], x: Layout, axis: int, **_: An
     """Seen as a matrix, ``x`` is cut into bands of columns."""
     outer, count, inner = around(x.shape, axis)
     strides, steps, start = on.integers((count * inner, 1)), [], 0
-    launcher = cache(on.launcher)
-    for piece in pieces:
-        width = piece.size // max(outer, 1)
-        steps.append((launcher(piece), start, on.integers((outer, width))))
-        start += width
-    return lambda x: [launch(x, start, shape, strides) for launch, start, shape in steps]
+    for piece, alike in groupby(pieces):
+        width, count = piece.size // max(outer, 1), len(list(alike))
+        starts = range(start, start + count * width, width) if width else [start] * count
+        steps.append((on.launcher(piece), starts, on.integers((outer, width))))
+        start += count * width
+    return lambda x: [
+        launch(x, start, shape, strides) for launch, starts, shape in steps for start in starts
+    ]
 
 
 SPLIT = Op("split", "split", Kind.MOVE, _split_rule, _plan_pieces, moves=(0,))

@@ -21,7 +21,10 @@ def convert_pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
 
 def convert_all(values: Sequence[Any]) -> tuple[Tensor, ...]:
     """Several operands. Plain values follow the first tensor, or else the first value."""
-    if set(map(type, values)) == {Tensor}:
+    for value in values:
+        if type(value) is not Tensor:
+            break
+    else:
         return tuple(values)
     dtype = next((value._dtype for value in operands_in(values, depth=1)), None)
     tensors = []
@@ -33,4 +36,4 @@ def convert_all(values: Sequence[Any]) -> tuple[Tensor, ...]:
 
 def convert_flags(value: Any) -> Tensor:
     """An operand that has to be boolean."""
-    return convert_like(value, dtypes.bool)
+    return value if type(value) is Tensor else convert_like(value, dtypes.bool)

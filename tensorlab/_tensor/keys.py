@@ -36,16 +36,17 @@ def _index(value: Any) -> Any:
 
 
 def _entry(item: Any) -> Entry:
+    if type(item) is slice:
+        start = ... if item.start is None else _index(item.start)
+        stop = ... if item.stop is None else _index(item.stop)
+        return ("range", start, stop, 1 if item.step is None else _index(item.step))
     if item is None:
         return ("new",)
     if item is ...:
         return ("ellipsis",)
-    if isinstance(item, slice):
-        start, stop = (... if bound is None else _index(bound) for bound in (item.start, item.stop))
-        return ("range", start, stop, 1 if item.step is None else _index(item.step))
     return ("index", _index(item))
 
 
 def key_of(index: Any) -> Key:
     """The key for what stands between square brackets."""
-    return tuple(map(_entry, index if isinstance(index, tuple) else (index,)))
+    return tuple(map(_entry, index)) if isinstance(index, tuple) else (_entry(index),)

@@ -2,6 +2,7 @@
 
 import reprlib
 from collections.abc import Callable
+from itertools import chain
 from typing import Any
 
 from tensorlab._core import dtypes
@@ -68,7 +69,7 @@ def integer(value: Any, what: str) -> Any:
 
 def fixed_integer(value: Any, what: str) -> int:
     """An int that shapes the graph itself, and so cannot wait until the graph runs."""
-    found = integer(value, what)
+    found = value if _is_plain(value) else _read(value, what, 0, False)
     if type(found) is SymbolicSetting:
         raise ValueError(f"{what} must be known when the graph is built. Pass a Python integer.")
     return found
@@ -81,10 +82,14 @@ def computable(setting: Any) -> Any:
 
 def integers(value: Any, what: str, or_scalar: bool = False) -> Any:
     """A tuple of ints. With ``or_scalar``, 3 means ``(3,)``."""
-    if type(value) in (list, tuple) and all(map(_is_plain, value)):
-        return tuple(value)
     if or_scalar and _is_plain(value):
         return (value,)
+    if type(value) is list or type(value) is tuple:
+        for each in value:
+            if type(each) is not int or not -LARGEST <= each <= LARGEST:
+                break
+        else:
+            return tuple(value)
     if isinstance(value, TensorShape) and is_known(value._dims):
         return integers(value._dims, what)
     return _read(value, what, 1, or_scalar)
@@ -101,6 +106,9 @@ def resolved(setting: Any, resolve: Callable[[SymbolicSetting], Any]) -> Any:
 
 def integer_rows(value: Any, what: str) -> Any:
     """A tuple of tuples of ints."""
+    are_rows = type(value) is list and set(map(type, value)) == {list} and value[0]
+    if are_rows and len(set(map(len, value))) == 1 and all(map(_is_plain, chain(*value))):
+        return tuple(map(tuple, value))
     return _read(value, what, 2, False)
 
 

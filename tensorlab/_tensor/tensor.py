@@ -3,7 +3,8 @@
 import math
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import wraps
+from functools import lru_cache, wraps
+from operator import attrgetter
 from typing import Any
 
 import numpy as np
@@ -53,13 +54,15 @@ from tensorlab._primitives.gathering import GATHER
 from tensorlab._primitives.joining import STACK
 from tensorlab._primitives.masking import MERGE_MASKED, NONZERO, mask_misfit
 from tensorlab._primitives.matmul import MATMUL, not_matrices
-from tensorlab._primitives.plans import make_plan, out_of_memory, signature_of
+from tensorlab._primitives.plans import Labels, labels_of, make_plan, out_of_memory
 from tensorlab._primitives.slicing import SLICE
 from tensorlab._primitives.splitting import UNSTACK
 from tensorlab._primitives.views import RESHAPE, SQUEEZE
 from tensorlab._tensor.keys import key_of
 
 Method = Callable[[Any, Any], Any]
+
+_MAYBE_MASKS = (bool, Operand, np.ndarray)
 
 
 def _operator(lenient: bool = False) -> Callable[[Method], Method]:
@@ -73,7 +76,7 @@ def _operator(lenient: bool = False) -> Callable[[Method], Method]:
                     if isinstance(other, Composite):
                         return NotImplemented
                     self, dtype = self._read(), self._dtype
-                    other = convert(other, hint=dtype) if lenient else convert_like(other, dtype)
+                    other = convert(other, None, dtype) if lenient else convert_like(other, dtype)
                 return method(self, other)
             except USER_ERRORS as error:
                 for_the_user(error, "")
@@ -219,9 +222,7 @@ class Operators(Operand):
 
     @reported()
     def __getitem__(self, index: Any) -> Any:
-        if isinstance(index, bool) or (
-            isinstance(index, Operand | np.ndarray) and getattr(index, "dtype", None) == np.bool_
-        ):
+        if isinstance(index, _MAYBE_MASKS) and getattr(index, "dtype", np.bool_) == np.bool_:
             return masked(self._read(), convert(index), 0, "boolean_mask")
         return apply(SLICE, (self._read(),), None, {"key": key_of(index)})
 
@@ -264,88 +265,113 @@ class Tensor(Operators, TensorBase):
         self._become(wrap(np.array(values, order="C")))
 
 
-_new = object.__new__
+_new, _signature, _buffer = object.__new__, attrgetter("_signature"), attrgetter("_data")
+
+
+def _labelled(buffer: Any, labels: Labels) -> Tensor:
+    tensor = _new(Tensor)
+    tensor._data = buffer
+    tensor._shape, tensor._dtype, tensor._device, tensor._signature = labels
+    return tensor
 
 
 def wrap(array: Any, dtype: DType | None = None, device: Device = HOST) -> Tensor:
     """A tensor that takes over a C-contiguous, writable array. Nobody may change it afterwards."""
-    tensor, dtype = _new(Tensor), dtype or BY_NUMPY[array.dtype]
-    tensor._data, tensor._shape, tensor._dtype, tensor._device = (
-        array.ravel(),
-        array.shape,
-        dtype,
-        device,
-    )
-    tensor._signature = signature_of(array.shape, dtype._name, device)
-    return tensor
+    return _labelled(array.ravel(), labels_of(array.shape, dtype or BY_NUMPY[array.dtype], device))
 
 
 def apply(
     op: Op, inputs: tuple[Any, ...], name: str | None = None, settings: Settings = NO_SETTINGS
 ) -> Any:
     """Run an op now or add it to a graph, and tell any tapes. Several results come as a tuple."""
-    state = context
-    graph = state.graph
-    for tensor in inputs:
-        if tensor._data is None:
-            graph = tensor.graph
-    if graph is None and settings:
-        graph = _graph_of(settings.values())
-    if graph is None:
-        output = run(op, inputs, settings, state.device)
+    state = context.__dict__
+    if context.graph is None:
+        output = run(op, inputs, settings, state["device"], name)
     else:
+        graph = _graph_of(inputs, settings) or context.graph
         output = graph._add_node(op, inputs, settings, name)
-    for recorder in state.recorders:
-        recorder.record(op, inputs, settings, output)
+    if state["recorders"]:
+        for recorder in state["recorders"]:
+            recorder.record(op, inputs, settings, output)
     return output
 
 
-def _graph_of(settings: Iterable[Any]) -> Any:
+def _graph_of(inputs: Sequence[Any], settings: Settings) -> Any:
+    """The graph that an input or a setting belongs to, if one does."""
+    symbolic = [each for each in inputs if each._data is None]
+    return symbolic[-1].graph if symbolic else _graph_in(settings.values())
+
+
+def _graph_in(settings: Iterable[Any]) -> Any:
     for value in settings:
         if type(value) is SymbolicSetting:
             return value.tensor.graph
-        if type(value) is tuple and (graph := _graph_of(value)) is not None:
+        if type(value) is tuple and (graph := _graph_in(value)) is not None:
             return graph
     return None
 
 
-def run(op: Op, inputs: Sequence[Tensor], settings: Settings, device: Device) -> Any:
-    """Compute one op on inputs that have values, by the plan that calls like this one have."""
-    key, buffers, plan = [op, device], [], None
-    for tensor in inputs:
-        key.append(tensor._signature)
-        buffers.append(tensor._data)
+def run(
+    op: Op, inputs: Sequence[Tensor], settings: Settings, device: Device, name: str | None = None
+) -> Any:
+    """Compute one op, by the plan that calls like this one have."""
+    key: tuple[Any, ...]
+    buffers: Sequence[Any]
+    if len(inputs) == 2:  # A loop over one or two inputs would be a tenth of a small op's time.
+        x, y = inputs
+        key, buffers = (op, device, x._signature, y._signature), (x._data, y._data)
+    elif len(inputs) == 1:
+        key, buffers = (op, device, inputs[0]._signature), (inputs[0]._data,)
+    else:
+        key, buffers = (op, device, *map(_signature, inputs)), list(map(_buffer, inputs))
     if settings:
-        key += settings.items()
+        key += tuple(settings.items())
     try:
         try:
-            plan = context.plans.get(tuple(key))
-        except TypeError:  # A setting that is an array cannot be looked up.
+            plan = context.__dict__["plans"][key]
+        except (KeyError, TypeError):  # A setting that is an array cannot be looked up.
             plan = None
         if plan is None:
+            if graph := _graph_of(inputs, settings):  # It has no values, and so never has a plan.
+                return graph._add_node(op, tuple(inputs), settings, name)
             plan = make_plan(op, inputs, settings, device, key)
-        compute, specs, result = plan
+        compute, specs, labels = plan
         data = compute(*buffers)
     except Refusal as refusal:
         raise invalid(f"{op.name} {refusal}") from None
     except MemoryError as error:
-        raise out_of_memory(op.name, plan and plan.specs, device, error) from None
-    if result is not None:
+        raise out_of_memory(op.name, plan and plan[1], device, error) from None
+    if type(labels) is tuple:
         output = _new(Tensor)
         output._data = data
-        output._shape, output._dtype, output._device, output._signature = result
+        output._shape, output._dtype, output._device, output._signature = labels
         return output
-    if type(specs) is list:
-        pairs = zip(data, specs, strict=True)
-        return tuple([wrap(each.reshape(shape), dtype, device) for each, (shape, dtype) in pairs])
+    if labels is not None:
+        return tuple(map(_labelled, data, labels))
     (_, *rest), dtype = specs  # The values decided the first size.
-    return wrap(data.reshape((data.size // math.prod(rest), *rest)), dtype, device)
+    return _labelled(data, labels_of((data.size // math.prod(rest), *rest), dtype, device))
+
+
+_NUMBERS = (float, int, bool)
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _remembered(value: Any, dtype: DType | None, hint: DType | None) -> tuple[Array, Labels]:
+    """Programs use the same few numbers over and over, as in ``x * 0.5``, so each is read once."""
+    if type(value) is float and (dtype or hint) is dtypes.float32 and abs(value) < 1e38:
+        array = np.array(value, np.float32)  # But a rate that decays is new at every step.
+    else:
+        array = to_array(list(value) if type(value) is tuple else value, dtype, hint)
+    return array.ravel(), labels_of(array.shape, BY_NUMPY[array.dtype], HOST)
 
 
 def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -> Tensor:
     """A tensor for ``value``. It must take ``dtype``; it takes ``hint`` if that loses nothing."""
     if type(value) is Tensor and dtype is None:
         return value
+    if type(value) in _NUMBERS and (value or str(value) != "-0.0"):  # A cache takes it for 0.0.
+        buffer, labels = _remembered(value, dtype, hint)
+        return _labelled(buffer, labels)
     if isinstance(value, Operand):
         tensor = value._read()
         if dtype is not None and tensor._dtype is not dtype:
@@ -354,9 +380,9 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
                 f"Convert it with tl.cast(x, {dtype!r})."
             )
         return tensor
-    if type(value) is float and dtype is None and hint is dtypes.float32 and abs(value) < 1e38:
-        return wrap(np.array(value, np.float32), hint)  # As in `x * 0.5`: common enough to hurry.
     if isinstance(value, list | tuple):
+        if len(value) <= 8 and set(map(type, value)) == {int}:  # A shape, most likely.
+            return _labelled(*_remembered(tuple(value), dtype, hint))
         leaves = leaf_types(value)
         if any(issubclass(leaf, Operand) for leaf in leaves):
             inner = dtype or next(operands_in(value))._dtype
@@ -368,7 +394,7 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
 
 def convert_like(value: Any, dtype: DType) -> Tensor:
     """The partner of a tensor of ``dtype``. A plain value must take it; a tensor keeps its own."""
-    tensor = convert(value, hint=dtype)
+    tensor = convert(value, None, dtype)
     if tensor._dtype is not dtype and not isinstance(value, Operand):
         raise TypeError(
             f"Cannot convert {reprlib.repr(value)} from {tensor._dtype.name} to {dtype.name}, the "
@@ -382,9 +408,10 @@ def _compare(op: Op, x: Tensor, other: Any, when_unlike: bool) -> Any:
     # A graph's tensors compare by identity, so that they can be the keys of a feed.
     if other is None or isinstance(other, Composite) or x._data is None:
         return (x is other) != when_unlike
-    y = convert_like(other, x._dtype)
+    y = other if type(other) is Tensor else convert_like(other, x._dtype)
     try:
-        broadcast_shape(op.name, x._shape, y._shape)
+        if x._shape != y._shape != ():
+            broadcast_shape(op.name, x._shape, y._shape)
     except InvalidArgumentError:
         return apply(CONSTANT, (), None, {"value": np.array(when_unlike)})
     return apply(op, (x, y))
@@ -407,7 +434,7 @@ def matrix_product(
 ) -> Tensor:
     if fault := not_matrices(a, b):
         raise ValueError(fault)
-    if a._dtype is b._dtype and a._dtype._name in ("int8", "uint8"):
+    if a._dtype._name in ("int8", "uint8") and a._dtype is b._dtype:
         raise invalid_dtype(
             f"matmul would overflow {a._dtype.name} at once. Pass output_type=tl.int32."
         )

@@ -15,7 +15,6 @@ def _small_thresholds(monkeypatch):
     monkeypatch.setattr(threads, "THREADS", 3)
     monkeypatch.setattr(threads, "WORK_PER_THREAD", 64)
     monkeypatch.setattr(reductions, "SMALLEST_BLOCK", 256)
-    monkeypatch.setattr(reductions, "_cuts", reductions._cuts.__wrapped__)
 
 
 def whole(*shape, dtype="float32"):

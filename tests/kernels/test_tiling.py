@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tensorlab._kernels.blocks import Block
-from tensorlab._kernels.cpu.copying import copy_blocks
+from tensorlab._kernels.cpu.moving import copy_blocks
 from tensorlab._kernels.tiling import TILE_SIDE, plan_walk, strides_of
 
 SIZES = st.lists(st.sampled_from([1, 2, 3, 8, 9, 63, 64, 65, 105, 130, 4097]), max_size=4)

@@ -7,28 +7,29 @@ from numba import njit
 
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu.memory import SMALLEST_REUSED, zeros
-from tensorlab._kernels.cpu.threads import split, threaded
-from tensorlab._kernels.registry import CPU
+from tensorlab._kernels.cpu.memory import zeros
+from tensorlab._kernels.cpu.threads import divided, split, threaded
+from tensorlab._kernels.registry import CPU, Prepared
 from tensorlab._kernels.shared.tiles import unsigned
-from tensorlab._kernels.storage import words
+from tensorlab._kernels.storage import HALF
+
+SMALLEST_LEFT_UNTOUCHED = 1 << 25  # Bytes.
 
 
 @cached
 @njit(nogil=True)
-def fill_with(start: int, stop: int, value: Array, out: Array) -> None:
+def fill_with(start: int, stop: int, value: Any, out: Array) -> None:
     """Write one value all along the flat buffer; the shape plays no part."""
-    word = value[0]
     for i in range(start, stop):
-        out[unsigned(i)] = word
+        out[unsigned(i)] = value
 
 
 @CPU.tuned("fill", loops=[fill_with])
 def fill(value: Any, out: Array) -> Array:
-    """Large zeros need no loop, since the system hands out cleared memory."""
-    if out.nbytes >= SMALLEST_REUSED and not any(value.tobytes()):
+    """Vast zeros need no loop, since the system hands out cleared memory as it is touched."""
+    if out.nbytes >= SMALLEST_LEFT_UNTOUCHED and not any(value.tobytes()):
         return zeros(out.shape, out.dtype)
-    split(fill_with, out.size, out.size, words(np.array([value])), words(out))
+    split(fill_with, out.size, out.size, value, out.ravel())
     return out
 
 
@@ -45,33 +46,64 @@ CPU.tuned("range", loops=[count_up_part])(threaded(count_up_part))
 
 @cached
 @njit(nogil=True)
-def truncate(start: int, stop: int, x: Array, lowest: int, highest: int, out: Array) -> None:
+def truncate(start: int, stop: int, x: Array, lowest: Any, highest: Any, out: Array) -> None:
     """Floats to integers: drop the fraction, stop at the ends of the range, and make NaN 0."""
+    low, high = x.dtype.type(lowest), x.dtype.type(highest)
     for i in range(start, stop):
         value = x[unsigned(i)]
-        if lowest < value < highest:
-            out[unsigned(i)] = value
-        elif value != value:
-            out[unsigned(i)] = 0
-        else:
-            out[unsigned(i)] = highest if value > 0 else lowest
+        whole = out.dtype.type(value if (low < value) & (value < high) else x.dtype.type(0))
+        out[unsigned(i)] = highest if value >= high else lowest if value <= low else whole
 
 
-def _convert(start: int, stop: int, x: Array, out: Array) -> None:
-    with np.errstate(all="ignore"):
-        np.copyto(out[start:stop], x[start:stop], casting="unsafe")
+@cached
+@njit(nogil=True)
+def convert(start: int, stop: int, x: Array, lowest: Any, highest: Any, out: Array) -> None:
+    """Any other cast is what a store does."""
+    for i in range(start, stop):
+        out[unsigned(i)] = x[unsigned(i)]
 
 
-@CPU.tuned("cast", loops=[truncate], library="NumPy's converting copy, but from floats to integers")
-def cast(x: Array, clamp: bool, lowest: Any, highest: Any, out: Array) -> None:
-    if clamp:
-        split(truncate, out.size, out.size, x, lowest, highest, out)
-    else:
-        split(_convert, out.size, out.size, x, out)
+@np.errstate(all="ignore")
+def _to_half(start: int, stop: int, x: Array, lowest: Any, highest: Any, out: Array) -> None:
+    np.copyto(out[start:stop], x[start:stop], casting="unsafe")
 
 
-@CPU.tuned("eye", library="the system's cleared memory")
+@CPU.tuned("cast", loops=[truncate, convert], library="NumPy's converting copy, for float16")
+@Prepared
+def cast(x: Array, clamp: bool, lowest: Any, highest: Any, out: Array) -> Any:
+    kernel = truncate if clamp else _to_half if out.dtype == HALF else convert
+    run = divided(kernel, out.size, out.size, x, lowest, highest, out)
+    return lambda x, clamp, lowest, highest, out: run(x, lowest, highest, out)
+
+
+@cached
+@njit(nogil=True)
+def mark_diagonals(one: Any, out: Array) -> None:
+    """All else has been filled already."""
+    for n in range(len(out)):
+        for i in range(min(out.shape[1], out.shape[2])):
+            out[n, i, i] = one
+
+
+@CPU.tuned("eye", loops=[fill_with, mark_diagonals])
 def eye(one: Any, out: Array) -> Array:
-    out, diagonal = fill(out.dtype.type(0), out), np.arange(min(out.shape[1:]))
-    out[:, diagonal, diagonal] = one
+    out = fill(out.dtype.type(0), out)
+    mark_diagonals(one, out)
+    return out
+
+
+@cached
+@njit(nogil=True)
+def mark_hot(indices: Array, on_value: Any, out: Array) -> None:
+    """All else has been filled already."""
+    for i in range(len(out)):
+        for j in range(out.shape[2]):
+            if 0 <= indices[i, j] < out.shape[1]:
+                out[i, indices[i, j], j] = on_value
+
+
+@CPU.tuned("one_hot", loops=[fill_with, mark_hot])
+def one_hot(indices: Array, on_value: Any, off_value: Any, out: Array) -> Array:
+    out = fill(off_value, out)
+    mark_hot(indices, on_value, out)
     return out

@@ -1,50 +1,55 @@
 """The loops behind every op that moves elements without looking at them."""
 
-from collections.abc import Iterable, Sequence
-from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
 from numba import njit
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.blocks import Block, padded_parts, register_moves, swapped
-from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu.constants import fill
-from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, split, thread_count
-from tensorlab._kernels.registry import CPU
-from tensorlab._kernels.shared.instructions import line_of, prefetch
+from tensorlab._kernels.cache import cached, named
+from tensorlab._kernels.shared.diagonals import band_place
+from tensorlab._kernels.shared.instructions import (
+    SQUARE,
+    copy_bytes,
+    line_of,
+    prefetch,
+    transpose_square,
+)
 from tensorlab._kernels.shared.runs import LOOKAHEAD, copy_run, read_ahead
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
-from tensorlab._kernels.storage import WORDS, words
-from tensorlab._kernels.tiling import SHORT_AXIS, TILE_SIDE, as_sizes, plan_walk
-
-LONGEST_PADDED_ROW = 1 << 14
+from tensorlab._kernels.tiling import TILE_SIDE
 
 # A flat buffer, and where in it a walk starts. A walk may run backwards from there.
 Buffer = tuple[Array, int]
 
 
-@cached
-@njit(nogil=True, error_model="numpy", _nrt=False)
-def copy_tiles(start: int, stop: int, plan: Array, reading: Buffer, writing: Buffer) -> None:
-    """Copy tiles ``start:stop``. The strides decide whether that slices, repeats, reverses or pads."""
-    (source, source_start), (target, target_start) = reading, writing
-    for tile in range(start, stop):
-        height, width = extent(plan, tile)
-        source_at, source_down, source_along = place(plan, tile, 0)
-        target_at, target_down, target_along = place(plan, tile, 1)
-        for i in range(height):
-            read = source_start + source_at + i * source_down
-            write = target_start + target_at + i * target_down
-            for j in range(width):
-                value = source[unsigned(read + j * source_along)]
-                target[unsigned(write + j * target_along)] = value
+def _copy_tiles(step: int = 0) -> Any:
+    """With a ``step``, a kernel for only rows that are read at that stride and written as runs."""
+
+    @cached
+    @njit(nogil=True, error_model="numpy")
+    @named("copy_tiles", f"_{step}")
+    def copy_tiles(start: int, stop: int, plan: Array, reading: Buffer, writing: Buffer) -> None:
+        """Copy tiles ``start:stop``. The strides decide whether that slices, repeats or reverses."""
+        (source, source_start), (target, target_start) = reading, writing
+        for tile in range(start, stop):
+            height, width = extent(plan, tile)
+            source_at, source_down, source_along = place(plan, tile, 0)
+            target_at, target_down, target_along = place(plan, tile, 1)
+            if step:  # The same numbers, but as constants, with which the loop vectorises.
+                source_along, target_along = step, 1
+            for i in range(height):
+                read = source_start + source_at + i * source_down
+                write = target_start + target_at + i * target_down
+                for j in range(width):
+                    value = source[unsigned(read + j * source_along)]
+                    target[unsigned(write + j * target_along)] = value
+
+    return copy_tiles
 
 
 @cached
-@njit(nogil=True, error_model="numpy", _nrt=False)
+@njit(nogil=True, error_model="numpy")
 def copy_runs(start: int, stop: int, plan: Array, reading: Buffer, writing: Buffer) -> None:
     """The same, where each row of a tile is written as a run, from a run or from one value."""
     (source, source_start), (target, target_start) = reading, writing
@@ -64,7 +69,7 @@ def copy_runs(start: int, stop: int, plan: Array, reading: Buffer, writing: Buff
 
 
 @cached
-@njit(nogil=True)
+@njit(nogil=True, _nrt=True)
 def transpose_tiles(start: int, stop: int, plan: Array, reading: Buffer, writing: Buffer) -> None:
     """Transpose tiles ``start:stop``, reading and writing main memory only in straight runs."""
     (source, source_start), (target, target_start) = reading, writing
@@ -88,7 +93,28 @@ def transpose_tiles(start: int, stop: int, plan: Array, reading: Buffer, writing
 
 
 @cached
-@njit(nogil=True)
+@njit(nogil=True, error_model="numpy")
+def transpose_squares(start: int, stop: int, plan: Array, reading: Buffer, writing: Buffer) -> None:
+    """The same for 32-bit words that are in the cache already, where moving each alone is the cost."""
+    (source, source_start), (target, target_start) = reading, writing
+    for tile in range(start, stop):
+        height, width = extent(plan, tile)
+        source_at, _, across = place(plan, tile, 0)
+        target_at, down, _ = place(plan, tile, 1)
+        read, write = source_start + source_at, target_start + target_at
+        rows, columns = height - height % SQUARE, width - width % SQUARE
+        for i in range(0, rows, SQUARE):
+            for j in range(0, columns, SQUARE):
+                transpose_square(
+                    source, read + j * across + i, across, target, write + i * down + j, down
+                )
+        for i in range(0 if columns < width else rows, height):  # The edges.
+            for j in range(columns if i < rows else 0, width):
+                target[unsigned(write + i * down + j)] = source[unsigned(read + j * across + i)]
+
+
+@cached
+@njit(nogil=True, _nrt=True)
 def pad_rows(start: int, stop: int, x: Array, first: int, out: Array) -> None:
     """Write planes ``start:stop`` of ``out`` in one sweep. Those of ``x`` go at ``first`` onwards."""
     (planes, rows, width), (_, height, length) = x.shape, out.shape
@@ -102,61 +128,30 @@ def pad_rows(start: int, stop: int, x: Array, first: int, out: Array) -> None:
             copy_run(zeros, 0, target, write + count, length - count, length)
 
 
-def pad_batches(out: Array, parts: Sequence[Array], lengths: Sizes) -> Array:
-    """Pad batches of matrices into ``out``, one after another."""
-    word, edges = WORDS[out.itemsize], [0, *accumulate(lengths)]
-    target = out.view(word)
-
-    def pad_share(start: int, stop: int) -> None:
-        for x, (first, last) in zip(parts, pairwise(edges), strict=True):
-            if first < stop and start < last:
-                pad_rows(max(start, first), min(stop, last), x.view(word), first, target)
-
-    # Between one kernel call and the next, threads queue for the GIL. Short calls stay on one.
-    split(pad_share, len(out), out.size * (out.size >= len(parts) * WORK_PER_THREAD))
-    return out
+@cached
+@njit(nogil=True)
+def copy_columns(part: Array, first: int, out: Array) -> None:
+    """Copy each row of ``part`` into that row of ``out``, from column ``first`` on."""
+    rows, width = part.shape
+    for i in range(rows):
+        copy_bytes(part, i * width, out, i * out.shape[1] + first, width * part.itemsize)
 
 
-def copy_blocks(out: Array, blocks: Iterable[Block]) -> Array:
-    """Copy the blocks into ``out``, and return it."""
-    if not out.size:
-        return out
-    target, copies = words(out), []
-    for source, sizes, source_strides, target_strides, source_start, target_start in blocks:
-        if 0 not in sizes:
-            walk = plan_walk(sizes, source_strides, target_strides)
-            in_runs = walk.along in ((1, 1), (0, 1))
-            kernel = transpose_tiles if walk.transposes else copy_runs if in_runs else copy_tiles
-            copies.append((kernel, walk, (words(source), source_start), (target, target_start)))
-    shares = thread_count(out.size)
-
-    def copy_share(start: int, stop: int) -> None:
-        # Each thread takes its share of every block, so blocks of unequal size stay balanced.
-        for kernel, (plan, tiles, _, _), reading, writing in copies:
-            kernel(tiles * start // shares, tiles * stop // shares, plan, reading, writing)
-
-    split(copy_share, shares, out.size)
-    return out
+@cached
+@njit(nogil=True)
+def write_band(band: Array, high: int, right: Any, out: Array) -> None:
+    """All else has been filled already."""
+    (batch, count, longest), (_, rows, columns) = band.shape, out.shape
+    for n in range(batch):
+        for row in range(count):
+            d = high - row
+            first, length = band_place(d, rows, columns, longest, right)
+            for k in range(length):
+                out[n, k + max(-d, 0), k + max(d, 0)] = band[n, row, first + k]
 
 
-def transposed_matrices(x: Array) -> Array:
-    return copy_blocks(empty(x.mT.shape, x.dtype), [swapped(x)])
-
-
-LOOPS = copy_tiles, copy_runs, transpose_tiles
-register_moves(CPU, copy_blocks, fill, np.asarray, LOOPS)
-
-
-@CPU.tuned("padded_concat", loops=[pad_rows, *LOOPS])
-def padded_concat(calls: Sequence[Any], shape: Sizes, axis: int) -> None:
-    """Margins as blocks of their own take a second sweep, which suits only very short or long rows."""
-    out = calls[0][-1]
-    if axis or len(shape) not in (2, 3) or not SHORT_AXIS <= shape[-1] <= LONGEST_PADDED_ROW:
-        copy_blocks(out, padded_parts(calls, np.zeros(1, out.dtype)))
-        return
-
-    def planes(x: Array, sizes: Sizes) -> Array:
-        return x.reshape(sizes if len(sizes) == 3 else (sizes[0], 1, sizes[1]))
-
-    parts = [planes(part, as_sizes(part_shape)) for part, part_shape, *_ in calls]
-    pad_batches(planes(out, shape), parts, tuple(box.item(0) for _, _, box, *_ in calls))
+copy_tiles = _copy_tiles()
+# By the strides along a row, in source and result.
+BY_STRIDES: dict[Sizes, Any] = {(step, 1): _copy_tiles(step) for step in (-1, 2, 3)}
+LOOPS = copy_tiles, copy_runs, transpose_tiles, transpose_squares, *BY_STRIDES.values()
+BY_STRIDES |= {(1, 1): copy_runs, (0, 1): copy_runs}

@@ -1,6 +1,7 @@
 """One result for each element, with broadcasting."""
 
 from collections.abc import Callable
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -8,9 +9,9 @@ from numba import njit
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached, named
-from tensorlab._kernels.cpu.networks import EXP_COST, PIECE
-from tensorlab._kernels.cpu.threads import split, threaded
-from tensorlab._kernels.registry import CPU, Variant
+from tensorlab._kernels.cpu.threads import EXP_COST, divided, threaded
+from tensorlab._kernels.registry import CPU, Prepared, Variant
+from tensorlab._kernels.shared import elementary
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
 from tensorlab._kernels.storage import words
 from tensorlab._kernels.tiling import plan_broadcast
@@ -22,9 +23,9 @@ Scalar = Callable[..., Any]
 COMMON_STRIDES: list[Sizes] = [(1, 1, 1), (1, 1, 0), (1, 0, 1)]
 
 
-def _each(function: Scalar) -> Scalar:
+def each_of(function: Scalar) -> Scalar:
     @cached
-    @njit(nogil=True)
+    @njit(nogil=True, error_model="numpy")
     @named(f"{function.__name__}_each")
     def each(start: int, stop: int, x: Array, out: Array) -> None:
         """Apply ``function`` along the flat buffer; the shape plays no part."""
@@ -36,7 +37,7 @@ def _each(function: Scalar) -> Scalar:
 
 def _pairs(function: Scalar) -> Scalar:
     @cached
-    @njit(nogil=True, error_model="numpy", _nrt=False)
+    @njit(nogil=True, error_model="numpy")
     @named(f"{function.__name__}_pairs")
     def pairs(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
         """With equal shapes, partners sit at the same offset of the two flat buffers."""
@@ -46,11 +47,24 @@ def _pairs(function: Scalar) -> Scalar:
     return pairs
 
 
+def _with_one(function: Scalar, is_left: bool) -> Scalar:
+    @cached
+    @njit(nogil=True, error_model="numpy")
+    @named(f"{function.__name__}_with_one", "_left" * is_left)
+    def with_one(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
+        """One side is a single number, which stays in a register."""
+        one = x[0] if is_left else y[0]
+        for i in range(unsigned(start), unsigned(stop)):
+            out[i] = function(one, y[i]) if is_left else function(x[i], one)
+
+    return with_one
+
+
 def _broadcast(function: Scalar, strides: Sizes = (0, 0, 0)) -> Scalar:
     """With ``strides``, a kernel for only those strides along a row of the result, ``x`` and ``y``."""
 
     @cached
-    @njit(nogil=True, error_model="numpy", _nrt=False)
+    @njit(nogil=True, error_model="numpy")
     @named(f"{function.__name__}_broadcast", "_{}{}{}".format(*strides))
     def broadcast(start: int, stop: int, plan: Array, x: Array, y: Array, out: Array) -> None:
         """A stretched axis has a stride of 0: its element is read again, and never copied."""
@@ -70,77 +84,100 @@ def _broadcast(function: Scalar, strides: Sizes = (0, 0, 0)) -> Scalar:
     return broadcast
 
 
-def _sigmoid(x: Array, out: Array) -> None:
-    np.exp(np.negative(x, out=out), out=out)
-    if out.dtype.kind == "c":  # 1 / (inf + inf j) would be NaN.
-        out[np.isinf(out)] = np.inf
-    np.reciprocal(np.add(out, 1, out=out), out=out)
-
-
-def _softplus(x: Array, out: Array) -> None:
-    for first in range(0, x.size, PIECE):
-        piece = x[first : first + PIECE]
-        out[first : first + PIECE] = np.maximum(piece, 0) + np.log1p(np.exp(-abs(piece)))
-
-
-# NumPy's loops for these are vectorised by hand, where Numba calls the C library for each element.
-BY_NUMPY_LOOPS: dict[str, Any] = {
-    **{name: getattr(np, name) for name in ("sqrt", "exp", "log", "sin", "cos", "tanh")},
-    "sigmoid": _sigmoid,
-    "softplus": _softplus,
+# In place of the C library's, by op and dtype.
+VECTORISED: dict[tuple[str, str], Scalar] = {
+    ("exp", "float32"): elementary.exp,
+    ("log", "float32"): elementary.log,
+    ("tanh", "float32"): elementary.tanh,
+    ("sigmoid", "float32"): elementary.sigmoid,
+    ("softplus", "float32"): elementary.softplus,
+    ("exp", "float64"): elementary.wide_exp,
+    ("sigmoid", "float64"): elementary.wide_sigmoid,
+    ("softplus", "float64"): elementary.wide_softplus,
 }
+# For what is left. NumPy's loops are vectorised by hand, where Numba calls C for each element.
+NUMPY_LOOPS = ("exp", "log", "tanh", "sin", "cos")
+
+
+def by_numpy(function: np.ufunc) -> Callable[..., None]:
+    """NumPy's loop on our threads. An input is as large as ``out``, or else is one element."""
+
+    @np.errstate(all="ignore")
+    def part(start: int, stop: int, *arrays: Array) -> None:
+        function(*(each[start:stop] if each.size > 1 else each for each in arrays))
+
+    return threaded(part, EXP_COST)
 
 
 @CPU.tuned_maker("unary")
 def _unary(op: Any, dtype: np.dtype) -> Variant:
-    if function := BY_NUMPY_LOOPS.get(op.id):
-
-        def by_numpy(start: int, stop: int, x: Array, out: Array) -> None:
-            with np.errstate(all="ignore"):
-                function(x[start:stop], out[start:stop])
-
-        return Variant(threaded(by_numpy, EXP_COST), library="NumPy's own loop, on threads")
-    each = _each(op.scalar_for(dtype))
-    return Variant(threaded(each), [each])
+    function = VECTORISED.get((op.id, dtype.name))
+    if function is None and op.id in NUMPY_LOOPS:
+        return Variant(by_numpy(getattr(np, op.id)), library="NumPy's own loop, on threads")
+    each = each_of(function or op.scalar_for(dtype))
+    return Variant(threaded(each, EXP_COST if function else 1), [each])
 
 
-@CPU.tuned_maker("binary")
-def _binary(op: Any, dtype: np.dtype) -> Variant:
-    function = op.scalar_for(dtype)
+@cache
+def walker(function: Scalar, cost: int = 1) -> Variant:
     pairs, broadcast = _pairs(function), _broadcast(function)
+    with_y, with_x = _with_one(function, is_left=False), _with_one(function, is_left=True)
     common = {strides: _broadcast(function, strides) for strides in COMMON_STRIDES}
 
-    def run(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> None:
+    def prepare(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Any:
         out = others[-1]
-        if x.size == y.size == out.size:
-            split(pairs, out.size, out.size, x, y, out)
+        flat = {(out.size, 1): with_y, (1, out.size): with_x, (out.size, out.size): pairs}
+        if kernel := flat.get((x.size, y.size)):
+            run = divided(kernel, out.size, cost * out.size, x, y, out)
         else:
             plan, tiles, along, _ = plan_broadcast(*shapes)
-            split(common.get(along, broadcast), tiles, out.size, plan, x, y, out)
+            kernel = common.get(along, broadcast)
+            run = partial(divided(kernel, tiles, cost * out.size, plan, x, y, out), plan)
+        return lambda x, y, shape, x_strides, y_strides, out: run(x, y, out)
 
-    return Variant(run, [pairs, broadcast, *common.values()])
-
-
-@cached
-@njit(nogil=True)
-def choose(start: int, stop: int, plan: Array, mask: Array, x: Array, y: Array, out: Array) -> None:
-    """Take from ``x`` where the mask is true and from ``y`` elsewhere, broadcasting all three."""
-    for tile in range(start, stop):
-        height, width = extent(plan, tile)
-        out_at, out_down, out_along = place(plan, tile, 0)
-        mask_at, mask_down, mask_along = place(plan, tile, 1)
-        x_at, x_down, x_along = place(plan, tile, 2)
-        y_at, y_down, y_along = place(plan, tile, 3)
-        for i in range(height):
-            for j in range(width):
-                # Reading both first leaves a choice between registers, and no branch to mispredict.
-                yes = x[unsigned(x_at + i * x_down + j * x_along)]
-                no = y[unsigned(y_at + i * y_down + j * y_along)]
-                chosen = yes if mask[unsigned(mask_at + i * mask_down + j * mask_along)] else no
-                out[unsigned(out_at + i * out_down + j * out_along)] = chosen
+    return Variant(Prepared(prepare), [pairs, with_y, with_x, broadcast, *common.values()])
 
 
-@CPU.tuned("where", loops=[choose])
-def select(mask: Array, x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> None:
-    (plan, tiles, _, _), out = plan_broadcast(*shapes), others[-1]
-    split(choose, tiles, out.size, plan, mask, words(x), words(y), words(out))
+CPU.tuned_maker("binary")(lambda op, dtype: walker(op.scalar_for(dtype)))
+
+
+def _choose(strides: Sizes = ()) -> Scalar:
+    """With ``strides``, a kernel for only those strides along a row of the four arrays."""
+    is_fixed, constants = bool(strides), strides or (0, 0, 0, 0)
+
+    @cached
+    @njit(nogil=True)
+    @named("choose", "".join(map(str, strides)))
+    def choose(
+        start: int, stop: int, plan: Array, mask: Array, x: Array, y: Array, out: Array
+    ) -> None:
+        """Take from ``x`` where the mask is true and from ``y`` elsewhere, broadcasting all three."""
+        for tile in range(start, stop):
+            height, width = extent(plan, tile)
+            out_at, out_down, out_along = place(plan, tile, 0)
+            mask_at, mask_down, mask_along = place(plan, tile, 1)
+            x_at, x_down, x_along = place(plan, tile, 2)
+            y_at, y_down, y_along = place(plan, tile, 3)
+            if is_fixed:
+                out_along, mask_along, x_along, y_along = constants
+            for i in range(height):
+                for j in range(width):
+                    # Reading both first leaves a choice between registers, and no branch.
+                    yes = x[unsigned(x_at + i * x_down + j * x_along)]
+                    no = y[unsigned(y_at + i * y_down + j * y_along)]
+                    chosen = yes if mask[unsigned(mask_at + i * mask_down + j * mask_along)] else no
+                    out[unsigned(out_at + i * out_down + j * out_along)] = chosen
+
+    return choose
+
+
+_CHOOSERS = {each: _choose(each) for each in [(), *((1, 1, x, y) for x in (0, 1) for y in (0, 1))]}
+
+
+@CPU.tuned("where", loops=list(_CHOOSERS.values()))
+@Prepared
+def select(mask: Array, x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Any:
+    (plan, tiles, along, _), out = plan_broadcast(*shapes), others[-1]
+    kernel = _CHOOSERS.get(along, _CHOOSERS[()])
+    run = divided(kernel, tiles, out.size, plan, mask, words(x), words(y), words(out))
+    return lambda mask, x, y, *others: run(plan, mask, x, y, others[-1])

@@ -99,7 +99,7 @@ def eliminate(scratch: Scratch) -> None:
 
 
 @cached
-@njit(nogil=True, error_model="numpy", _nrt=False)
+@njit(nogil=True, error_model="numpy")
 def solve_lanes(start: int, stop: int, system: System, scratch: Scratch, dets: Array) -> int:
     """Solve ``a[n] @ x[n] = b[n]``; one ``b`` may serve all. Return the first singular ``n``, or -1."""
     (a, b, x), (work, det, singular, _, _), fault = system, scratch, -1

@@ -1,19 +1,22 @@
 """Copying the rows that indices pick."""
 
+from typing import Any
+
 import numpy as np
 from numba import njit
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.threads import split
-from tensorlab._kernels.registry import CPU
+from tensorlab._kernels.cpu.threads import divided, split
+from tensorlab._kernels.registry import CPU, Prepared
 from tensorlab._kernels.shared.instructions import CACHE_LINE
 from tensorlab._kernels.shared.runs import LOOKAHEAD, copy_run, prefetch_row
 from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.storage import WORDS, words
 
 SHORT_ROW = 8
+INDEX = np.dtype(np.int64)
 
 
 @cached
@@ -54,22 +57,29 @@ def gather_slabs(start: int, stop: int, tables: Array, picks: Array, out: Array)
 
 @cached
 @njit(nogil=True)
-def number_rows(start: int, stop: int, indices: Array, limits: Array, each: int, out: Array) -> int:
+def number_rows(start: int, stop: int, indices: Array, limits: Any, each: int, out: Array) -> int:
     """Turn coordinates into row numbers, with -1 for those out of range, and count those."""
     faults = 0
     for i in range(start, stop):
         row, inside = i // each if each < len(out) else 0, True  # Counting starts at the batch.
         for axis in range(len(limits)):
-            inside &= 0 <= indices[i, axis] < limits[axis]
-            row = row * limits[axis] + indices[i, axis]
-        out[i] = row if inside else -1
+            index = np.int64(indices[unsigned(i), axis])
+            inside &= bool(
+                unsigned(index) < unsigned(limits[axis])
+            )  # A negative one reads as huge.
+            row = row * limits[axis] + index
+        out[unsigned(i)] = row if inside else -1
         faults += not inside
     return faults
 
 
 def row_numbers(indices: Array, limits: Sizes, each: int) -> tuple[Array, bool]:
     """The row that each set of coordinates names, and whether all are in range."""
-    rows, bounds = empty((len(indices),), np.dtype(np.int64)), np.array(limits, np.int64)
+    rows, bounds = (
+        empty((len(indices),), INDEX),
+        limits if 0 < len(limits) < 3 else np.array(limits, INDEX),
+    )
+    # A tuple's length is compiled in, so the loop over one or two axes disappears.
     return rows, not any(split(number_rows, len(rows), indices.size, indices, bounds, each, rows))
 
 
@@ -93,31 +103,45 @@ def find_outside(start: int, stop: int, coordinates: Array, limits: Array) -> in
     return -1
 
 
+@cached
+@njit(nogil=True)
+def any_beyond(indices: Array, limit: int) -> bool:
+    """Read as unsigned, a negative index is huge, so one test finds both kinds of fault."""
+    found = False
+    for i in range(indices.size):
+        found |= bool(unsigned(np.int64(indices[i])) >= unsigned(limit))
+    return found
+
+
 def any_outside(indices: Array, limits: Sizes) -> bool:
-    """Read as unsigned, a negative index is huge, so one pass finds both kinds of fault."""
     if len(limits) == 1:
-        return int(np.maximum.reduce(words(indices))) >= min(
-            limits[0], 1 << 8 * indices.itemsize - 1
-        )
+        return any_beyond(indices.ravel(), limits[0])
     repeated = np.array(limits, np.uint64)[None].repeat(min(indices.size, RUN), 0).ravel()
     runs = -(-indices.size // repeated.size)
     return max(split(find_outside, runs, indices.size, words(indices), repeated)) >= 0
 
 
 @CPU.tuned("gather", loops=[gather_rows, gather_slabs])
-def gather(tables: Array, picks: Array, out: Array) -> None:
+@Prepared
+def gather(tables: Array, picks: Array, out: Array) -> Any:
     (slabs, count, width), word = out.shape, WORDS[out.itemsize]
     source, target = tables.view(word), out.view(word)
     work = out.size + 2 * slabs * count  # Jumping to a row costs more than reading on.
-    if slabs == 1 and width * out.itemsize >= CACHE_LINE // 2:
-        split(gather_rows, count, work, source[0], picks[0], target[0])
-    else:
-        split(gather_slabs, slabs * count, work, source, picks, target)
+    if slabs > 1 or width * out.itemsize < CACHE_LINE // 2:
+        return divided(gather_slabs, slabs * count, work, source, picks, target)
+    run = divided(gather_rows, count, work, source[0], picks[0], target[0])
+    return lambda tables, picks, out: run(tables[0], picks[0], out[0])
 
 
 @CPU.tuned("gather_nd", loops=[gather_rows, gather_slabs])
-def gather_nd(table: Array, picks: Array, out: Array, skip_bad: bool) -> None:
-    if table.size:
-        gather(table[None], (np.maximum(picks, 0) if skip_bad else picks)[None], out[None])
-    if skip_bad:
-        out[picks < 0] = 0
+@Prepared
+def gather_nd(table: Array, picks: Array, out: Array, skip_bad: bool) -> Any:
+    pick = gather.prepare(table[None], picks[None], out[None]) if table.size else None
+
+    def run(table: Array, picks: Array, out: Array) -> None:
+        if pick:
+            pick(table[None], (np.maximum(picks, 0) if skip_bad else picks)[None], out[None])
+        if skip_bad:
+            out[picks < 0] = 0
+
+    return run

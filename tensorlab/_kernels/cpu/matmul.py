@@ -1,6 +1,7 @@
 """Matrix products: our own loops for small matrices and for integers, BLAS for the rest."""
 
 import math
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,9 @@ from numba import njit
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.constants import fill
-from tensorlab._kernels.cpu.copying import transposed_matrices
+from tensorlab._kernels.cpu.moving import transposed_matrices
 from tensorlab._kernels.cpu.threads import split
-from tensorlab._kernels.registry import CPU
+from tensorlab._kernels.registry import CPU, Prepared
 
 # Up to this many multiplications, a product is over before a call to BLAS has begun.
 SMALL_PRODUCT = 128
@@ -58,28 +59,31 @@ def _stacked(x: Array, batch: Sizes) -> tuple[Array, Array]:
     return x.reshape(-1, *x.shape[-2:]), numbers
 
 
-@CPU.tuned("matmul", loops=[multiply_small, multiply_rows], library="BLAS, for floats")
-def matmul(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> Any:
-    """Unlike the plain kernel, this gets each side in its own shape, and not yet transposed."""
-    if not a.size or not b.size:
-        return fill(out.dtype.type(0), out)
-    (*batch, rows, columns), inner, inexact = (
-        out.shape,
-        a.shape[-2 if transposes[0] else -1],
-        out.dtype.kind in "fc",
-    )
-    if b.ndim == 2 and not transposes[0]:  # One right matrix for all: the batch is just more rows.
-        batch, rows, a = [], a.size // inner, a.reshape(-1, inner)
-    if inexact and rows * inner * columns > SMALL_PRODUCT:
-        left, right = a.mT if transposes[0] else a, b.mT if transposes[1] else b
-        with np.errstate(all="ignore"):
-            np.matmul(left, right, out=out.reshape(*batch, rows, columns))
-        return out
-    lefts = _stacked(transposed_matrices(a) if transposes[0] else a, tuple(batch))
-    rights = _stacked(transposed_matrices(b) if transposes[1] else b, tuple(batch))
-    target, work = out.reshape(-1, rows, columns), out.size * inner
-    if inexact or columns < SHORT_ROW:
+_by_blas = np.errstate(all="ignore")(np.matmul)
+
+
+def _by_loops(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> None:
+    batch, (rows, columns) = out.shape[:-2], out.shape[-2:]
+    lefts = _stacked(transposed_matrices(a) if transposes[0] else a, batch)
+    rights = _stacked(transposed_matrices(b) if transposes[1] else b, batch)
+    target, work = out.reshape(-1, rows, columns), out.size * lefts[0].shape[2]
+    if out.dtype.kind in "fc" or columns < SHORT_ROW:
         split(multiply_small, len(target), work, *lefts, *rights, target)
     else:
         split(multiply_rows, len(target) * rows, work, *lefts, *rights, target)
-    return out
+
+
+@CPU.tuned("matmul", loops=[multiply_small, multiply_rows], library="BLAS, for floats")
+@Prepared
+def matmul(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> Any:
+    """Unlike the plain kernel, this gets each side in its own shape, and not yet transposed."""
+    if not a.size or not b.size:
+        return lambda a, b, out: fill(out.dtype.type(0), out)
+    (flips_a, flips_b), (rows, columns) = transposes, out.shape[-2:]
+    inner = a.shape[-2 if flips_a else -1]
+    if a.ndim > 2 == b.ndim and not flips_a:  # With one right matrix, a batch is just more rows.
+        run = matmul.prepare(a.reshape(-1, inner), b, out.reshape(-1, columns), transposes)
+        return lambda a, b, out: run(a.reshape(-1, inner), b, out.reshape(-1, columns))
+    if out.dtype.kind not in "fc" or rows * inner * columns <= SMALL_PRODUCT:
+        return partial(_by_loops, transposes=transposes)
+    return lambda a, b, out: _by_blas(a.mT if flips_a else a, b.mT if flips_b else b, out)

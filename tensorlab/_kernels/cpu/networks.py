@@ -1,116 +1,118 @@
-"""Softmax and cross-entropy.
+"""Softmax and cross-entropy, a few rows at a time, so that each comes from memory once.
 
-``exp`` overflows float32 beyond 88, so each row's largest value is taken off first, which changes no
-probability. NumPy's ``exp`` runs between our two loops: it is vectorised, and a call to libm is not.
+``exp`` overflows float32 beyond 88, so the row's largest value is taken off first, which changes no
+probability.
 """
 
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable
+from functools import cache
+from typing import Any
 
 import numpy as np
 from numba import njit
 
 from tensorlab._kernels import Array
-from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu.copying import transposed_matrices
-from tensorlab._kernels.cpu.threads import split, threaded
-from tensorlab._kernels.registry import CPU
+from tensorlab._kernels.cache import cached, named
+from tensorlab._kernels.cpu.moving import transposed_matrices
+from tensorlab._kernels.cpu.threads import EXP_COST, divided, threaded
+from tensorlab._kernels.registry import CPU, Prepared, Variant
+from tensorlab._kernels.shared import elementary
+from tensorlab._kernels.shared.elementary import add_in_any_order, inlined
+from tensorlab._kernels.shared.extremes import extreme_of
+from tensorlab._kernels.shared.tiles import unsigned
+from tensorlab._kernels.storage import SINGLE
 
-PIECE = 1 << 16  # Elements: few enough to stay in the cache from one pass to the next.
-EXP_COST = 4  # In elements moved.
-
-
-@cached
-@njit(nogil=True)
-def subtract_peaks(x: Array, peaks: Array, out: Array) -> None:
-    """Take each row's largest value off the row, so that nothing is above 0."""
-    for i in range(len(x)):
-        row, peak, j = x[i], x[i, 0], 0
-        # Four comparisons that do not wait for one another run side by side.
-        while j + 4 <= row.size:
-            peak = max(peak, max(max(row[j], row[j + 1]), max(row[j + 2], row[j + 3])))
-            j += 4
-        for rest in range(j, row.size):
-            peak = max(peak, row[rest])
-        peaks[i] = peak
-        for j in range(row.size):
-            out[i, j] = row[j] - peak
+BLOCK = 2048  # Elements, or one row if that is longer.
 
 
-@cached
-# "reassoc" lets the compiler keep several running totals at once.
-@njit(nogil=True, fastmath={"reassoc"})
-def sum_rows(x: Array, totals: Array) -> None:
-    for i in range(len(x)):
-        total = 0.0
-        for j in range(x.shape[1]):
-            total += x[i, j]
-        totals[i] = total
+@cache
+def _kernels(dtype: np.dtype) -> dict[str, Callable[..., None]]:
+    exp = elementary.exp if dtype == SINGLE else elementary.wide_exp
+    largest = extreme_of(dtype, largest=True)
+
+    @inlined
+    @named("exponentiate", f"_{dtype}")
+    def exponentiate(x: Array, peaks: Array, totals: Array, powers: Array) -> None:
+        """Fill ``powers`` with ``exp(x - peak)``, and find each row's peak and total."""
+        rows, width = x.shape
+        for i in range(rows):
+            peak = peaks[i] = largest(x[i])
+            for j in range(width):
+                powers[unsigned(i * width + j)] = x[i, j] - peak
+        for j in range(x.size):  # One long loop fills the vectors, however short the rows are.
+            powers[j] = exp(powers[j])
+        for i in range(rows):
+            total = 0.0
+            for j in range(width):
+                total = add_in_any_order(total, powers[unsigned(i * width + j)])
+            totals[i] = total
+
+    @cached
+    @njit(nogil=True, error_model="numpy", _nrt=True)
+    @named("softmax_rows", f"_{dtype}")
+    def softmax(start: int, stop: int, x: Array, out: Array) -> None:
+        """Each power, as a share of its row's total."""
+        step = max(BLOCK // x.shape[1], 1)
+        peaks, totals = np.empty(step, x.dtype), np.empty(step)
+        for first in range(start, stop, step):
+            rows, shares = x[first : min(first + step, stop)], out[first:]
+            exponentiate(rows, peaks, totals, shares.reshape(-1))
+            for i in range(len(rows)):
+                scale = out.dtype.type(1 / totals[i])
+                for j in range(x.shape[1]):
+                    shares[i, j] *= scale
+
+    @cached
+    @njit(nogil=True, _nrt=True)
+    @named("log_softmax_rows", f"_{dtype}")
+    def log_softmax(start: int, stop: int, x: Array, out: Array) -> None:
+        """The logarithm of a quotient is a difference."""
+        step = max(BLOCK // x.shape[1], 1)
+        peaks, totals = np.empty(step, x.dtype), np.empty(step)
+        for first in range(start, stop, step):
+            rows, logs = x[first : min(first + step, stop)], out[first:]
+            exponentiate(rows, peaks, totals, logs.reshape(-1))
+            for i in range(len(rows)):
+                peak, log_total = peaks[i], out.dtype.type(np.log(totals[i]))
+                for j in range(x.shape[1]):
+                    logs[i, j] = rows[i, j] - peak - log_total
+
+    @cached
+    @njit(nogil=True, _nrt=True)
+    @named("cross_entropy_rows", f"_{dtype}")
+    def cross_entropy(start: int, stop: int, logits: Array, labels: Array, out: Array) -> None:
+        """Only the label's logit is wanted, so the powers never leave the cache."""
+        step = max(BLOCK // logits.shape[1], 1)
+        peaks, totals = np.empty(step, logits.dtype), np.empty(step)
+        powers = np.empty(step * logits.shape[1], logits.dtype)
+        for first in range(start, stop, step):
+            rows = logits[first : min(first + step, stop)]
+            exponentiate(rows, peaks, totals, powers)
+            for i in range(len(rows)):
+                out[first + i] = np.log(totals[i]) - (rows[i, labels[first + i]] - peaks[i])
+
+    return {"softmax": softmax, "log_softmax": log_softmax, "cross_entropy": cross_entropy}
 
 
-@cached
-@njit(nogil=True, error_model="numpy")
-def divide_rows(x: Array, totals: Array) -> None:
-    for i in range(len(x)):
-        total = totals[i]
-        for j in range(x.shape[1]):
-            x[i, j] /= total
+@CPU.tuned_maker("softmax", "log_softmax")
+def _normaliser(op: Any, dtype: np.dtype) -> Variant:
+    kernel = _kernels(dtype)[op.id]
+
+    def prepare(x: Array, out: Array) -> Any:
+        outer, count, inner = x.shape
+        rows = (outer * inner, count)
+        run = divided(kernel, rows[0], EXP_COST * x.size, x.reshape(rows), out.reshape(rows))
+
+        def across(x: Array, out: Array) -> Array:
+            run(transposed_matrices(x).reshape(rows), out.reshape(rows))
+            return transposed_matrices(out.reshape(outer, inner, count))
+
+        return across if inner > 1 else lambda x, out: run(x.reshape(rows), out.reshape(rows))
+
+    return Variant(Prepared(prepare), [kernel])
 
 
-@cached
-@njit(nogil=True)
-def shift_rows(x: Array, peaks: Array, log_totals: Array, out: Array) -> None:
-    for i in range(len(x)):
-        peak, log_total = peaks[i], log_totals[i]
-        for j in range(x.shape[1]):
-            out[i, j] = x[i, j] - peak - log_total
-
-
-def _pieces(start: int, stop: int, width: int) -> Iterator[slice]:
-    step = max(PIECE // width, 1)
-    return (slice(first, min(first + step, stop)) for first in range(start, stop, step))
-
-
-def _exponentiate(x: Array, out: Array) -> tuple[Array, Array]:
-    """Fill ``out`` with ``exp(x - peak)``, and return each row's peak and total."""
-    peaks, totals = np.empty(len(x), x.dtype), np.empty(len(x), x.dtype)
-    subtract_peaks(x, peaks, out)
-    sum_rows(np.exp(out, out=out), totals)
-    return peaks, totals
-
-
-@np.errstate(all="ignore")
-def _softmax_rows(start: int, stop: int, x: Array, out: Array) -> None:
-    for rows in _pieces(start, stop, x.shape[1]):
-        _, totals = _exponentiate(x[rows], out[rows])
-        divide_rows(out[rows], totals)
-
-
-@np.errstate(all="ignore")
-def _log_softmax_rows(start: int, stop: int, x: Array, out: Array) -> None:
-    for rows in _pieces(start, stop, x.shape[1]):
-        peaks, totals = _exponentiate(x[rows], out[rows])
-        shift_rows(x[rows], peaks, np.log(totals), out[rows])
-
-
-@np.errstate(all="ignore")
-def _loss_rows(start: int, stop: int, x: Array, labels: Array, out: Array) -> None:
-    for rows in _pieces(start, stop, x.shape[1]):
-        logits = x[rows]
-        peaks, totals = _exponentiate(logits, np.empty_like(logits))
-        out[rows] = np.log(totals) - (logits[np.arange(len(logits)), labels[rows]] - peaks)
-
-
-def _along(each_row: Callable[..., None], x: Array, out: Array) -> Array:
-    outer, count, inner = x.shape
-    rows = (transposed_matrices(x) if inner > 1 else x).reshape(-1, count)
-    split(each_row, len(rows), EXP_COST * x.size, rows, out.reshape(rows.shape))
-    return transposed_matrices(out.reshape(outer, inner, count)) if inner > 1 else out
-
-
-_tuned = partial(CPU.tuned, library="NumPy's exp")
-_tuned("softmax", loops=[subtract_peaks, sum_rows, divide_rows])(partial(_along, _softmax_rows))
-_tuned("log_softmax", loops=[subtract_peaks, sum_rows, shift_rows])(
-    partial(_along, _log_softmax_rows)
-)
-_tuned("cross_entropy", loops=[subtract_peaks, sum_rows])(threaded(_loss_rows, EXP_COST))
+@CPU.tuned_maker("cross_entropy")
+def _loss(op: Any, dtype: np.dtype) -> Variant:
+    kernel = _kernels(dtype)[op.id]
+    return Variant(threaded(kernel, EXP_COST), [kernel])

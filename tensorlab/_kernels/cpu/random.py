@@ -44,7 +44,7 @@ def fill_bits(bits: Array, count: int, first: Start, skip: int) -> None:
 
 def _uniform(word: Any, fraction: Kernel) -> Kernel:
     @cached
-    @njit(nogil=True)
+    @njit(nogil=True, _nrt=True)
     @named(f"uniform_blocks_{8 * word().itemsize}")
     def blocks(start: int, stop: int, first: Start, scale: Any, shift: Any, out: Array) -> None:
         """Each word of the stream becomes a fraction, which is stretched over the range."""
@@ -59,7 +59,7 @@ def _uniform(word: Any, fraction: Kernel) -> Kernel:
 
 
 @cached
-@njit(nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy", _nrt=True)
 def integer_blocks(start: int, stop: int, first: Start, span: Any, low: Any, out: Array) -> None:
     """Each word's remainder by the length of the range. All is unsigned, and wraps."""
     bits = np.empty(COUNTERS * 16 // out.itemsize, out.dtype)
@@ -72,7 +72,7 @@ def integer_blocks(start: int, stop: int, first: Start, span: Any, low: Any, out
 
 def _normal(word: Any, normal_pair: Kernel) -> Kernel:
     @cached
-    @njit(nogil=True)
+    @njit(nogil=True, _nrt=True)
     @named(f"normal_blocks_{8 * word().itemsize}")
     def blocks(start: int, stop: int, first: Start, scale: Any, shift: Any, out: Array) -> None:
         """Each two words of the stream become two draws, which are scaled and shifted."""
@@ -121,7 +121,7 @@ def _truncated(word: Any, normal_pair: Kernel, careful_pair: Kernel) -> Kernel:
         return int(short)
 
     @cached
-    @njit(nogil=True)
+    @njit(nogil=True, _nrt=True)
     @named(f"truncated_normal_blocks_{8 * word().itemsize}")
     def blocks(start: int, stop: int, first: Start, scale: Any, shift: Any, out: Array) -> None:
         """Draw for every group of elements at once, then again for those that had a reject."""
@@ -144,7 +144,7 @@ def _truncated(word: Any, normal_pair: Kernel, careful_pair: Kernel) -> Kernel:
 
 
 @cached
-@njit(nogil=True, error_model="numpy")
+@njit(nogil=True, error_model="numpy", _nrt=True)
 def shuffle_in_blocks(first: Start, order: Array) -> None:
     """Fisher and Yates's shuffle, with its random words made a block at a time."""
     for place in range(order.size):

@@ -5,7 +5,7 @@ any number of threads.
 """
 
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -14,9 +14,10 @@ from numba import njit
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.threads import split
-from tensorlab._kernels.registry import CPU, Variant
+from tensorlab._kernels.cpu.threads import divided
+from tensorlab._kernels.registry import CPU, Prepared, Variant
 from tensorlab._kernels.shared import scalars
+from tensorlab._kernels.shared.extremes import extreme_of
 from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.storage import SINGLE
 
@@ -24,7 +25,6 @@ Scalar = Callable[..., Any]
 
 STRIP = 4096  # Columns whose running totals stay in the cache.
 SWEEP = 8  # Rows that are added to the totals at once.
-LANES = 32  # Running totals along a row.
 JOBS = 32  # Enough pieces to keep the threads of a laptop or a server busy.
 SMALLEST_BLOCK = 1 << 16
 
@@ -47,30 +47,40 @@ def _rows(combine: Scalar) -> Scalar:
     return rows
 
 
-def _lanes(combine: Scalar) -> Scalar:
+@cache
+def _extreme_rows(dtype: np.dtype, largest: bool) -> Scalar:
+    extreme = extreme_of(dtype, largest)
+
     @cached
     @njit(nogil=True)
-    @named(f"{combine.__name__}_lanes")
-    def lanes(start: int, stop: int, x: Array, block: int, initial: Any, out: Array) -> None:
-        """The same for max and min, whose test for NaN leaves the running totals to us."""
-        blocks, totals = out.shape[1], np.full(LANES, initial)
+    @named("largest_rows" if largest else "smallest_rows", f"_{dtype}")
+    def rows(start: int, stop: int, x: Array, block: int, initial: Any, out: Array) -> None:
+        """The same for the maximum or minimum of floats."""
+        blocks = out.shape[1]
         for job in range(start, stop):
-            i, b = divmod(job, blocks)
-            values, total = x[i, b * block : (b + 1) * block], initial
-            whole = values.size - values.size % (SWEEP * LANES)
-            for first in range(0, whole, SWEEP * LANES):
-                for j in range(totals.size):
-                    lane = totals[j]
-                    for k in range(SWEEP):
-                        lane = combine(lane, values[unsigned(first + k * LANES + j)])
-                    totals[j] = lane
-            for j in range(whole, values.size):
-                total = combine(total, values[unsigned(j)])
-            for j in range(totals.size):
-                total, totals[j] = combine(total, totals[j]), initial
-            out[i, b] = total
+            i, b = divmod(job, blocks) if blocks > 1 else (job, 0)
+            out[i, b] = extreme(x[i, b * block : (b + 1) * block])
 
-    return lanes
+    return rows
+
+
+def _flag_rows(decisive: bool) -> Scalar:
+    @cached
+    @njit(nogil=True)
+    @named("any_rows" if decisive else "all_rows")
+    def rows(start: int, stop: int, x: Array, block: int, initial: Any, out: Array) -> None:
+        """The same for flags, where the first strip with a decisive one settles the answer."""
+        blocks = out.shape[1]
+        for job in range(start, stop):
+            i, b = divmod(job, blocks) if blocks > 1 else (job, 0)
+            flags, found, first = x[i, b * block : (b + 1) * block], False, 0
+            while first < flags.size and not found:
+                for j in range(unsigned(first), unsigned(min(2 * first + 64, flags.size))):
+                    found |= flags[j] == decisive
+                first = 2 * first + 64
+            out[i, b] = found == decisive
+
+    return rows
 
 
 def _four_rows(combine: Scalar) -> Scalar:
@@ -108,7 +118,7 @@ def sum_four_rows(start: int, stop: int, x: Array, one: float, out: Array) -> No
 
 def _columns(combine: Scalar) -> Scalar:
     @cached
-    @njit(nogil=True)
+    @njit(nogil=True, _nrt=True)
     @named(f"{combine.__name__}_columns")
     def columns(start: int, stop: int, x: Array, block: int, initial: Any, out: Array) -> None:
         """Reduce down the middle axis, a row at a time, so that memory is read in order."""
@@ -134,10 +144,12 @@ def _columns(combine: Scalar) -> Scalar:
     return columns
 
 
-@lru_cache(maxsize=1024)
-def _cuts(outer: int, count: int, inner: int) -> tuple[int, int, int]:
+def _cuts(x: Array) -> tuple[int, int, int]:
     """How many blocks the reduced axis is cut into, their length, and how many jobs that makes."""
+    outer, count, inner = x.shape
     pieces = outer * -(-inner // STRIP)
+    if x.dtype == bool and inner == 1:  # A row of flags is mostly settled near its start.
+        return 1, count, pieces
     most = max(1, min(JOBS // pieces, count * inner // SMALLEST_BLOCK, count // 128))
     blocks = 1 << most.bit_length() - 1  # A power of two shares out evenly.
     return blocks, -(-count // blocks), pieces * blocks
@@ -146,50 +158,80 @@ def _cuts(outer: int, count: int, inner: int) -> tuple[int, int, int]:
 @cache
 def _reducer(combine: Scalar) -> Variant:
     rows, four_rows, columns = _rows(combine), _four_rows(combine), _columns(combine)
-    lanes = _lanes(combine) if combine in (scalars.maximum, scalars.minimum) else None
-    widening = sum_four_rows if combine is scalars.add else None
+    special: dict[Any, Scalar] = {}
+    if combine in (scalars.maximum, scalars.minimum):
+        floats = SINGLE, np.dtype(np.float64)
+        special = {each: _extreme_rows(each, combine is scalars.maximum) for each in floats}
+    elif combine in (scalars.bitwise_or, scalars.bitwise_and):
+        special = {np.dtype(bool): _flag_rows(combine is scalars.bitwise_or)}
 
-    def run(x: Array, initial: Any, out: Array) -> None:
-        if not x.size:
-            out[...] = initial
-            return
-        outer, count, inner = x.shape
-        blocks, block, jobs = _cuts(outer, count, inner)
-        totals = out[:, None] if blocks == 1 else empty((outer, blocks, inner), initial.dtype)
-        in_lanes = lanes if x.dtype.kind == "f" and count >= 8 * SWEEP * LANES else None
+    def one_pass(x: Array, initial: Any, out: Array) -> Scalar:
+        """From ``x`` to ``out``, whose middle axis counts the blocks."""
+        (outer, count, inner), blocks = x.shape, out.shape[1]
+        (_, block, jobs), matrix = _cuts(x), (outer, count)
         if inner > 1:
-            split(columns, jobs, x.size, x, block, initial, totals)
-        elif outer >= JOBS and x.size >= SMALLEST_BLOCK and not in_lanes:
-            kernel, number = (
-                (widening, 1.0) if widening and x.dtype == SINGLE else (four_rows, initial)
-            )
-            split(kernel, -(-outer // 4), x.size, x.reshape(outer, count), number, totals.ravel())
-        else:
-            matrix = x.reshape(outer, count)
-            split(
-                in_lanes or rows,
-                jobs,
-                x.size,
-                matrix,
-                block,
-                initial,
-                totals.reshape(outer, blocks),
-            )
-        if blocks > 1:
-            run(totals, initial, out)
+            run = divided(columns, jobs, x.size, x, block, initial, out)
+            return lambda x, out: run(x, block, initial, out.reshape(outer, blocks, inner))
+        if outer >= JOBS and x.size >= SMALLEST_BLOCK // 8 and x.dtype not in special:
+            widens = combine is scalars.add and x.dtype == SINGLE
+            kernel, number = (sum_four_rows, 1.0) if widens else (four_rows, initial)
+            run = divided(kernel, -(-outer // 4), x.size, x.reshape(matrix), number, out.ravel())
+            return lambda x, out: run(x.reshape(matrix), number, out.ravel())
+        kernel, sample = special.get(x.dtype, rows), out.reshape(outer, blocks)
+        run = divided(kernel, jobs, x.size, x.reshape(matrix), block, initial, sample)
+        return lambda x, out: run(x.reshape(matrix), block, initial, out)
 
-    return Variant(run, [loop for loop in (rows, columns, four_rows, lanes, widening) if loop])
+    def prepare(x: Array, initial: Any, out: Array) -> Scalar:
+        if not x.size:
+            return lambda x, initial, out: out.fill(initial)
+        (outer, _, inner), blocks = x.shape, _cuts(x)[0]
+        if blocks == 1:
+            only = one_pass(x, initial, out[:, None])
+            return lambda x, initial, out: only(x, out)
+        shape = outer, blocks, inner
+        sample = np.empty(shape, initial.dtype)
+        first, second = one_pass(x, initial, sample), prepare(sample, initial, out)
+
+        def run(x: Array, initial: Any, out: Array) -> None:
+            totals = empty(shape, initial.dtype)
+            first(x, totals.reshape(outer, -1))
+            second(totals, initial, out)
+
+        return run
+
+    widening = [sum_four_rows] * (combine is scalars.add)
+    return Variant(Prepared(prepare), [rows, columns, four_rows, *special.values(), *widening])
 
 
 CPU.tuned_maker("reduction")(lambda op, dtype: _reducer(op.scalar))
 
 
-@CPU.tuned("reduce_mean", loops=_reducer(scalars.add).loops)
-@np.errstate(all="ignore")
-def reduce_mean(x: Array, zero: Any, divisor: Any, out: Array) -> None:
-    totals = empty(out.shape, zero.dtype)
-    _reducer(scalars.add).run(x, zero, totals)
-    # An integer mean rounds towards zero.
-    out[...] = (
-        (totals - np.fmod(totals, divisor)) // divisor if x.dtype.kind in "iu" else totals / divisor
-    )
+@cache
+def _quotients(divide: Scalar) -> Scalar:
+    @cached
+    @njit(nogil=True, error_model="numpy")
+    @named(f"{divide.__name__}_of_totals")
+    def quotients(totals: Array, divisor: Any, out: Array) -> None:
+        """Turn sums into means."""
+        for i in range(len(out)):
+            for j in range(out.shape[1]):
+                out[i, j] = divide(totals[i, j], divisor)
+
+    return quotients
+
+
+@CPU.tuned_maker("reduce_mean")
+def _mean(op: Any, dtype: np.dtype) -> Variant:
+    sums, quotients = _reducer(scalars.add), _quotients(op.scalar_for(dtype))
+
+    def prepare(x: Array, zero: Any, divisor: Any, out: Array) -> Scalar:
+        add = sums.run.prepare(x, zero, np.empty(out.shape, zero.dtype))
+
+        def run(x: Array, zero: Any, divisor: Any, out: Array) -> None:
+            totals = empty(out.shape, zero.dtype)
+            add(x, zero, totals)
+            quotients(totals, divisor, out)
+
+        return run
+
+    return Variant(Prepared(prepare), [*sums.loops, quotients])

@@ -16,13 +16,13 @@ from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.constants import fill
 from tensorlab._kernels.cpu.memory import zeros
 from tensorlab._kernels.cpu.threads import split
-from tensorlab._kernels.folding import wide
+from tensorlab._kernels.folding import wide, wide_zero
 from tensorlab._kernels.registry import CPU, Variant
 from tensorlab._kernels.shared import scalars
+from tensorlab._kernels.shared.instructions import copy_bytes
 from tensorlab._kernels.shared.tiles import unsigned
 
-# Every thread reads all the picks, which pays only when a row is at least this long.
-SHORTEST_SHARED_ROW = 16
+SHORTEST_CHAINED_ROW = 16  # For shorter ones, following a chain costs more than it saves.
 
 
 @cache
@@ -30,10 +30,10 @@ def _scattered(combine: Callable[..., Any]) -> Any:
     @cached
     @njit(nogil=True)
     @named(f"{combine.__name__}_scattered")
-    def scattered(start: int, stop: int, picks: Array, updates: Array, out: Array) -> None:
-        """Combine update ``i`` into row ``picks[i]``, if that is among rows ``start:stop``."""
+    def scattered(picks: Array, updates: Array, out: Array) -> None:
+        """Combine update ``i`` into row ``picks[i]``, unless that is negative."""
         for i in range(len(picks)):
-            if start <= picks[i] < stop:
+            if picks[i] >= 0:
                 row = unsigned(picks[i])
                 for j in range(out.shape[1]):
                     out[row, j] = combine(out[row, j], updates[i, j])
@@ -43,6 +43,43 @@ def _scattered(combine: Callable[..., Any]) -> Any:
 
 @cached
 @njit(nogil=True)
+def chain_picks(picks: Array, firsts: Array, nexts: Array) -> None:
+    """Link each row to its first update, and each update to the row's next; -1 ends a chain."""
+    firsts[:] = -1
+    for i in range(len(picks) - 1, -1, -1):
+        if picks[i] >= 0:
+            nexts[i], firsts[picks[i]] = firsts[picks[i]], i
+
+
+@cache
+def _chained(combine: Callable[..., Any]) -> Any:
+    @cached
+    @njit(nogil=True, _nrt=True)
+    @named(f"{combine.__name__}_chained")
+    def chained(
+        start: int, stop: int, table: Array, chains: Any, updates: Array, zero: Any, out: Array
+    ) -> None:
+        """Finish a row at a time, in ``zero``'s dtype. A table of one row serves for them all."""
+        (firsts, nexts), totals = chains, np.full(out.shape[1], zero)
+        for row in range(start, stop):
+            old, i = table[min(row, len(table) - 1)], firsts[row]
+            if i < 0:
+                copy_bytes(old, 0, out, row * old.size, old.size * old.itemsize)
+                continue
+            for j in range(old.size):
+                totals[j] = combine(totals.dtype.type(old[j]), updates[i, j])
+            while nexts[i] >= 0:
+                i = nexts[i]
+                for j in range(old.size):
+                    totals[j] = combine(totals[j], updates[i, j])
+            for j in range(old.size):
+                out[row, j] = totals[j]
+
+    return chained
+
+
+@cached
+@njit(nogil=True, _nrt=True)
 def renumber(picks: Array, numbers: Array) -> tuple[Array, Array]:
     """The distinct rows that are picked, and each pick as a place among those. ``numbers`` is zeros."""
     rows, places, count = np.empty(picks.size, np.int64), np.empty_like(picks), 0
@@ -73,27 +110,39 @@ def add_widely(
         out[rows] = totals
 
 
-def _scatter(combine: Callable[..., Any], updates: Array, picks: Array, out: Array) -> None:
-    work = updates.size * (out.shape[1] >= SHORTEST_SHARED_ROW)
-    split(_scattered(combine), len(out), work, picks, updates, out)
+def _scatter(
+    combine: Callable[..., Any], table: Array | None, picks: Array, updates: Array, out: Array
+) -> Array:
+    """With no table, the rows start at zero."""
+    is_sum = combine in (scalars.add, scalars.subtract)
+    if out.shape[1] >= SHORTEST_CHAINED_ROW and (table is not None or 8 * len(picks) > len(out)):
+        zero = wide_zero(out.dtype) if is_sum and out.dtype.kind in "fc" else out.dtype.type(0)
+        chains = np.empty(len(out), np.int64), np.empty(len(picks), np.int64)
+        chain_picks(picks, *chains)
+        old = np.zeros((1, out.shape[1]), out.dtype) if table is None else table
+        split(_chained(combine), len(out), out.size + updates.size, old, chains, updates, zero, out)
+        return out
+    if table is None:
+        out = fill(out.dtype.type(0), out)
+    else:
+        np.copyto(out, table)
 
+    def update(picks: Array, out: Array) -> None:
+        _scattered(combine)(picks, updates, out)
 
-@CPU.tuned("scatter_nd", "unsorted_segment_sum", "ungather", loops=[_scattered(scalars.add)])
-def sum_rows(picks: Array, updates: Array, out: Array) -> Array:
-    out = fill(out.dtype.type(0), out)
-    add_widely(partial(_scatter, scalars.add, updates), picks, updates.size, out, cleared=True)
+    if is_sum:
+        add_widely(update, picks, updates.size, out, cleared=table is None)
+    else:
+        update(picks, out)
     return out
 
 
-@CPU.tuned_maker("scatter")
-def _into_table(op: Any, dtype: np.dtype) -> Variant:
-    def run(table: Array, picks: Array, updates: Array, out: Array) -> None:
-        np.copyto(out, table)
-        if op.scalar in (scalars.add, scalars.subtract):
-            add_widely(
-                partial(_scatter, op.scalar, updates), picks, updates.size, out, cleared=False
-            )
-        else:
-            _scatter(op.scalar, updates, picks, out)
+def _variant(combine: Callable[..., Any], *table: Any) -> Variant:
+    loops = [_scattered(combine), chain_picks, _chained(combine)]
+    return Variant(partial(_scatter, combine, *table), loops)
 
-    return Variant(run, [_scattered(op.scalar)])
+
+CPU.tuned_maker("scatter")(lambda op, dtype: _variant(op.scalar))
+CPU.tuned_maker("scatter_nd", "unsorted_segment_sum", "ungather")(
+    lambda op, dtype: _variant(scalars.add, None)
+)

@@ -88,7 +88,7 @@ def sort_by_digit(source: Array, target: Array, shift: int, places: Array) -> No
 
 
 @cached
-@njit(nogil=True)
+@njit(nogil=True, _nrt=True)
 def sort_buckets(
     start: int, stop: int, keys: Array, edges: Array, shifts: Array, base: int
 ) -> None:

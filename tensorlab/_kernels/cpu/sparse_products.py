@@ -96,7 +96,7 @@ def four(array: Array, i: int) -> tuple[Any, Any, Any, Any]:
 
 
 @cached
-@njit(nogil=True)
+@njit(nogil=True, _nrt=True)
 def times_matrix(start: int, stop: int, matrix: Rows, x: Array, zero: Any, out: Array) -> None:
     """Each row of the result is a weighted sum of the rows of ``x`` that its entries name."""
     pointers, totals = matrix[0], np.full(x.shape[1], zero)

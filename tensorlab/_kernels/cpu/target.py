@@ -9,14 +9,15 @@ import numpy as np
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cpu import (  # noqa: F401
     constants,
-    copying,
     elementwise,
     elimination,
     gathering,
     masking,
     matmul,
     memory,
+    moving,
     networks,
+    powers,
     random,
     reductions,
     scans,
@@ -25,8 +26,14 @@ from tensorlab._kernels.cpu import (  # noqa: F401
     sparse,
     sparse_products,
 )
+from tensorlab._kernels.cpu.entry_points import entry_point
 from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.target import Target
+
+
+@np.errstate(all="ignore")
+def _converted(array: Array, dtype: np.dtype) -> Array:
+    return (array if dtype.kind in "cb" else array.real).astype(dtype)
 
 
 class CpuTarget(Target):
@@ -34,6 +41,9 @@ class CpuTarget(Target):
 
     def launchable(self, kernel: Any) -> Callable[..., None]:
         return kernel
+
+    def specialised(self, kernel: Any, arguments: Sequence[Any]) -> Callable[..., Any]:
+        return entry_point(super().specialised(kernel, arguments), arguments)
 
     def allocator(self, size: int, dtype: np.dtype) -> Callable[[], Array]:
         pooled = size * dtype.itemsize >= memory.SMALLEST_REUSED
@@ -48,16 +58,18 @@ class CpuTarget(Target):
     def from_host(self, array: Array) -> Array:
         return array
 
+    def scalar(self, buffer: Array) -> Any:
+        return buffer[0]
+
     def convert(self, array: Array, dtype: np.dtype) -> Array:
-        if array.dtype == dtype:
-            return array
-        with np.errstate(all="ignore"):
-            return (array if dtype.kind in "cb" else array.real).astype(dtype)
+        return array if array.dtype == dtype else _converted(array, dtype)
 
     def count_true(self, mask: Array) -> int:
         return int(np.count_nonzero(mask))
 
     def any_between(self, x: Array, lowest: int, highest: int) -> bool:
+        if x.size == 1:
+            return lowest <= x.item() <= highest
         if lowest == highest == 0:
             return self.count_true(x) < x.size
         return bool(((lowest <= x) & (x <= highest)).any())

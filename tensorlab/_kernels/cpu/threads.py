@@ -7,11 +7,14 @@ another aborts when two Python threads call at once. A ``nogil`` kernel on a pla
 import atexit
 import os
 from collections.abc import Callable
+from functools import partial
 from typing import Any, TypeVar
 
 import numba
 
+from tensorlab._kernels.cpu.entry_points import entry_point
 from tensorlab._kernels.cpu.workers import Part, Worker
+from tensorlab._kernels.registry import Prepared
 
 Result = TypeVar("Result")
 
@@ -19,6 +22,7 @@ Result = TypeVar("Result")
 THREADS: int = numba.config.NUMBA_NUM_THREADS
 # Waking a thread takes about as long as moving this many elements.
 WORK_PER_THREAD = 1 << 17
+EXP_COST = 4  # In elements moved.
 PIECES_PER_THREAD = 8
 
 _workers: list[Worker]
@@ -79,11 +83,25 @@ def deal(kernel: Callable[..., None], count: int, work: int, *arguments: Any) ->
     split(take_pieces, THREADS, work)
 
 
-def threaded(kernel: Callable[..., None], cost: int = 1) -> Callable[..., None]:
-    """A variant that shares out the first axis of ``out``. ``cost`` is the work for each element."""
+def divided(
+    kernel: Callable[..., None], count: int, work: int, *arguments: Any
+) -> Callable[..., None]:
+    """``split`` as a function of the arguments alone, for any that are like these."""
+    direct = entry_point(kernel, (0, count, *arguments))
+    if work < 2 * WORK_PER_THREAD:
+        return partial(direct, 0, count)
 
     def run(*arguments: Any) -> None:
-        out = arguments[-1]
-        split(kernel, len(out), cost * max(out.size, arguments[0].size), *arguments)
+        split(direct, count, work, *arguments)
 
     return run
+
+
+def threaded(kernel: Callable[..., None], cost: int = 1) -> Prepared:
+    """A variant that shares out the first axis of ``out``. ``cost`` is the work for each element."""
+
+    def prepare(*arguments: Any) -> Callable[..., None]:
+        work = cost * max(arguments[-1].size, arguments[0].size)
+        return divided(kernel, len(arguments[-1]), work, *arguments)
+
+    return Prepared(prepare)

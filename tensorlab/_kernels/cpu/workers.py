@@ -21,12 +21,13 @@ from numba import njit
 
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.shared.instructions import peek
+from tensorlab._kernels.shared.instructions import give_way, peek
 
 # Cells of a worker's counters, a cache line or two apart.
 OFFERS, ROUNDS, UNWATCHED = 0, 16, 32
 # In looks at a counter, of which a microsecond holds two or three thousand.
 SPINS = 0 if numba.config.DISABLE_JIT else 600_000
+SPINS_IN_A_ROW = 2048  # Then a thread of BLAS, which also waits by giving way, may have the core.
 EXTRA_SPINS = 0 if numba.config.DISABLE_JIT else 8_000
 
 
@@ -35,7 +36,9 @@ EXTRA_SPINS = 0 if numba.config.DISABLE_JIT else 8_000
 def watch(counters: Array, own: int, other: int, seen: int, spins: int, extra_spins: int) -> bool:
     """Raise one counter, then wait for the other to move on from ``seen``. Say whether it did."""
     counters[own] += 1
-    for _ in range(spins):
+    for spin in range(spins):
+        if spin % SPINS_IN_A_ROW == SPINS_IN_A_ROW - 1:
+            give_way()
         if peek(counters, other) != seen:
             for _ in range(extra_spins):  # Asking for the GIL while it is held would mean sleeping.
                 peek(counters, other)

@@ -5,6 +5,7 @@ Arrays are C-contiguous, and a position counts elements through the flat buffer.
 """
 
 import inspect
+import os
 from collections.abc import Callable
 from typing import Any
 
@@ -18,6 +19,7 @@ from tensorlab._kernels import Array
 from tensorlab._kernels.options import supported
 
 CACHE_LINE = 64  # Bytes.
+SQUARE = 8
 
 
 def _compiled_as(function: Callable[..., Any], result: Any = types.none) -> Callable[..., None]:
@@ -79,6 +81,17 @@ def _peek(builder: Any, address: Any) -> Any:
     return builder.load_atomic(builder.bitcast(address, ir.IntType(64).as_pointer()), "acquire", 8)
 
 
+def give_way() -> None:
+    """Let any other thread that wants this core have it."""
+
+
+@_compiled_as(give_way)
+def _give_way(builder: Any) -> None:
+    name = "SwitchToThread" if os.name == "nt" else "sched_yield"
+    kind = ir.FunctionType(cgutils.int32_t, [])
+    builder.call(cgutils.get_or_insert_function(builder.module, kind, name), [])
+
+
 def copy_bytes(source: Array, read: int, target: Array, write: int, size: int) -> None:
     """C's ``memcpy``, which finishes a run of any length without a loop over its last elements."""
     count = size // source.itemsize
@@ -104,3 +117,29 @@ def _stream_line(builder: Any, source: Any, target: Any) -> None:
     values = builder.load(builder.bitcast(source, line), align=1)
     store = builder.store(values, builder.bitcast(target, line), align=CACHE_LINE)
     store.set_metadata("nontemporal", builder.module.add_metadata([cgutils.int32_t(1)]))
+
+
+def transpose_square(
+    source: Array, read: int, across: int, target: Array, write: int, down: int
+) -> None:
+    """Transpose ``SQUARE`` runs of as many 32-bit words, which lie ``across`` apart, in registers."""
+    for i in range(SQUARE):
+        for j in range(SQUARE):
+            target[write + i * down + j] = source[read + j * across + i]
+
+
+@_compiled_as(transpose_square)
+def _transpose_square(builder: Any, source: Any, across: Any, target: Any, down: Any) -> None:
+    run, half = ir.VectorType(cgutils.int32_t, SQUARE), SQUARE // 2
+
+    def row(start: Any, stride: Any, number: int) -> Any:
+        offset = builder.mul(stride, stride.type(4 * number))
+        return builder.bitcast(builder.gep(start, [offset]), run.as_pointer())
+
+    rows = [builder.load(row(source, across, j), align=1) for j in range(SQUARE)]
+    riffles = [run([at + k // 2 + k % 2 * SQUARE for k in range(SQUARE)]) for at in (0, half)]
+    for _ in range(SQUARE.bit_length() - 1):  # Three perfect shuffles transpose eight rows.
+        pairs = zip(rows[:half], rows[half:], strict=True)
+        rows = [builder.shuffle_vector(a, b, riffle) for a, b in pairs for riffle in riffles]
+    for i, values in enumerate(rows):
+        builder.store(values, row(target, down, i), align=1)

@@ -117,7 +117,8 @@ class SparseTensor(Composite):
         tl.Tensor([3 4], shape=(2,), dtype=int32)
         """
         values = constants.convert_to_tensor(new_values, name="values")
-        if misfit := parts_misfit(self._indices._shape, values._shape, self._sizes._shape):
+        shapes = self._indices._shape, values._shape, self._sizes._shape
+        if values._shape != self._values._shape and (misfit := parts_misfit(*shapes)):
             raise ValueError(f"with_values {misfit}")
         return assemble(self._indices, values, self._sizes, self._shape, self._known)
 
@@ -205,6 +206,7 @@ def as_sparse(op: str, value: Any) -> SparseTensor:
 
 
 INSIDE = "inside"  # In a sparse tensor's `_known`: its indices have been found inside its shape.
+ORDERED = "ordered"  # And in order too, with no repeats.
 
 
 def sizes_of(sparse: SparseTensor) -> Any:
@@ -224,12 +226,12 @@ def is_eager(sparse: SparseTensor) -> bool:
 def checked_indices(op: str, sparse: SparseTensor, ordered: bool = False) -> Tensor:
     """The indices, once they are known to lie inside the shape. Errors name ``op``."""
     eager = is_eager(sparse)
-    if eager and not ordered and INSIDE in sparse._known:
+    if eager and (ORDERED if ordered else INSIDE) in sparse._known:
         return sparse._indices
     settings = {"sizes": sizes_of(sparse), "ordered": ordered}
     indices = apply(check_entries(op), (sparse._indices, sparse._values), None, settings)
     if eager:
-        sparse._known[INSIDE] = True
+        sparse._known |= dict.fromkeys((INSIDE, ORDERED) if ordered else (INSIDE,), True)
     return indices
 
 

@@ -1,0 +1,159 @@
+"""The tuned variants of the ops that move elements: which loop of ``copying.py`` each one runs."""
+
+import math
+from collections.abc import Iterable, Sequence
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
+
+from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels.blocks import (
+    Block,
+    padded,
+    padded_parts,
+    register_moves,
+    side_by_side,
+    swapped,
+)
+from tensorlab._kernels.cpu.constants import fill, fill_with
+from tensorlab._kernels.cpu.copying import (
+    BY_STRIDES,
+    LOOPS,
+    copy_columns,
+    copy_tiles,
+    pad_rows,
+    transpose_squares,
+    transpose_tiles,
+    write_band,
+)
+from tensorlab._kernels.cpu.memory import empty
+from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, divided, split, thread_count
+from tensorlab._kernels.registry import CPU, Prepared
+from tensorlab._kernels.shared.runs import SMALLEST_STREAMED
+from tensorlab._kernels.storage import WORDS, words
+from tensorlab._kernels.tiling import SHORT_AXIS, as_sizes, plan_walk, strides_of
+
+LONGEST_PADDED_ROW = 1 << 14
+
+
+def pad_batches(out: Array, parts: Sequence[Array], lengths: Sizes) -> Array:
+    """Pad batches of matrices into ``out``, one after another."""
+    word, edges = WORDS[out.itemsize], [0, *accumulate(lengths)]
+    target = out.view(word)
+
+    def pad_share(start: int, stop: int) -> None:
+        for x, (first, last) in zip(parts, pairwise(edges), strict=True):
+            if first < stop and start < last:
+                pad_rows(max(start, first), min(stop, last), x.view(word), first, target)
+
+    # Between one kernel call and the next, threads queue for the GIL. Short calls stay on one.
+    split(pad_share, len(out), out.size * (out.size >= len(parts) * WORK_PER_THREAD))
+    return out
+
+
+def _walk(
+    out: Array, sizes: Sizes, source_strides: Sizes, target_strides: Sizes
+) -> tuple[Any, Array, int]:
+    """The kernel that suits these strides, its plan, and how many tiles that has."""
+    walk = plan_walk(sizes, source_strides, target_strides)
+    in_squares = out.itemsize == 4 and out.nbytes < SMALLEST_STREAMED
+    transposing = transpose_squares if in_squares else transpose_tiles
+    kernel = transposing if walk.transposes else BY_STRIDES.get(walk.along, copy_tiles)
+    return kernel, walk.plan, walk.tiles
+
+
+def copy_blocks(out: Array, blocks: Iterable[Block]) -> Array:
+    """Copy the blocks into ``out``, and return it."""
+    if not out.size:
+        return out
+    target, copies = words(out), []
+    for source, sizes, source_strides, target_strides, source_start, target_start in blocks:
+        if 0 not in sizes:
+            walk = _walk(out, sizes, source_strides, target_strides)
+            copies.append((*walk, (words(source), source_start), (target, target_start)))
+    shares = thread_count(out.size)
+
+    def copy_share(start: int, stop: int) -> None:
+        # Each thread takes its share of every block, so blocks of unequal size stay balanced.
+        for kernel, plan, tiles, reading, writing in copies:
+            kernel(tiles * start // shares, tiles * stop // shares, plan, reading, writing)
+
+    split(copy_share, shares, out.size)
+    return out
+
+
+def transposed_matrices(x: Array) -> Array:
+    return copy_blocks(empty(x.mT.shape, x.dtype), [swapped(x)])
+
+
+register_moves(CPU, copy_blocks, fill, np.asarray, LOOPS)
+CPU.tuned_maker("diag_part")(lambda op, dtype: None)  # The plain kernel cannot be bettered.
+# The commonest moves take the place of their general forms, to have less to do at each call.
+
+
+@CPU.tuned("reverse", "tile", "broadcast_to", "slice", "split", "unstack", loops=LOOPS)
+@Prepared
+def copy_strided(x: Array, start: int, shape: Array, strides: Array, out: Array) -> Any:
+    sizes = as_sizes(shape)
+    kernel, plan, tiles = _walk(out, sizes, as_sizes(strides), strides_of(sizes))
+    run = divided(kernel, tiles, out.size, plan, (words(x), start), (words(out), 0))
+    return lambda x, start, shape, strides, out: run(plan, (x, start), (out, 0))
+
+
+@CPU.tuned("transpose", loops=LOOPS)
+@Prepared
+def transpose(x: Array, shape: Array, strides: Array, out: Array) -> Any:
+    run = copy_strided.prepare(x, 0, shape, strides, out)
+    return lambda x, shape, strides, out: run(x, 0, shape, strides, out)
+
+
+@CPU.tuned("concat", "stack", loops=[copy_columns, *LOOPS])
+def concat(calls: Sequence[Any]) -> None:
+    out = calls[0][-1]
+    if out.size >= 2 * WORK_PER_THREAD or out.shape[1] < SHORT_AXIS * len(calls):
+        copy_blocks(out, side_by_side(calls))
+    else:
+        for arguments in calls:
+            copy_columns(*arguments)
+
+
+@CPU.tuned("pad", loops=LOOPS)
+@Prepared
+def pad(x: Array, value: Any, x_shape: Array, before: Array, shape: Array, out: Array) -> Any:
+    sizes, copies = as_sizes(shape), []
+    inside = x.reshape(as_sizes(x_shape))
+    for block in padded(strides_of(sizes), 0, sizes, inside, as_sizes(before), None):
+        if 0 not in block.sizes:
+            kernel, plan, tiles = _walk(out, *block[1:4])
+            run = divided(kernel, tiles, math.prod(block.sizes), plan, *[(words(out), 0)] * 2)
+            copies.append((run, plan, block.source is None, block.target_start))
+
+    def run_all(x: Array, value: Any, *others: Array) -> None:
+        margin = np.array([value])
+        for run, plan, is_margin, start in copies:
+            run(plan, (margin if is_margin else x, 0), (others[-1], start))
+
+    return run_all
+
+
+@CPU.tuned("diag", loops=[fill_with, write_band])
+def diag(band: Array, padding: Any, high: int, right: Any, out: Array) -> Array:
+    out = fill(padding, out)
+    write_band(band, high, right, out)
+    return out
+
+
+@CPU.tuned("padded_concat", loops=[pad_rows, *LOOPS])
+def padded_concat(calls: Sequence[Any], shape: Sizes, axis: int) -> None:
+    """Margins as blocks of their own take a second sweep, which suits only very short or long rows."""
+    out = calls[0][-1]
+    if axis or len(shape) not in (2, 3) or not SHORT_AXIS <= shape[-1] <= LONGEST_PADDED_ROW:
+        copy_blocks(out, padded_parts(calls, np.zeros(1, out.dtype)))
+        return
+
+    def planes(x: Array, sizes: Sizes) -> Array:
+        return x.reshape(sizes if len(sizes) == 3 else (sizes[0], 1, sizes[1]))
+
+    parts = [planes(part, as_sizes(part_shape)) for part, part_shape, *_ in calls]
+    pad_batches(planes(out, shape), parts, tuple(box.item(0) for _, _, box, *_ in calls))

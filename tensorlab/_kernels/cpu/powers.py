@@ -1,0 +1,101 @@
+"""Powers and division, which choose their loop by the dtype and by the values."""
+
+from functools import cache
+from typing import Any
+
+import numpy as np
+from numba import njit
+
+from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels.cache import cached
+from tensorlab._kernels.cpu.elementwise import Scalar, by_numpy, each_of, walker
+from tensorlab._kernels.cpu.threads import EXP_COST, divided
+from tensorlab._kernels.registry import CPU, Prepared, Variant
+from tensorlab._kernels.shared import cheap_forms, elementary
+from tensorlab._kernels.storage import SINGLE
+
+
+@cache
+def _fixed_power(exponent: float, is_float: bool) -> Scalar:
+    return each_of(cheap_forms.fixed_power(exponent, is_float))
+
+
+@CPU.tuned_maker("pow")
+def _power(op: Any, dtype: np.dtype) -> Variant:
+    general = walker(elementary.power if dtype == SINGLE else op.scalar_for(dtype), 4 * EXP_COST)
+    if dtype.kind == "c":
+        return general
+    numpy_power = by_numpy(np.power)
+    highest, is_float = cheap_forms.HIGHEST_FIXED_POWER, dtype.kind == "f"
+    # In float64, x ** 2 can overflow where x ** -2 is not yet 0.
+    lowest = -highest if dtype == SINGLE else -1 if is_float else 0
+    halves = range(2 * lowest, 2 * highest + 1, 1 if is_float else 2)
+    fixed = {half / 2: _fixed_power(half / 2, is_float) for half in halves if half}
+
+    def launch_for(kernel: Any, x: Array, y: Array, *others: Array, shapes: Any) -> Any:
+        if kernel is not None:
+            run = divided(kernel, x.size, x.size, x, others[-1])
+            return lambda x, y, shape, x_strides, y_strides, out: run(x, out)
+        if dtype == np.float64 and {x.size, y.size} <= {1, others[-1].size}:
+            return lambda x, y, *others: numpy_power(x, y, others[-1])
+        return general.run.prepare(x, y, *others, shapes=shapes)
+
+    def prepare(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Any:
+        launches = {}
+
+        def run(*arguments: Array) -> None:
+            kernel = fixed.get(arguments[1].item())  # A plan serves every exponent.
+            if kernel not in launches:
+                launches[kernel] = launch_for(kernel, *arguments, shapes=shapes)
+            launches[kernel](*arguments)
+
+        return run if y.size == 1 else launch_for(None, x, y, *others, shapes=shapes)
+
+    return Variant(Prepared(prepare), [*general.loops, *fixed.values()], "NumPy, for float64")
+
+
+@CPU.tuned_maker("floordiv")
+def _floordiv(op: Any, dtype: np.dtype) -> Variant:
+    if dtype.kind == "f":
+        return walker(op.scalar)
+    if dtype.itemsize <= 4:
+        return walker(cheap_forms.short_floordiv, 2)
+    general, by_one = walker(op.scalar_for(dtype), EXP_COST), by_numpy(np.floor_divide)
+
+    def run(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> None:
+        if y.size == 1:
+            by_one(x, y, others[-1])
+        else:
+            general.run(x, y, *others, shapes=shapes)
+
+    return Variant(run, general.loops, "NumPy, which multiplies in place of dividing by one number")
+
+
+@cached
+@njit(nogil=True)
+def all_near(x: Array, y: Array) -> bool:
+    """Whether no ``x`` is vastly larger than any ``y``, and all are finite."""
+    most, least, greatest = np.int32(0), np.int32(0x7FFFFFFF), np.int32(0)
+    for i in range(x.size):
+        most = max(most, np.float32(abs(x[i])).view(np.int32))
+    for i in range(y.size):
+        bits = np.float32(abs(y[i])).view(np.int32)
+        least, greatest = min(least, bits), max(greatest, bits)
+    # A positive float's bits sort as it does, and grow by 2**23 each time that it doubles.
+    are_normal = least >= 1 << 23 and max(most, greatest) < 255 << 23
+    return bool(are_normal and most - least < 26 << 23)
+
+
+@CPU.tuned_maker("floormod")
+def _floormod(op: Any, dtype: np.dtype) -> Variant:
+    if dtype.kind in "iu" and dtype.itemsize <= 4:
+        return walker(cheap_forms.short_floormod, 2)
+    general = walker(op.scalar, 4 * EXP_COST)
+    if dtype != SINGLE:
+        return general
+    near = walker(cheap_forms.near_floormod, 2)
+
+    def run(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> None:
+        (near if all_near(x, y) else general).run(x, y, *others, shapes=shapes)
+
+    return Variant(run, [all_near, *near.loops, *general.loops])
