@@ -6,6 +6,7 @@ import numpy as np
 from numba.extending import register_jitable
 
 from tensorlab._core.rules import FLOATS, INEXACT, NUMBERS, REALS
+from tensorlab._kernels.shared import complex_math
 from tensorlab._ops.elementwise import elementwise
 
 
@@ -19,7 +20,7 @@ def square(x: Any) -> Any:
     return x * x
 
 
-@elementwise(INEXACT, lambda out, x: 0.5 / out, keeps_zero=True)
+@elementwise(INEXACT, lambda out, x: 0.5 / out, keeps_zero=True, c=complex_math.sqrt)
 def sqrt(x: Any) -> Any:
     """The square root; NaN for a negative float.
 
@@ -29,7 +30,7 @@ def sqrt(x: Any) -> Any:
     return np.sqrt(x)
 
 
-@elementwise(INEXACT, lambda out, x: out)
+@elementwise(INEXACT, lambda out, x: out, c=complex_math.exp)
 def exp(x: Any) -> Any:
     """``e`` to the power ``x``.
 
@@ -39,7 +40,7 @@ def exp(x: Any) -> Any:
     return np.exp(x)
 
 
-@elementwise(INEXACT, lambda out, x: 1 / x)
+@elementwise(INEXACT, lambda out, x: 1 / x, c=complex_math.log)
 def log(x: Any) -> Any:
     """The natural logarithm.
 
@@ -49,7 +50,7 @@ def log(x: Any) -> Any:
     return np.log(x)
 
 
-@elementwise(INEXACT, lambda out, x: cos(x))
+@elementwise(INEXACT, lambda out, x: cos(x), c=complex_math.sin)
 def sin(x: Any) -> Any:
     """The sine of an angle in radians.
 
@@ -59,7 +60,7 @@ def sin(x: Any) -> Any:
     return np.sin(x)
 
 
-@elementwise(INEXACT, lambda out, x: -sin(x))
+@elementwise(INEXACT, lambda out, x: -sin(x), c=complex_math.cos)
 def cos(x: Any) -> Any:
     """The cosine of an angle in radians.
 
@@ -69,7 +70,7 @@ def cos(x: Any) -> Any:
     return np.cos(x)
 
 
-@elementwise(INEXACT, lambda out, x: 1 - out * out, keeps_zero=True)
+@elementwise(INEXACT, lambda out, x: 1 - out * out, keeps_zero=True, c=complex_math.tanh)
 def tanh(x: Any) -> Any:
     """The hyperbolic tangent, which squashes every number to between -1 and 1.
 
@@ -81,7 +82,7 @@ def tanh(x: Any) -> Any:
 
 @register_jitable
 def complex_sigmoid(z: Any) -> Any:
-    below = 1 + np.exp(-z)
+    below = 1 + complex_math.exp(-z)
     return 0j if np.isinf(below) else np.divide(1, below)  # 1 / (inf + inf j) would be NaN.
 
 

@@ -127,3 +127,19 @@ def test_the_first_extreme_of_long_rows(name, dtype):
 def test_one_flag_decides_anywhere(place):
     flags = np.arange(1000) == place
     assert bool(tl.reduce_any(flags)) == (place is not None) != bool(tl.reduce_all(~flags))
+
+
+@pytest.mark.parametrize("choice", ["plain", "tuned"])
+@pytest.mark.parametrize("dtype", ["complex64", "complex128"])
+@pytest.mark.parametrize("name", ["sqrt", "exp", "log", "sin", "cos", "tanh"])
+def test_complex_functions_at_the_edges(name, dtype, choice):
+    limits = np.finfo(dtype)
+    parts = [0, 1, 2.5, 89, 100, 710, 1e30, limits.max, limits.smallest_subnormal]
+    z = np.array([complex(*pair) for pair in itertools.product(parts, repeat=2)], dtype)
+    z = np.concatenate([z, -z, z.conj()])
+    with kernels(choice):
+        found = getattr(tl.math, name)(z).numpy()
+    expected = getattr(np, name)(z.astype("complex128")).astype(dtype)
+    np.testing.assert_allclose(
+        found.view(limits.dtype), expected.view(limits.dtype), 50 * limits.eps, limits.tiny
+    )

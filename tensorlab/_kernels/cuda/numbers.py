@@ -14,9 +14,8 @@ from numba import njit, types
 from numba.extending import intrinsic, overload, register_jitable
 
 from tensorlab._kernels.cache import named
-from tensorlab._kernels.cuda import complex_math
 from tensorlab._kernels.interrupts import compile_uninterrupted
-from tensorlab._kernels.shared import scalars
+from tensorlab._kernels.shared import complex_math, scalars
 
 Scalar = Callable[..., Any]
 
@@ -95,10 +94,10 @@ def _from_library(name: str) -> Scalar:
 
 def _in_double_precision(function: Scalar) -> Scalar:
     """One of ``complex_math``. The simulator compiles it too, since plain ``math`` raises on overflow."""
-    on_gpu, on_host = register_jitable(function), njit(error_model="numpy")(function)
+    on_host = njit(error_model="numpy")(function)
     compile_uninterrupted(on_host)
 
-    @compiled_as(lambda kind: on_gpu)
+    @compiled_as(lambda kind: function)
     def either(*numbers: Any) -> Any:
         return on_host(*numbers)
 

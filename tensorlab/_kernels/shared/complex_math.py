@@ -1,12 +1,13 @@
-"""Functions of a complex number, which give the CPU's results at zeros, infinities and overflow.
+"""Functions of a complex number, which give NumPy's results at zeros, infinities and overflow.
 
-Numba's own for the GPU do not: they take ``exp(100+0j)`` for ``inf+nanj`` and ``1j ** 1j`` for 0.
-These take and give complex128, and follow C's rules for special values, as NumPy does.
+Numba's own do not: they take ``exp(100+0j)`` for ``inf+nanj``, and on a GPU ``1j ** 1j`` for 0.
+These work in double precision, and follow C's rules for special values.
 """
 
 import math
 from math import inf, nan
 
+import numpy as np
 from numba.extending import register_jitable
 
 HYPERBOLIC_LIMIT = 20.0  # Beyond it, cosh(x) and |sinh(x)| both round to exp(|x|) / 2.
@@ -44,29 +45,33 @@ def _scale(z: complex) -> float:
     return 0.25 if larger > 1e300 else 4.0**54 if larger < 1e-300 else 1.0
 
 
+@register_jitable
 def exp(z: complex) -> complex:
-    x, y = z.real, z.imag
+    x, y = np.float64(z.real), np.float64(z.imag)
     if math.isinf(x) and not math.isfinite(y):
         return complex(inf, nan) if x > 0 else complex(0.0, 0.0)
     return complex(_times_exp(math.cos(y), x, 1.0), _times_exp(math.sin(y), x, 1.0))
 
 
+@register_jitable
 def sin(z: complex) -> complex:
-    x, y = z.real, z.imag
+    x, y = np.float64(z.real), np.float64(z.imag)
     if math.isinf(y) and not math.isfinite(x):
         return complex(nan, inf)
     return complex(_times_cosh(math.sin(x), y), _times_sinh(math.cos(x), y))
 
 
+@register_jitable
 def cos(z: complex) -> complex:
-    x, y = z.real, z.imag
+    x, y = np.float64(z.real), np.float64(z.imag)
     if math.isinf(y) and not math.isfinite(x):
         return complex(inf, nan)
     return complex(_times_cosh(math.cos(x), y), -_times_sinh(math.sin(x), y))
 
 
+@register_jitable
 def tanh(z: complex) -> complex:
-    x, y = z.real, z.imag
+    x, y = np.float64(z.real), np.float64(z.imag)
     if not math.isfinite(y):
         return (
             complex(math.copysign(1.0, x), 0.0)
@@ -81,8 +86,9 @@ def tanh(z: complex) -> complex:
     return complex(sinh * math.cosh(x) / below, y if y == 0 else sine * cosine / below)
 
 
+@register_jitable
 def sqrt(z: complex) -> complex:
-    x, y, scale = z.real, z.imag, _scale(z)
+    x, y, scale = np.float64(z.real), np.float64(z.imag), _scale(z)
     if math.isinf(y):
         return complex(inf, y)
     if x == 0 and y == 0:
@@ -96,8 +102,9 @@ def sqrt(z: complex) -> complex:
     )
 
 
+@register_jitable
 def log(z: complex) -> complex:
-    x, y, scale = z.real, z.imag, _scale(z)
+    x, y, scale = np.float64(z.real), np.float64(z.imag), _scale(z)
     length, angle = math.hypot(x * scale, y * scale), math.atan2(y, x)
     if 0.5 < length < 2:  # Near 1, the length has rounded away the digits that its logarithm needs.
         larger, smaller = max(abs(x), abs(y)), min(abs(x), abs(y))
@@ -105,6 +112,7 @@ def log(z: complex) -> complex:
     return complex(math.log(length) - math.log(scale), angle)
 
 
+@register_jitable
 def power(z: complex, w: complex) -> complex:
     """Through polar form, as on the CPU. 0 has no power that is negative or not real."""
     if w == 0:
