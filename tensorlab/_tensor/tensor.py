@@ -371,7 +371,7 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
         return value
     if type(value) in _NUMBERS and (value or str(value) != "-0.0"):  # A cache takes it for 0.0.
         buffer, labels = _remembered(value, dtype, hint)
-        return _labelled(buffer, labels)
+        return _labelled(buffer.copy(), labels)  # PyTorch writes even to a read-only view.
     if isinstance(value, Operand):
         tensor = value._read()
         if dtype is not None and tensor._dtype is not dtype:
@@ -382,7 +382,8 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
         return tensor
     if isinstance(value, list | tuple):
         if len(value) <= 8 and set(map(type, value)) == {int}:  # A shape, most likely.
-            return _labelled(*_remembered(tuple(value), dtype, hint))
+            buffer, labels = _remembered(tuple(value), dtype, hint)
+            return _labelled(buffer.copy(), labels)
         leaves = leaf_types(value)
         if any(issubclass(leaf, Operand) for leaf in leaves):
             inner = dtype or next(operands_in(value))._dtype

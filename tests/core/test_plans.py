@@ -28,8 +28,22 @@ def test_the_table_is_bounded(monkeypatch):
         assert tl.zeros([size]).shape == [size] and 0 < len(context.plans) <= 16
 
 
+def test_numbers_that_are_equal_in_python_stay_apart():
+    found = [tl.constant(each) for each in (0, 0.0, -0.0, False, [0], [0.0], [False]) * 2]
+    assert [str(each.numpy()) for each in found] == [
+        "0",
+        "0.0",
+        "-0.0",
+        "False",
+        "[0]",
+        "[0.]",
+        "[False]",
+    ] * 2
+    assert not np.shares_memory(found[0], found[7]) and not np.shares_memory(found[4], found[11])
+
+
 def test_a_call_with_many_tensors_is_not_remembered():
-    pieces = [tl.constant(1)] * 1000
+    pieces = [tl.constant(1)] * (plans.MOST_RESULTS + 1)
     context.plans.clear()
     tl.unstack(tl.stack(pieces))
     assert not context.plans

@@ -13,6 +13,7 @@ import pytest
 from llvmlite.binding import llvm_version_info
 from numba import config, njit, types
 
+import tensorlab as tl
 from benchmarks import dense, everyday, sparse, workloads  # noqa: F401
 from tensorlab._core.op import OPS
 from tensorlab._kernels.registry import CPU
@@ -62,6 +63,7 @@ def test_no_tuned_kernel_gathers_and_the_users_code_is_left_alone(tmp_path):
     for row in workloads.ROWS:
         if row.key.isdigit():
             row.race(workloads.Variant(scale=0.03)).ours()
+    tl.transpose(tl.ones([2048, 2048]))  # Too large for the cache, so it has a loop of its own.
     used = [(name, each) for name, loop in tuned_loops().items() for each in loop.signatures[:1]]
     assert {"transpose_tiles", "times_column"} <= {name.rpartition(".")[2] for name, _ in used}
 

@@ -6,6 +6,7 @@ import functools
 import importlib
 import itertools
 import os
+import signal
 import subprocess
 import sys
 import threading
@@ -105,7 +106,10 @@ def test_a_vast_result_is_described_and_not_drawn():
     assert "(1000000, 1000000)" in result._repr_html_()
 
 
-def test_an_interrupt_stops_the_answer_and_reaches_the_learner():
+def test_an_interrupt_stops_the_answer_and_reaches_the_learner(request):
+    # A shell starts background jobs with Ctrl-C ignored.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     assert LAST.check(right).passed
     process = isolation._worker._process
     threading.Timer(0.5, _thread.interrupt_main).start()

@@ -171,7 +171,8 @@ def test_a_large_call_shows_the_tuned_loop_that_ran_and_no_other():
 
 def test_numpy_and_blas_get_their_credit():
     x = tl.ones([128, 128])
-    assert "NumPy" in words_of(text_of(tl.exp)) and "NumPy" in text_of(lambda: tl.exp(x))
+    assert "NumPy" in words_of(text_of(tl.sin)) and "NumPy" in text_of(lambda: tl.sin(x))
+    assert "exp_each" in text_of(lambda: tl.exp(x))
     assert "BLAS" in words_of(text_of(tl.matmul)) and "BLAS" in text_of(lambda: x @ x)
     assert "LAPACK" in words_of(text_of(tl.linalg.inv))
 
@@ -204,14 +205,14 @@ def test_trying_a_call_draws_random_numbers_once():
 
 
 def test_looking_changes_nothing():
-    kind = type(elementwise.choose)
+    (kind,) = set(map(type, elementwise.CHOOSERS.values()))
     tl.random.set_seed(1)
     first = tl.random.uniform([2]).numpy()
     tl.random.set_seed(1)
     learn.source(tl.random.uniform)
     learn.source(lambda: tl.where(np.ones(4096, bool), 1, 2))
     assert (tl.random.uniform([2]).numpy() == first).all()
-    assert type(elementwise.choose) is kind and context.recorders == ()
+    assert set(map(type, elementwise.CHOOSERS.values())) == {kind} and context.recorders == ()
 
 
 def test_bad_requests_name_the_way_out():

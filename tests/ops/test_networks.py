@@ -5,8 +5,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import tensorlab as tl
-from tensorlab._kernels.cpu.networks import PIECE
 
+PIECE = 1 << 16  # Many of the kernels' blocks.
 loss = tl.nn.sparse_softmax_cross_entropy_with_logits
 
 

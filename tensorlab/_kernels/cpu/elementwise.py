@@ -171,13 +171,13 @@ def _choose(strides: Sizes = ()) -> Scalar:
     return choose
 
 
-_CHOOSERS = {each: _choose(each) for each in [(), *((1, 1, x, y) for x in (0, 1) for y in (0, 1))]}
+CHOOSERS = {each: _choose(each) for each in [(), *((1, 1, x, y) for x in (0, 1) for y in (0, 1))]}
 
 
-@CPU.tuned("where", loops=list(_CHOOSERS.values()))
+@CPU.tuned("where", loops=list(CHOOSERS.values()))
 @Prepared
 def select(mask: Array, x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Any:
     (plan, tiles, along, _), out = plan_broadcast(*shapes), others[-1]
-    kernel = _CHOOSERS.get(along, _CHOOSERS[()])
+    kernel = CHOOSERS.get(along, CHOOSERS[()])
     run = divided(kernel, tiles, out.size, plan, mask, words(x), words(y), words(out))
     return lambda mask, x, y, *others: run(plan, mask, x, y, others[-1])
