@@ -6,6 +6,8 @@ from collections import Counter
 import pytest
 
 os.environ.setdefault("TF_CPP_MIN_LOG_LEVEL", "3")
+# On some processors TensorFlow hands ops to oneDNN, whose errors and NaNs differ from its own kernels'.
+os.environ["TF_ENABLE_ONEDNN_OPTS"] = "0"
 
 
 @pytest.fixture
