@@ -42,8 +42,10 @@ bench-chapters: .venv/test.installed
 	$(BIN)/python -m benchmarks.chapters
 
 # Numba's cache does not know about bounds checks, so checked kernels get a cache of their own.
+# Checked loops never vectorise, which leaves the test for gather instructions nothing to look at.
 bounds: .venv/test.installed
-	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.cache/bounds $(BIN)/python -m pytest -n auto tests/ops/test_hostile.py tests/ops/test_large.py tests/kernels
+	NUMBA_BOUNDSCHECK=1 NUMBA_CACHE_DIR=$(CURDIR)/.cache/bounds $(BIN)/python -m pytest -n auto tests/ops/test_hostile.py tests/ops/test_large.py tests/kernels \
+		--ignore tests/kernels/test_intel.py
 
 # Uncompiled kernels are slow, so these are the tests with small inputs.
 coverage: .venv/dev.installed
