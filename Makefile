@@ -29,7 +29,9 @@ notebooks: .venv/test.installed
 docs: .venv/test.installed
 	$(BIN)/python -m scripts.api_reference
 
+# TensorFlow 1's layers need tf_keras, which would bring a second TensorFlow with it.
 oracle: .venv-peers/installed
+	.venv-peers/bin/python -m pip install --quiet --no-deps "tf_keras==2.22.*"
 	.venv-peers/bin/python -m pytest -n auto tests/oracle
 
 bench: .venv-peers/installed

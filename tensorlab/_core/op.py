@@ -57,6 +57,9 @@ class Op:
     no_kernel: str = ""  # Why it has none.
     on_host: str = ""  # Why the CPU does it, even on a GPU.
     trusted: bool = False  # Kernels index memory by its result, so nobody else may supply that.
+    # call(*tensors, **settings) stands in for the plan of an op that runs programs, such as a loop.
+    call: Callable[..., Any] | None = None
+    effects: bool = False  # It prints or checks, so a compiler must run it, once and in its turn.
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "name", self.name or self.id)

@@ -334,6 +334,8 @@ def run(
         if plan is None:
             if graph := _graph_of(inputs, settings):  # It has no values, and so never has a plan.
                 return graph._add_node(op, tuple(inputs), settings, name)
+            if op.call:
+                return op.call(*inputs, **settings)
             plan = make_plan(op, inputs, settings, device, key)
         compute, specs, labels = plan
         data = compute(*buffers)

@@ -1,4 +1,4 @@
-"""The expressions in snippets.txt, evaluated with each library."""
+"""The expressions in snippets/, evaluated with each library."""
 
 from pathlib import Path
 
@@ -13,7 +13,8 @@ from tests.oracle.tolerated import DIFFERENCES
 from tests.snippets import evaluated
 from tests.test_differences import EXAMPLES, PAGE
 
-LINES = Path(__file__).with_name("snippets.txt").read_text().splitlines()
+FILES = sorted(Path(__file__).with_name("snippets").glob("*.txt"))
+LINES = [line for file in FILES for line in file.read_text().splitlines()]
 SNIPPETS = [line for line in LINES if line and not line.startswith("#")]
 
 

@@ -1,20 +1,12 @@
-"""The disagreements that the table's calls may show. Each names its row in docs/differences.md."""
-
-import re
+"""Constants, shapes, indexing, arithmetic and sparse tensors."""
 
 import numpy as np
 
-
-def _says(error, pattern):
-    return isinstance(error, Exception) and bool(re.search(pattern, str(error)))
-
-
-def _failed(outcome):
-    return isinstance(outcome, Exception)
+from tests.oracle.tolerated._outcomes import failed, says
 
 
 def _loose_integers(op, call, ours, theirs):
-    return _says(ours, r"must be (one integer|a list of (lists of )?integers); got")
+    return says(ours, r"must be (one integer|a list of (lists of )?integers); got")
 
 
 def _mixed_integers(op, call, ours, theirs):
@@ -22,53 +14,53 @@ def _mixed_integers(op, call, ours, theirs):
     return (
         op == "eye"
         and widths == {"int32", "int64"}
-        and not _failed(ours)
-        and _says(theirs, "expected to be a int")
+        and not failed(ours)
+        and says(theirs, "expected to be a int")
     )
 
 
 def _boolean_product(op, call, ours, theirs):
-    return op == "Tensor.__mul__" and _says(ours, "bool") and not _failed(theirs)
+    return op == "Tensor.__mul__" and says(ours, "bool") and not failed(theirs)
 
 
 def _skipped_checks(op, call, ours, theirs):
     if op == "unstack":
-        return call.kwargs.get("num") == 0 and _failed(ours) and theirs == []
-    return op == "add_n" and len(call.args[0]) == 1 and _says(ours, "takes integers or floats")
+        return call.kwargs.get("num") == 0 and failed(ours) and theirs == []
+    return op == "add_n" and len(call.args[0]) == 1 and says(ours, "takes integers or floats")
 
 
 def _split_into_the_rest(op, call, ours, theirs):
-    return op == "split" and np.ravel(call.args[1]).tolist() == [-1] and not _failed(ours)
+    return op == "split" and np.ravel(call.args[1]).tolist() == [-1] and not failed(ours)
 
 
 def _stray_error(op, call, ours, theirs):
-    stray = isinstance(theirs, AssertionError | AttributeError | IndexError) or _says(
+    stray = isinstance(theirs, AssertionError | AttributeError | IndexError) or says(
         theirs, "truth value of an array"
     )
-    bool_indices = op == "scatter_nd" and _says(theirs, "EagerTensor of dtype bool")
+    bool_indices = op == "scatter_nd" and says(theirs, "EagerTensor of dtype bool")
     internal = type(theirs).__name__ == "InternalError"
-    return _failed(ours) and (stray or bool_indices or internal)
+    return failed(ours) and (stray or bool_indices or internal)
 
 
 def _flags_expected(op, call, ours, theirs):
-    return op in ("reduce_any", "reduce_all") and _failed(ours) and _says(theirs, "dtype bool")
+    return op in ("reduce_any", "reduce_all") and failed(ours) and says(theirs, "dtype bool")
 
 
 def _index_list(op, call, ours, theirs):
-    return op == "Tensor.__getitem__" and _says(ours, "tl.gather") and _failed(theirs)
+    return op == "Tensor.__getitem__" and says(ours, "tl.gather") and failed(theirs)
 
 
 def _sparse_outside(op, call, ours, theirs):
-    return _says(ours, "out of bounds for dense_shape") and not _failed(theirs)
+    return says(ours, "out of bounds for dense_shape") and not failed(theirs)
 
 
 def _sparse_unknown_size(op, call, ours, theirs):
-    return _says(ours, r"SparseTensor got dense_shape .*-1")
+    return says(ours, r"SparseTensor got dense_shape .*-1")
 
 
 def _sparse_empty_scaling(op, call, ours, theirs):
-    empty = not _failed(ours) and 0 in getattr(ours, "dense_shape", ())
-    return empty and _says(theirs, "broadcasts dense to sparse only")
+    empty = not failed(ours) and 0 in getattr(ours, "dense_shape", ())
+    return empty and says(theirs, "broadcasts dense to sparse only")
 
 
 def _sparse_untidy_sum(op, call, ours, theirs):
@@ -81,33 +73,31 @@ def _sparse_untidy_sum(op, call, ours, theirs):
 
 
 def _sparse_bad_perm(op, call, ours, theirs):
-    return _says(ours, "sparse.transpose got perm") and not _failed(theirs)
+    return says(ours, "sparse.transpose got perm") and not failed(theirs)
 
 
 def _loose_seed(op, call, ours, theirs):
-    return _says(ours, "A seed is one integer")
+    return says(ours, "A seed is one integer")
 
 
 def _ragged_broadcast_padding(op, call, ours, theirs):
     return (
-        op == "RaggedTensor.to_tensor"
-        and not _failed(ours)
-        and _says(theirs, "default_value.shape")
+        op == "RaggedTensor.to_tensor" and not failed(ours) and says(theirs, "default_value.shape")
     )
 
 
 def _mask_at_the_end(op, call, ours, theirs):
     from_the_end = op == "boolean_mask" and np.all(np.less(call.kwargs.get("axis") or 0, 0))
-    return from_the_end and not _failed(ours) and _says(theirs, r"Shapes \(\) and")
+    return from_the_end and not failed(ours) and says(theirs, r"Shapes \(\) and")
 
 
 def _unchecked_batch(op, call, ours, theirs):
-    misfit = op == "gather_nd" and _says(ours, "must start with the same")
-    return misfit and np.size(call.args[1]) == 0 and not _failed(theirs)
+    misfit = op == "gather_nd" and says(ours, "must start with the same")
+    return misfit and np.size(call.args[1]) == 0 and not failed(theirs)
 
 
 def _cast_out_of_range(op, call, ours, theirs):
-    if op != "cast" or not isinstance(ours, np.ndarray) or _failed(theirs):
+    if op != "cast" or not isinstance(ours, np.ndarray) or failed(theirs):
         return False
     x = np.real(call.args[0])
     if ours.dtype.kind not in "iu" or np.asarray(x).dtype.kind != "f":
@@ -136,7 +126,3 @@ DIFFERENCES = {
     _flags_expected: "`reduce_any` or `reduce_all` of numbers",
     _index_list: "`t[[0, 2]]`",
 }
-
-
-def is_tolerated(case, call, ours, theirs):
-    return any(applies(case.op, call, ours, theirs) for applies in DIFFERENCES)

@@ -1,0 +1,1 @@
+"""The program form, the passes over it, and the kernels that are written from it."""
