@@ -199,19 +199,33 @@ class Composite:
     def with_values(self, new_values: Any) -> "Composite":
         raise NotImplementedError
 
+    @property
+    def _stored(self) -> Any:
+        """The one dense tensor that holds every value."""
+        return self.values
+
+    def _with_stored(self, stored: Any) -> "Composite":
+        return self.with_values(stored)
+
     def _dense_shape(self) -> Any:
-        """What ``tl.shape`` gives, in int64."""
-        raise NotImplementedError
+        """What ``tl.shape`` gives, in int64, if that is one size for each axis."""
+        raise TypeError(f"A {type(self).__name__} has no dense shape. {self._how_to_densify}")
 
     def _size(self) -> Any:
         """What ``tl.size`` gives, in int64."""
         raise NotImplementedError
 
     def _components(self) -> tuple[Any, ...]:
+        """The dense tensors that it is made of."""
         raise NotImplementedError
 
     def _with_components(self, *components: Any) -> "Composite":
+        """One of the same structure, made of other tensors."""
         raise NotImplementedError
+
+    def _structure(self) -> Any:
+        """All that ``_with_components`` takes from this one. It is hashable, and holds no tensor."""
+        return type(self)
 
 
 def is_ragged(x: Any) -> bool:

@@ -145,6 +145,9 @@ class SparseTensor(Composite):
             result._shape = self._shape
         return result
 
+    def _structure(self) -> Any:
+        return SparseTensor, self._shape
+
     @reported()
     def __mul__(self, other: Any) -> "SparseTensor":
         return _scale("multiply", self, other)
