@@ -44,6 +44,13 @@ class InvalidArgumentError(_CodedError):
     _code = 3
 
 
+class NotFoundError(_CodedError):
+    """Something that was asked for by name, such as a checkpoint, is not there."""
+
+    __module__ = "tensorlab.errors"
+    _code = 5
+
+
 class ResourceExhaustedError(_CodedError):
     """A result does not fit in the memory of its device."""
 
@@ -56,6 +63,13 @@ class FailedPreconditionError(_CodedError):
 
     __module__ = "tensorlab.errors"
     _code = 9
+
+
+class OutOfRangeError(_CodedError):
+    """Something was read past its end. Input loops catch this to know when to stop."""
+
+    __module__ = "tensorlab.errors"
+    _code = 11
 
 
 class UnimplementedError(_CodedError):
