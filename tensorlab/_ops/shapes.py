@@ -4,11 +4,15 @@ from typing import Any
 
 from tensorlab._core import dtypes
 from tensorlab._core.dtypes import DType, as_dtype
-from tensorlab._core.errors import invalid
-from tensorlab._core.op import applies
-from tensorlab._core.shape import is_known
+from tensorlab._core.errors import InvalidArgumentError, invalid
+from tensorlab._core.op import applies, composed_of
+from tensorlab._core.operand import Operand
+from tensorlab._core.rules import broadcast_shape
+from tensorlab._core.shape import Shape, TensorShape, is_known
 from tensorlab._core.tensor import Composite
+from tensorlab._primitives.arithmetic import FLOORDIV, FLOORMOD
 from tensorlab._primitives.constants import CAST
+from tensorlab._primitives.shape_checks import BROADCAST_SHAPES, ENSURE_SHAPE, STRIDES_AND_SIZES
 from tensorlab._primitives.views import EXPAND_DIMS, RANK, RESHAPE, SHAPE, SIZE, SQUEEZE
 from tensorlab._tensor.settings import integers
 from tensorlab._tensor.tensor import Tensor, apply, convert
@@ -120,3 +124,64 @@ def squeeze(input: Any, axis: Any = None, name: str | None = None) -> Tensor:
         raise TypeError("squeeze takes Python integers for axis, and got a tensor. Use int(axis).")
     axes = () if axis is None else integers(axis, "squeeze's axis", or_scalar=True)
     return apply(SQUEEZE, (convert(input),), name, {"axes": axes})
+
+
+def ensured(x: Tensor, shape: Shape, complaint: str, name: str | None = None) -> Tensor:
+    """``x``, which must have this shape. The complaint may quote ``{got}`` and ``{wanted}``."""
+    return apply(ENSURE_SHAPE, (x,), name, {"shape": shape, "complaint": complaint})
+
+
+@applies(ENSURE_SHAPE)
+def ensure_shape(x: Any, shape: Any, name: str | None = None) -> Tensor:
+    """``x`` itself, if it fits ``shape``, in which ``None`` is any size. A graph then knows it too.
+
+    >>> tl.ensure_shape(tl.zeros([2, 3]), [None, 3]).shape
+    TensorShape([2, 3])
+    """
+    complaint = "ensure_shape got a tensor of shape {got}, which is not compatible with {wanted}."
+    return ensured(convert(x), TensorShape(shape)._dims, complaint, name)
+
+
+@composed_of()
+def broadcast_static_shape(shape_x: Any, shape_y: Any) -> TensorShape:
+    """The shape that broadcasting gives, from two ``TensorShape``s, whose sizes may be unknown.
+
+    >>> tl.broadcast_static_shape(tl.TensorShape([None, 1]), tl.TensorShape([3]))
+    TensorShape([None, 3])
+    """
+    x, y = TensorShape(shape_x)._dims, TensorShape(shape_y)._dims
+    try:
+        return TensorShape(broadcast_shape("broadcast_static_shape", x, y))
+    except InvalidArgumentError as error:
+        raise ValueError(error.message) from None
+
+
+@applies(BROADCAST_SHAPES)
+def broadcast_dynamic_shape(shape_x: Any, shape_y: Any) -> Tensor:
+    """The shape that broadcasting gives, from two tensors of sizes such as ``shape`` makes.
+
+    >>> print(tl.broadcast_dynamic_shape([2, 1], [3]))
+    tl.Tensor([2 3], shape=(2,), dtype=int32)
+    """
+    return apply(BROADCAST_SHAPES, _integer_pair(shape_x, shape_y))
+
+
+def _integer_pair(x: Any, y: Any) -> tuple[Tensor, Tensor]:
+    """Plain values take the other's dtype. An empty list is of integers, too."""
+    x, y = (each._dims if isinstance(each, TensorShape) else each for each in (x, y))
+    dtype = next((each._dtype for each in (x, y) if isinstance(each, Operand)), dtypes.int32)
+    first = convert(x, hint=dtype)
+    second = convert(y, hint=first._dtype)
+    return convert(x, hint=second._dtype), second
+
+
+@composed_of(FLOORDIV, FLOORMOD)
+def unravel_index(indices: Any, dims: Any, name: str | None = None) -> Tensor:
+    """The coordinates of offsets in the flat buffer of shape ``dims``, with a row for each axis.
+
+    >>> tl.unravel_index([5, 1], [2, 3]).numpy().tolist()
+    [[1, 0], [2, 1]]
+    """
+    offsets, sizes = _integer_pair(indices, dims)
+    strides, sizes = apply(STRIDES_AND_SIZES, (offsets, sizes))
+    return apply(FLOORMOD, (offsets // strides, sizes), name)

@@ -1,17 +1,18 @@
 """Taking a regular part of a tensor: ``x[key]``, ``slice``, ``split`` and ``unstack``."""
 
+import builtins
 import reprlib
 from typing import Any
 
 import numpy as np
 
 from tensorlab._core.errors import invalid
-from tensorlab._core.op import SymbolicSetting, applies
+from tensorlab._core.op import SymbolicSetting, applies, composed_of
 from tensorlab._ops import constants
 from tensorlab._primitives.joining import STACK
-from tensorlab._primitives.slicing import SLICE, Key
+from tensorlab._primitives.slicing import SLICE, Entry, Key
 from tensorlab._primitives.splitting import SPLIT, UNSTACK
-from tensorlab._tensor.settings import fixed_integer, integer, integer_rows, integers
+from tensorlab._tensor.settings import computable, fixed_integer, integer, integer_rows, integers
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
@@ -68,6 +69,77 @@ def slice(input_: Any, begin: Any, size: Any, name: str | None = None) -> Tensor
     return take(
         x, tuple(("box", *pair) for pair in zip(begins, counts, strict=True)), name or "Slice"
     )
+
+
+def _masked_key(rows: Any, masks: list[int]) -> Key:
+    """From each position's begin, end and stride, and its bit in each of ``strided_slice``'s masks."""
+
+    def entry(i: int, begin: Any, end: Any, stride: Any) -> Entry:
+        from_start, to_end, ellipsis, new, shrink = (mask >> i & 1 for mask in masks)
+        if ellipsis or new:
+            return ("ellipsis",) if ellipsis else ("new",)
+        if shrink and type(stride) is int and stride < 1:
+            raise invalid(f"strided_slice got stride {stride} for a single index. Use 1 there.")
+        if shrink:
+            return ("index", begin)
+        return ("range", ... if from_start else begin, ... if to_end else end, stride)
+
+    return tuple(entry(i, *row) for i, row in enumerate(rows))
+
+
+def _spelled(key: Key) -> tuple[Any, ...]:
+    """A key as it would stand between square brackets."""
+
+    def item(kind: str, *bounds: Any) -> Any:
+        parts = [None if bound is ... else computable(bound) for bound in bounds]
+        if kind == "range":
+            return builtins.slice(*parts)
+        return parts[0] if kind == "index" else None if kind == "new" else ...
+
+    return tuple(item(*entry) for entry in key)
+
+
+@composed_of(SLICE)
+def strided_slice(
+    input_: Any,
+    begin: Any,
+    end: Any,
+    strides: Any = None,
+    begin_mask: int = 0,
+    end_mask: int = 0,
+    ellipsis_mask: int = 0,
+    new_axis_mask: int = 0,
+    shrink_axis_mask: int = 0,
+    var: Any = None,
+    name: str | None = None,
+) -> Tensor:
+    """``input_[begin[0]:end[0]:strides[0], ...]``, with the rest of Python's spelling in masks.
+
+    Bit ``i`` of a mask changes position ``i``: it leaves out its begin, or its end, or makes it
+    ``...``, ``None`` or the single index ``begin[i]``. With ``var``, the result can ``assign`` to
+    that part of a variable.
+
+    >>> print(tl.strided_slice([0, 1, 2, 3, 4, 5], [1], [6], [2]))
+    tl.Tensor([1 3 5], shape=(3,), dtype=int32)
+    """
+    x, what = convert(input_), "strided_slice's begin, end and strides"
+    given = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
+    masks = [fixed_integer(mask, "strided_slice's mask") for mask in given]
+    vectors = [integers(each, what) for each in (begin, end, strides) if each is not None]
+    lengths = set(map(_length_of, vectors)) - {None}
+    if len(lengths) > 1 or begin is None or end is None:
+        raise invalid(f"{what} differ in length. Give one of each for every axis that is sliced.")
+    key: Any
+    if lengths:
+        (count,) = lengths
+        columns = [_each(each, count, what) for each in vectors] + [(1,) * count] * (strides is None)
+        key = _masked_key(zip(*columns, strict=True), masks)
+    else:  # Even their length is known only when the graph runs.
+        tensors = [constants.cast(each.tensor, "int64") for each in vectors]
+        tensors += [constants.ones_like(tensors[0])] * (strides is None)
+        rows = apply(STACK, tuple(tensors), None, {"axis": 1})
+        key = SymbolicSetting(rows, 2, lambda rows: _masked_key(integer_rows(rows, what), masks))
+    return take(x, key, name or "StridedSlice") if var is None else var[_spelled(key)]
 
 
 @applies(SPLIT)
