@@ -1,4 +1,4 @@
-"""The ways to work out a variable's next value. Eager variables and sessions share them."""
+"""The ways to work out a variable's next value. Eager variables, traces and sessions share them."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 from tensorlab._core import dtypes
 from tensorlab._core.context import Device
 from tensorlab._core.errors import invalid
-from tensorlab._core.op import NO_SETTINGS, Op, Settings
-from tensorlab._core.shape import Shape, TensorShape, compatible
+from tensorlab._core.op import NO_SETTINGS, Kind, Op, Settings
+from tensorlab._core.shape import Shape, TensorShape, compatible, is_known
 from tensorlab._ops import constants
 from tensorlab._primitives.arithmetic import ADD, SUBTRACT
 from tensorlab._primitives.elementwise import SELECT
 from tensorlab._primitives.rearranging import BROADCAST_TO
 from tensorlab._primitives.slicing import SLICE, UNSLICE
-from tensorlab._primitives.views import IDENTITY
+from tensorlab._primitives.views import IDENTITY, unchanged, view
 from tensorlab._tensor.tensor import Tensor, run
 
 
@@ -31,6 +31,13 @@ class Update(NamedTuple):
             f"{TensorShape(own)}. It does not broadcast: give a value of the variable's shape."
         )
         raise ValueError(message) if self is REPLACE else invalid(message)
+
+    def traced(self, variable: Any, old: Tensor, value: Tensor, settings: Settings) -> Tensor:
+        """``compute`` in a trace. Shapes that are still unknown are checked when it runs."""
+        if self is not REPLACE_PART and is_known(old._shape) and is_known(value._shape):
+            return value if self is REPLACE else self.compute(old, value, old._device, settings)
+        about = {"update": self, "name": variable.name, "shape": variable._shape}
+        return run(_UPDATE, (old, value), about | settings, old._device)
 
 
 def _replace(old: Tensor | None, value: Tensor, device: Device, settings: Settings) -> Tensor:
@@ -68,3 +75,27 @@ REPLACE = Update("assign", "Assign", _replace)
 INCREASE = _combining("assign_add", "AssignAdd", ADD)
 DECREASE = _combining("assign_sub", "AssignSub", SUBTRACT)
 REPLACE_PART = Update("assign", "StridedSliceAssign", _replace_part)
+
+
+def _checked_update(
+    old: Tensor, value: Tensor, update: Update, name: str, shape: Shape, **settings: Any
+) -> Tensor:
+    try:
+        update.check(name, shape, value._shape)
+    except ValueError as error:
+        raise invalid(str(error)) from None
+    return update.compute(old, value, old._device, settings)
+
+
+_UPDATE = Op(
+    "update",
+    "Assign",
+    Kind.OTHER,
+    lambda old, value, shape, **_: (shape, old._dtype),
+    IDENTITY.plan,
+    name="assign",
+    no_kernel="It checks shapes, and then runs other ops.",
+    call=_checked_update,
+)
+# ASSIGNED(new, old) is new. Its gradient goes to old, and so back to the variable, as a read's must.
+ASSIGNED = view("assigned", "Assign", lambda new, old: unchanged(new))

@@ -18,6 +18,7 @@ from tensorlab._core.op import NO_SETTINGS, Settings
 from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.shape import Shape, TensorShape, compatible
 from tensorlab._kernels import Array
+from tensorlab._ops import scattering
 from tensorlab._primitives.views import IDENTITY
 from tensorlab._tensor.keys import key_of
 from tensorlab._tensor.tensor import Operators, Tensor, convert
@@ -34,8 +35,44 @@ class _Part(Tensor):
         return copyreg._reconstructor, (Tensor, object, None), super().__reduce__()[2]  # type: ignore[attr-defined]
 
 
+class Reference:
+    """Stands for a variable in a set or as a key, where its own ``==`` would compare elements."""
+
+    __slots__ = ("_variable",)
+
+    def __init__(self, variable: "Variable") -> None:
+        self._variable = variable
+
+    def deref(self) -> "Variable":
+        return self._variable
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Reference) and other._variable is self._variable
+
+    def __hash__(self) -> int:
+        return id(self._variable)
+
+    def __repr__(self) -> str:
+        return f"<Reference wrapping {self._variable!r}>"
+
+
+def _tracer() -> Any:
+    """What is tracing a function in this thread, if anything is."""
+    return context.graph if getattr(context.graph, "traces", False) else None
+
+
 def _delegated(method: str) -> Any:
-    return lambda self, *args, **kwargs: getattr(self._value, method)(*args, **kwargs)
+    return lambda self, *args, **kwargs: getattr(self._current(), method)(*args, **kwargs)
+
+
+def _scattering(function: Callable[..., Tensor]) -> Any:
+    def method(self: "Variable", indices: Any, updates: Any, name: str | None = None) -> Any:
+        with self._lock:
+            return self.assign(function(self._read(), indices, updates), name=name)
+
+    method.__name__ = function.__name__.removeprefix("tensor_")
+    method.__doc__ = f"Assign what ``tl.{function.__name__}`` makes of the values."
+    return public(method)
 
 
 def _not_in_place(symbol: str, remedy: str) -> Callable[[Any, Any], NoReturn]:
@@ -110,13 +147,24 @@ class Variable(Operators):
             )
         self._dtype, self._constraint = first._dtype, constraint
         self._trainable = trainable is None or bool(trainable)
-        self._lock, self._serial = threading.Lock(), next(_serials)
-        graph: Any = context.graph if first._data is not None else first.graph  # type: ignore[attr-defined]
+        self._lock, self._serial = threading.RLock(), next(_serials)
+        start = partial(self._start, name, validate_shape, shape is not None)
+        if tracer := _tracer():
+            tracer._outermost(start, first)
+        else:
+            start(first)
+
+    def _start(self, name: str | None, validate: bool, declared: bool, first: Any) -> None:
+        if not declared:  # A trace may have known less of it.
+            self._shape = first._shape
+        graph: Any = context.graph if first._data is not None else first.graph
+        if getattr(graph, "traces", False):
+            raise TypeError(graph.leaked(first))
         if graph is None:
             self._name = f"{context.scope}{name or 'Variable'}:0"
             self._value = REPLACE.compute(None, first, context.device, NO_SETTINGS)
         else:
-            self._shape = self._shape if validate_shape or shape is not None else None
+            self._shape = self._shape if validate or declared else None
             self._value, self._initializer = graph._add_variable(self, first, name)
             self._name = self._value.name
 
@@ -163,11 +211,14 @@ class Variable(Operators):
 
     def _read(self) -> Tensor:
         value, state = self._value, context
-        if state.graph is not None and value._data is not None:
-            raise RuntimeError(
-                f"Variable {self._name} was made in eager mode, and no session can reach it. Make "
-                "it inside the graph, or pass its .numpy() values as a constant."
-            )
+        if state.graph is not None:
+            if tracer := _tracer():
+                value = tracer._read_variable(self)
+            elif value._data is not None:
+                raise RuntimeError(
+                    f"Variable {self._name} was made in eager mode, and no session can reach it. "
+                    "Make it inside the graph, or pass its .numpy() values as a constant."
+                )
         if state.recorders:
             if value._data is not None:  # A tensor of its own, which only this read is known by.
                 value = object.__new__(Tensor)._become(value)
@@ -175,6 +226,10 @@ class Variable(Operators):
                 if type(recorder) is Recording:
                     recorder.record_read(self, value)
         return value
+
+    def _current(self) -> Any:
+        """The values, unheard by tapes. A trace must not take those of this moment for good."""
+        return tracer.latest(self) if context.graph and (tracer := _tracer()) else self._value
 
     def value(self) -> Tensor:
         """The current values, as a tensor that later assignments leave alone."""
@@ -190,7 +245,19 @@ class Variable(Operators):
 
     def numpy(self) -> Any:
         """A copy of the current values as a NumPy array."""
+        if _tracer():
+            raise NotImplementedError(self._current()._no_values("give .numpy()"))
         return self._value.numpy()
+
+    def ref(self) -> Reference:
+        """A hashable stand-in for the variable, whose ``deref()`` gives it back."""
+        return Reference(self)
+
+    def load(self, value: Any, session: Any = None) -> None:
+        """Give a graph's variable new values in a session, without adding to the graph."""
+        if self._value._data is not None:
+            raise RuntimeError("load() is for graphs. In eager mode, call assign(value).")
+        self._initializer.run({self._initializer.inputs[-1]: value}, session)
 
     def eval(self, session: Any = None) -> Any:
         """A graph's variable's values in a session."""
@@ -210,12 +277,18 @@ class Variable(Operators):
         settings: Settings = NO_SETTINGS,
     ) -> Any:
         tensor = convert(value, self._dtype)
+        if context.graph is not None and (tracer := _tracer()):
+            update.check(self._name, self._shape, tensor._shape)
+            tracer._write_variable(self, update.traced(self, tracer.latest(self), tensor, settings))
+            return self if read_value else None
         if self._value._data is None:
             result = self.graph._add_update(self, update, tensor, settings, name)
             return result if read_value else result.op
         if tensor._shape != self._shape:
             update.check(self._name, self._shape, tensor._shape)
         if context.graph is not None or tensor._data is None:
+            if getattr(getattr(tensor, "graph", None), "traces", False):
+                raise TypeError(tensor.graph.leaked(tensor))  # type: ignore[attr-defined]
             raise RuntimeError(
                 f"Variable {self._name} was made in eager mode, so a graph cannot assign to it. "
                 "Make it inside the graph."
@@ -247,6 +320,12 @@ class Variable(Operators):
     ) -> Any:
         """Subtract a tensor of the same shape from the values."""
         return self._update(DECREASE, delta, name, read_value)
+
+    scatter_nd_update = _scattering(scattering.tensor_scatter_nd_update)
+    scatter_nd_add = _scattering(scattering.tensor_scatter_nd_add)
+    scatter_nd_sub = _scattering(scattering.tensor_scatter_nd_sub)
+    scatter_nd_max = _scattering(scattering.tensor_scatter_nd_max)
+    scatter_nd_min = _scattering(scattering.tensor_scatter_nd_min)
 
     def _assign_part(self, index: Any, value: Any, name: str | None = None) -> Any:
         return self._update(REPLACE_PART, value, name, settings={"key": key_of(index)})
@@ -281,12 +360,12 @@ class Variable(Operators):
     def __hash__(self) -> int:
         if self._value._data is not None:
             raise TypeError(
-                "A Variable is unhashable, as == compares its elements. Use id(v) as the key."
+                "A Variable is unhashable, as == compares its elements. Use v.ref() as the key."
             )
         return id(self)
 
     def __format__(self, format_spec: str) -> str:
-        return format(self._value, format_spec) if format_spec else repr(self)
+        return format(self._current(), format_spec) if format_spec else repr(self)
 
     def __repr__(self) -> str:
         text = f"<tl.Variable '{self._name}' shape={self.shape} dtype={self._dtype.name}"

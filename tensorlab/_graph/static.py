@@ -1,4 +1,4 @@
-"""What a graph can tell of a tensor's values before it runs.
+"""What a graph or a trace can tell of a tensor's values before it runs.
 
 In ``reshape(x, [shape(x)[0], 3])`` the 3 is known although the list is computed. Small tensors are
 worked out here by running the ops themselves, with a mask of which elements to trust.
@@ -11,9 +11,10 @@ import numpy as np
 
 from tensorlab._core.context import HOST
 from tensorlab._core.errors import OpError
-from tensorlab._core.op import Op, SymbolicSetting, results_of
+from tensorlab._core.op import Op, Settings, SymbolicSetting, results_of
 from tensorlab._core.shape import is_known
-from tensorlab._kernels import Array
+from tensorlab._kernels import Array, Refusal
+from tensorlab._primitives import sequences
 from tensorlab._primitives.arithmetic import (
     ADD,
     FLOORDIV,
@@ -27,7 +28,8 @@ from tensorlab._primitives.arithmetic import (
 from tensorlab._primitives.constants import CAST, CONSTANT
 from tensorlab._primitives.reductions import MAX, PROD, SUM
 from tensorlab._primitives.sequences import RANGE
-from tensorlab._primitives.views import SHAPE
+from tensorlab._primitives.views import RANK, SHAPE, SIZE
+from tensorlab._tensor.settings import resolved
 from tensorlab._tensor.tensor import Tensor, run, wrap
 
 LARGEST = 128  # Elements: enough for a pair of paddings on each of 64 axes.
@@ -54,14 +56,29 @@ def _whole(values: Array) -> Known:
     return Known(values, np.ones(values.shape, bool))
 
 
+class _Maker(NamedTuple):
+    op: Any  # None for a placeholder, a variable or an argument.
+    inputs: tuple[Any, ...]
+    settings: Settings
+
+
+def _maker(tensor: Any) -> _Maker:
+    """What made a tensor: a graph's node, or a trace's step."""
+    if node := getattr(tensor, "_node", None):
+        return _Maker(node._op, node._inputs, node._settings)
+    step = tensor._step
+    return _Maker(step.op, step.inputs, step.settings) if step else _Maker(None, (), {})
+
+
 def _can_fold(tensor: Any) -> bool:
-    node = tensor._node
-    op = node._op
+    op, inputs, settings = _maker(tensor)
+    computed: list[SymbolicSetting] = []
+    resolved(tuple(settings.values()), computed.append)
     return (
         op is not None
         and bool(op.moves or op in _ELEMENTWISE or op in _NEED_EVERY_ELEMENT)
-        and not node._setting_inputs
-        and all(_is_small(each) for each in (tensor, *node._inputs))
+        and not (computed or op.effects)
+        and all(_is_small(each) for each in (tensor, *inputs))
     )
 
 
@@ -72,6 +89,8 @@ def _is_small(tensor: Tensor) -> bool:
 
 def known(tensor: Any) -> Known | None:
     """What is known of the values. The graph may come to rely on it, so it cannot be fed after."""
+    if tensor._data is not None:
+        return _whole(tensor._host())
     pending = [tensor]
     while pending:
         top = pending[-1]
@@ -79,7 +98,7 @@ def known(tensor: Any) -> Known | None:
             pending.pop()
         elif not _can_fold(top):
             top._known = _given(top)
-        elif waiting := [each for each in top._node._inputs if each._known is ...]:
+        elif waiting := [x for x in _maker(top).inputs if x._data is None and x._known is ...]:
             pending.extend(waiting)
         else:
             top._known = _folded(top)
@@ -87,34 +106,38 @@ def known(tensor: Any) -> Known | None:
 
 
 def _given(tensor: Any) -> Known | None:
-    node = tensor._node
-    if node._op is CONSTANT and _is_small(tensor):
-        return _whole(node._settings["value"])
-    if node._op is SHAPE and (sizes := node._inputs[0]._shape) is not None:
-        values = np.array([1 if size is None else size for size in sizes], tensor._dtype._numpy)
-        mask = np.array([size is not None for size in sizes], bool)
-        return Known(values, mask) if mask.any() else None
-    return None
+    op, inputs, settings = _maker(tensor)
+    if op is CONSTANT and _is_small(tensor):
+        return _whole(settings["value"])
+    if op not in (SHAPE, SIZE, RANK) or (sizes := inputs[0]._shape) is None:
+        return None
+    if op is not SHAPE:
+        answer = len(sizes) if op is RANK else inputs[0].shape.num_elements()
+        return None if answer is None else _whole(np.array(answer, tensor._dtype._numpy))
+    values = np.array([1 if size is None else size for size in sizes], tensor._dtype._numpy)
+    mask = np.array([size is not None for size in sizes], bool)
+    return Known(values, mask) if mask.any() or not sizes else None
 
 
 def _folded(tensor: Any) -> Known | None:
-    node = tensor._node
-    if all(each._known is None for each in node._inputs):
+    inputs = _maker(tensor).inputs
+    found = list(map(known, inputs))
+    if all(each is None for each in found):
         return None
     parts = [
-        each._known or Known(np.ones(each._shape, each._dtype._numpy), np.zeros(each._shape, bool))
-        for each in node._inputs
+        part or Known(np.ones(each._shape, each._dtype._numpy), np.zeros(each._shape, bool))
+        for part, each in zip(found, inputs, strict=True)
     ]
     try:
         values = _run(tensor, [part.values for part in parts])
         mask = np.broadcast_to(_mask(tensor, parts), values.shape)
-    except OpError:  # The session will report it, if it ever runs this node.
+    except OpError:  # It will be reported if this op is ever run.
         return None
     return Known(np.where(mask, values, values.dtype.type(1)), mask) if mask.any() else None
 
 
 def _mask(tensor: Any, parts: list[Known]) -> Any:
-    op: Op = tensor._node._op
+    op: Op = _maker(tensor).op
     if all(part.mask.all() for part in parts):
         return True
     if op in _ELEMENTWISE:
@@ -131,8 +154,8 @@ def _mask(tensor: Any, parts: list[Known]) -> Any:
 
 
 def _run(tensor: Any, arrays: list[Array]) -> Array:
-    node, inputs = tensor._node, [wrap(np.array(each, order="C")) for each in arrays]
-    return results_of(run(node._op, inputs, node._settings, HOST))[tensor._number]._host()
+    (op, _, settings), inputs = _maker(tensor), [wrap(np.array(x, order="C")) for x in arrays]
+    return results_of(run(op, inputs, settings, HOST))[tensor._number]._host()
 
 
 def constant(tensor: Any) -> Tensor | None:
@@ -154,3 +177,14 @@ def setting(symbolic: SymbolicSetting) -> Any:
         return values.item()
     rows = np.atleast_1d(values).tolist()
     return tuple(map(tuple, rows)) if symbolic.rank == 2 else tuple(rows)
+
+
+def range_length(ends: tuple[Any, ...]) -> int | None:
+    """The size of ``range(start, limit, delta)``, if all three are known."""
+    values = [constant(end) for end in ends]
+    if any(value is None for value in values):
+        return None
+    try:
+        return sequences.range_length(*(x._host()[()] for x in values if x is not None))
+    except Refusal as refusal:
+        raise ValueError(f"range {refusal}") from None
