@@ -5,6 +5,7 @@ from collections.abc import Collection, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from tensorlab._autodiff.gradients import input_gradients
+from tensorlab._autodiff.lookups import ROWS, note_rows
 from tensorlab._core.context import HOST, Device, context
 from tensorlab._core.device import placed_on
 from tensorlab._core.errors import invalid
@@ -13,6 +14,8 @@ from tensorlab._core.rules import INEXACT
 from tensorlab._core.shape import compatible, merged
 from tensorlab._ops import constants
 from tensorlab._primitives.arithmetic import ADD
+from tensorlab._primitives.gathering import GATHER
+from tensorlab._primitives.views import IDENTITY
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
 # An op that was applied: its inputs, its settings, its result or results, and the device it ran on. Holding
@@ -94,9 +97,10 @@ def backward(
     kept = {id(source) for source in sources if source._dtype._kind in INEXACT}
     reached, path = set(kept), []
     for step in steps:
-        results = results_of(step[3])
-        if results[0]._dtype._kind in INEXACT and not reached.isdisjoint(map(id, step[1])):
-            reached.update(key for key in map(id, results) if key not in stops)
+        if reached.isdisjoint(map(id, step[1])):
+            continue
+        if results := [id(each) for each in results_of(step[3]) if each._dtype._kind in INEXACT]:
+            reached.update(key for key in results if key not in stops)
             path.append(step)
 
     grads: dict[int, Tensor] = {}
@@ -123,6 +127,10 @@ def backward(
                 grad = [zeros_for(result) if each is None else each for each, result in pairs]
             wanted = [id(tensor) in reached for tensor in inputs]
             shares = input_gradients(op, wanted, grad, output, inputs, settings)
+            if ROWS and op is not IDENTITY:  # This op may pass it on, but as a dense gradient.
+                ROWS.pop(id(grad), None)
+            if op is GATHER and settings["axis"] == 0 and shares[0] is not None:
+                note_rows(shares[0], (inputs[1],))
             for tensor, share in zip(inputs, shares, strict=True):
                 if share is not None:
                     _accumulate(grads, tensor, share)
@@ -135,4 +143,6 @@ def _accumulate(grads: dict[int, Tensor], tensor: Tensor, share: Tensor) -> None
     if share._data is None:  # A gradient has its tensor's shape, which a graph may know better.
         share._shape = merged(share._shape, tensor._shape)
     so_far = grads.get(id(tensor))
-    grads[id(tensor)] = share if so_far is None else apply(ADD, (so_far, share))
+    total = grads[id(tensor)] = share if so_far is None else apply(ADD, (so_far, share))
+    if ROWS and id(so_far) in ROWS and id(share) in ROWS:
+        note_rows(total, ROWS[id(so_far)] + ROWS[id(share)])

@@ -61,7 +61,8 @@ def _unwatched(recording: Recording, source: Any) -> str:
 
 def _passes(step: Step, index: int) -> bool:
     op, _, _, output, _ = step
-    return results_of(output)[0]._dtype._kind in INEXACT and has_gradient(op, index)
+    inexact = any(each._dtype._kind in INEXACT for each in results_of(output))
+    return inexact and has_gradient(op, index)
 
 
 Trails = dict[int, tuple[Step, int] | None]

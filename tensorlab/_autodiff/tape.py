@@ -4,6 +4,7 @@ from contextlib import AbstractContextManager, ContextDecorator
 from typing import Any
 
 from tensorlab._autodiff.backward import (
+    Step,
     UnconnectedGradients,
     backward,
     seeded,
@@ -11,12 +12,14 @@ from tensorlab._autodiff.backward import (
     zeros_for,
 )
 from tensorlab._autodiff.diagnosis import diagnose
+from tensorlab._autodiff.jacobians import jacobians
 from tensorlab._autodiff.recording import Recording
 from tensorlab._autodiff.variable import Variable
 from tensorlab._core import nest
 from tensorlab._core.context import context
 from tensorlab._core.errors import public
 from tensorlab._core.operand import Operand
+from tensorlab._core.shape import compatible
 from tensorlab._core.tensor import Composite
 from tensorlab._kernels.interrupts import Scope
 
@@ -127,26 +130,13 @@ class GradientTape(Scope):
         ``output_gradients`` weights the elements of the target. A source that the target does not
         depend on gets None, and ``explain`` says why.
         """
-        if self._spent:
-            raise RuntimeError(
-                "A non-persistent GradientTape gives one set of gradients. Ask for all of them in "
-                "one call, with a list of sources, or use tl.GradientTape(persistent=True)."
-            )
+        self._check_unspent()
         zeros = wants_zeros(unconnected_gradients)
         targets = [_traced(each, "The target") for each in nest.leaves(target)]
         wanted = [_traced(each, "Each source") for each in nest.leaves(sources)]
-        recording = self._recording
         seeds = seeded(targets, None if output_gradients is None else nest.leaves(output_gradients))
-        if self._active and not self._persistent:
-            self._leave()
-        own = [id(each) for each in targets]  # A tensor's gradient for itself needs no watching.
-        tracked = [each for each in wanted if id(each) in recording.tracked or id(each) in own]
-        grads = backward(recording.steps, seeds, tracked)
-        if not self._persistent:
-            self._spent = True
-            # With a gradient missing, the record stays: `explain` is about to need it.
-            if all(id(source) in grads for source in wanted):
-                recording.release()
+        grads = backward(self._steps(), seeds, self._tracked(wanted, targets))
+        self._answered(all(id(source) in grads for source in wanted))
 
         def answer(source: Any) -> Any:
             traced = source.values if isinstance(source, Composite) else source
@@ -156,6 +146,94 @@ class GradientTape(Scope):
             return grad if grad is None or traced is source else source.with_values(grad)
 
         return nest.mapped(answer, sources)
+
+    @public
+    def jacobian(
+        self,
+        target: Any,
+        sources: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Any:
+        """The derivative of each element of ``target`` for each element of each source.
+
+        Its shape is the target's and then the source's. Each element of the target costs one
+        backward pass.
+
+        >>> x = tl.Variable([1.0, 2.0])
+        >>> with tl.GradientTape() as tape:
+        ...     y = x * x
+        >>> tape.jacobian(y, x).numpy()
+        array([[2., 0.],
+               [0., 4.]], dtype=float32)
+        """
+        wanted = nest.leaves(sources)
+        found = self._jacobians(target, wanted, unconnected_gradients, batch_axes=0)
+        by_id = dict(zip(map(id, wanted), found, strict=True))
+        return nest.mapped(lambda source: by_id[id(source)], sources)
+
+    @public
+    def batch_jacobian(
+        self,
+        target: Any,
+        source: Any,
+        unconnected_gradients: Any = UnconnectedGradients.NONE,
+        parallel_iterations: int | None = None,
+        experimental_use_pfor: bool = True,
+    ) -> Any:
+        """The Jacobian of each ``target[i]`` for ``source[i]``. Items must not depend on each other.
+
+        >>> x = tl.Variable([[1.0, 2.0], [3.0, 4.0]])
+        >>> with tl.GradientTape() as tape:
+        ...     y = tl.reduce_sum(x * x, axis=1, keepdims=True)
+        >>> tape.batch_jacobian(y, x).numpy().tolist()
+        [[[2.0, 4.0]], [[6.0, 8.0]]]
+        """
+        y, x = _traced(target, "The target").shape, _traced(source, "The source").shape
+        if y.rank in (0, 1) or x.rank in (0, 1) or not compatible(y[:1]._dims, x[:1]._dims):
+            raise ValueError(
+                f"batch_jacobian got a target of shape {y} and a source of shape {x}. Both need two "
+                "axes or more, and the same first size; otherwise use jacobian."
+            )
+        # As in TensorFlow, it gives zeros where nothing is connected, whatever was asked for.
+        wants_zeros(unconnected_gradients)
+        return self._jacobians(target, [source], UnconnectedGradients.ZERO, batch_axes=1)[0]
+
+    def _jacobians(
+        self, target: Any, sources: list[Any], unconnected_gradients: Any, batch_axes: int
+    ) -> list[Any]:
+        self._check_unspent()
+        zeros, target = wants_zeros(unconnected_gradients), _traced(target, "The target")
+        wanted = [_traced(each, "Each source") for each in sources]
+        # A copy, since a tape that is still recording adds each pass to its steps.
+        steps, tracked = list(self._steps()), self._tracked(wanted, [target])
+        found = jacobians(steps, target, wanted, tracked, zeros, batch_axes)
+        self._answered(all(each is not None for each in found))
+        return found
+
+    def _check_unspent(self) -> None:
+        if self._spent:
+            raise RuntimeError(
+                "A non-persistent GradientTape gives one set of gradients. Ask for all of them in "
+                "one call, with a list of sources, or use tl.GradientTape(persistent=True)."
+            )
+
+    def _steps(self) -> list[Step]:
+        """The record to walk. A tape that answers only once stops here."""
+        if self._active and not self._persistent:
+            self._leave()
+        return self._recording.steps
+
+    def _tracked(self, sources: list[Any], targets: list[Any]) -> list[Any]:
+        own = [id(each) for each in targets]  # A tensor's gradient for itself needs no watching.
+        return [each for each in sources if id(each) in self._recording.tracked or id(each) in own]
+
+    def _answered(self, in_full: bool) -> None:
+        if not self._persistent:
+            self._spent = True
+            if in_full:  # With a gradient missing, the record stays: `explain` is about to need it.
+                self._recording.release()
 
     @public
     def explain(self, target: Any, source: Any) -> str:
