@@ -1,42 +1,79 @@
-"""Running a program."""
+"""Running a program: compiled for the shapes that it meets, or op by op."""
 
 from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import cached_property
+from operator import attrgetter
 from typing import Any
 
-from tensorlab._compiler.program import Program, Step
-from tensorlab._core.errors import OpError
-from tensorlab._core.op import results_of
-from tensorlab._tensor.tensor import Tensor, run
+from tensorlab._compiler.executable import Executable, Retry
+from tensorlab._compiler.interpreter import Blame, Interpreter
+from tensorlab._compiler.program import Program
+from tensorlab._compiler.simplify import simplified
+from tensorlab._core.context import context
+from tensorlab._core.errors import USER_ERRORS, OpError
+from tensorlab._kernels import Refusal
+from tensorlab._tensor.tensor import Tensor
+
+MOST_SHAPES = 64  # Sets of input shapes that one program keeps code for.
+# Only so many sets, of a program only so long, are compiled without waiting for that to pay.
+EAGER_SHAPES, LONGEST_EAGER = 3, 1500
+# In microseconds. They are estimates, not timings, so a script gives the same bits in every run.
+COMPILING, COMPILING_A_STEP, RUNNING_A_STEP, RUNNING_AN_ELEMENT = 200_000, 10_000, 4, 0.0001
+
+_signature = attrgetter("_signature")
 
 
 class Runner:
     """Calls a program on tensors. No tape hears of it.
 
-    If ``lazy``, it compiles only once its runs have taken as long as compiling would.
+    If ``lazy``, it compiles only once its runs have lost as much time as compiling would take.
     ``blame(error, step)`` may add to an error before it is raised.
     """
 
-    def __init__(
-        self,
-        program: Program,
-        lazy: bool = False,
-        blame: Callable[[OpError, Step], None] | None = None,
-    ) -> None:
-        self.program, self.lazy, self.blame = program, lazy, blame
+    def __init__(self, program: Program, lazy: bool = False, blame: Blame | None = None) -> None:
+        self.program, self.blame = program, blame or (lambda error, step: None)
+        self.lazy = lazy or len(program.steps) > LONGEST_EAGER
+        self.compiled: dict[tuple[str, ...], Callable[..., list[Tensor]]] = {}
+        self.lost: dict[tuple[str, ...], float] = {}
+        self.latest: tuple[Any, ...] = ()  # The signatures of the last call's inputs.
+
+    @cached_property
+    def interpret(self) -> Interpreter:
+        return Interpreter(self.program, self.blame)
 
     def __call__(self, tensors: Sequence[Tensor]) -> list[Tensor]:
-        values = dict(zip(map(id, self.program.inputs), tensors, strict=True))
-
-        def value_of(value: Any) -> Tensor:
-            return values.get(id(value), value)
-
-        for step in self.program.steps:
+        key = self.latest = tuple(map(_signature, tensors))
+        done: dict[int, Any] = {}
+        if not context.kernels:  # A learner's kernel can only stand in for a whole op.
             try:
-                inputs = list(map(value_of, step.inputs))
-                result = run(step.op, inputs, step.plain_settings(value_of), step.device)
-            except OpError as error:
-                if self.blame:
-                    self.blame(error, step)
-                raise
-            values.update(zip(map(id, step.outputs), results_of(result), strict=True))
-        return list(map(value_of, self.program.outputs))
+                return (self.compiled.get(key) or self.choose(key, tensors))(tensors, done)
+            except (Retry, Refusal, MemoryError):
+                pass
+        return self.interpret(tensors, done)
+
+    def choose(
+        self, key: tuple[str, ...], tensors: Sequence[Tensor]
+    ) -> Callable[..., list[Tensor]]:
+        steps = len(self.program.steps)
+        if len(self.lost) >= MOST_SHAPES and key not in self.lost:
+            self.lost, self.compiled = {}, {}
+            self.lazy = True
+        largest = max((tensor._data.size for tensor in tensors), default=0)
+        lost = steps * (RUNNING_A_STEP + largest * RUNNING_AN_ELEMENT)
+        lost = self.lost[key] = self.lost.get(key, -lost) + lost
+        waits = self.lazy or len(self.compiled) >= EAGER_SHAPES
+        if waits and lost < COMPILING + steps * COMPILING_A_STEP:
+            return self.interpret
+        run = self.compiled[key] = self.compile(tensors) or self.interpret
+        return run
+
+    def compile(self, tensors: Sequence[Tensor]) -> Callable[..., list[Tensor]] | None:
+        """None if the inputs do not fit the program, or its results memory. The op will say so."""
+        try:
+            program = simplified(self.program, tensors)
+        except USER_ERRORS:
+            return None
+        with suppress(OpError):
+            return Executable(program, self.blame).run
+        return None

@@ -30,6 +30,11 @@ class GraphBuilder(Protocol):
     ) -> Any: ...
 
 
+def is_tracer(graph: Any) -> bool:
+    """Whether it traces a function, rather than builds one of TensorFlow 1's graphs."""
+    return getattr(graph, "traces", False)
+
+
 class Context(threading.local):
     """Each thread sets its own values. The class holds those that a thread starts with."""
 

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import wraps
 from typing import Any, TypeVar
 
-from tensorlab._core.context import context
+from tensorlab._core.context import context, is_tracer
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -93,8 +93,22 @@ def unimplemented(message: str) -> UnimplementedError:
     return UnimplementedError(None, None, message)
 
 
+# A fault found while tracing is caught both as the eager op's error and as TensorFlow's.
+_TRACED = {
+    kind: type(
+        "InvalidArgumentError", (InvalidArgumentError, kind), {"__module__": "tensorlab.errors"}
+    )
+    for kind in (TypeError, ValueError)
+}
+
+
 def as_build_error(error: OpError) -> Exception:
-    return (TypeError if error._about_dtype else ValueError)(error.message)
+    kind = TypeError if error._about_dtype else ValueError
+    return (
+        _TRACED[kind](None, None, error.message)
+        if is_tracer(context.graph)
+        else kind(error.message)
+    )
 
 
 def _is_ours(frame: Any) -> bool:

@@ -114,6 +114,30 @@ def uploading(place: Device, run: Run) -> Run:
     return _within(place, run, _kernels("memory").from_host)
 
 
+def scalar(op: Any, dtype: np.dtype) -> Any:
+    """What an elementwise op does to single numbers there."""
+    return _kernels("elementwise")._scalar(op, dtype)
+
+
+def allocator(place: Device, size: int, dtype: np.dtype) -> Run:
+    require(place)
+    return _within(place, lambda: _kernels("memory").empty((size,), dtype), lambda result: result)
+
+
+def fused(place: Device, kernel: Any, jobs: int, refuses: bool) -> Run:
+    """Launches a written kernel, and says whether it sounded the alarm that it is given last."""
+    require(place)
+    runtime, zeros = _kernels("runtime"), _kernels("constants").zeros
+
+    def run(*buffers: Any) -> bool:
+        with runtime.using(place.number):
+            alarms = [zeros((1,), np.int32)] if refuses else []
+            runtime.launch(kernel, jobs, *buffers, *alarms)
+            return any(alarm.to_host()[0] for alarm in alarms)
+
+    return run
+
+
 def _within(place: Device, run: Run, keep: Callable[[Any], Any]) -> Run:
     using = _kernels("runtime").using
 

@@ -118,7 +118,7 @@ class _DiskCache:
         return attempt
 
 
-def cached(kernel: Kernel) -> Kernel:
+def cached(kernel: Kernel, compiler: type = TunedCompiler) -> Kernel:
     """Keep an ``@njit`` kernel's machine code on disk, and Ctrl-C out of its compilation.
 
     A kernel that makes arrays must ask for Numba's memory manager, with ``_nrt=True``.
@@ -130,7 +130,7 @@ def cached(kernel: Kernel) -> Kernel:
         dispatcher.targetoptions.clear()  # In place, since the compiler holds the same dict.
         dispatcher.targetoptions.update(options)
         with suppress(AttributeError):
-            dispatcher._compiler.pipeline_class = TunedCompiler
+            dispatcher._compiler.pipeline_class = compiler
         with suppress(OSError):  # The source is in no file.
             dispatcher._cache = _DiskCache(dispatcher.py_func)
     return kernel

@@ -43,7 +43,7 @@ def layouts_of(specs: Any) -> Any:
 
 
 def make_plan(
-    op: Op, inputs: Sequence[TensorBase], settings: Settings, device: Device, key: tuple[Any, ...]
+    op: Op, inputs: Sequence[TensorBase], settings: Settings, device: Device, key: Any = None
 ) -> Plan:
     specs = op.rule(*inputs, **settings)
     out = layouts_of(specs)
@@ -56,7 +56,7 @@ def make_plan(
     elif is_known(specs[0]):
         labels = labels_of(specs[0], specs[1], device)
     plan = _run_on(device, op, out, inputs, settings), specs, labels
-    if max(len(inputs), len(set(outs))) <= MOST_TENSORS and len(outs) <= MOST_RESULTS:
+    if key and max(len(inputs), len(set(outs))) <= MOST_TENSORS and len(outs) <= MOST_RESULTS:
         if len(context.plans) >= MOST_PLANS:
             context.plans.clear()
         with suppress(TypeError):

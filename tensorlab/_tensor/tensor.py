@@ -11,7 +11,7 @@ import numpy as np
 
 from tensorlab._core import dtypes
 from tensorlab._core.arrays import from_python, leaf_types, operands_in, to_array
-from tensorlab._core.context import HOST, Device, context
+from tensorlab._core.context import HOST, Device, context, is_tracer
 from tensorlab._core.dtypes import BY_NUMPY, DType
 from tensorlab._core.errors import (
     USER_ERRORS,
@@ -268,7 +268,7 @@ class Tensor(Operators, TensorBase):
 _new, _signature, _buffer = object.__new__, attrgetter("_signature"), attrgetter("_data")
 
 
-def _labelled(buffer: Any, labels: Labels) -> Tensor:
+def labelled(buffer: Any, labels: Labels) -> Tensor:
     tensor = _new(Tensor)
     tensor._data = buffer
     tensor._shape, tensor._dtype, tensor._device, tensor._signature = labels
@@ -277,7 +277,7 @@ def _labelled(buffer: Any, labels: Labels) -> Tensor:
 
 def wrap(array: Any, dtype: DType | None = None, device: Device = HOST) -> Tensor:
     """A tensor that takes over a C-contiguous, writable array. Nobody may change it afterwards."""
-    return _labelled(array.ravel(), labels_of(array.shape, dtype or BY_NUMPY[array.dtype], device))
+    return labelled(array.ravel(), labels_of(array.shape, dtype or BY_NUMPY[array.dtype], device))
 
 
 def apply(
@@ -288,7 +288,8 @@ def apply(
     if context.graph is None:
         output = run(op, inputs, settings, state["device"], name)
     else:
-        graph = _graph_of(inputs, settings) or context.graph
+        graph = context.graph  # A tracer takes every op, even one on a graph's tensors.
+        graph = graph if is_tracer(graph) else _graph_of(inputs, settings) or graph
         output = graph._add_node(op, inputs, settings, name)
     if state["recorders"]:
         for recorder in state["recorders"]:
@@ -349,9 +350,9 @@ def run(
         output._shape, output._dtype, output._device, output._signature = labels
         return output
     if labels is not None:
-        return tuple(map(_labelled, data, labels))
+        return tuple(map(labelled, data, labels))
     (_, *rest), dtype = specs  # The values decided the first size.
-    return _labelled(data, labels_of((data.size // math.prod(rest), *rest), dtype, device))
+    return labelled(data, labels_of((data.size // math.prod(rest), *rest), dtype, device))
 
 
 _NUMBERS = (float, int, bool)
@@ -373,7 +374,7 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
         return value
     if type(value) in _NUMBERS and (value or str(value) != "-0.0"):  # A cache takes it for 0.0.
         buffer, labels = _remembered(value, dtype, hint)
-        return _labelled(buffer.copy(), labels)  # PyTorch writes even to a read-only view.
+        return labelled(buffer.copy(), labels)  # PyTorch writes even to a read-only view.
     if isinstance(value, Operand):
         tensor = value._read()
         if dtype is not None and tensor._dtype is not dtype:
@@ -385,7 +386,7 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
     if isinstance(value, list | tuple):
         if len(value) <= 8 and set(map(type, value)) == {int}:  # A shape, most likely.
             buffer, labels = _remembered(tuple(value), dtype, hint)
-            return _labelled(buffer.copy(), labels)
+            return labelled(buffer.copy(), labels)
         leaves = leaf_types(value)
         if any(issubclass(leaf, Operand) for leaf in leaves):
             inner = dtype or next(operands_in(value))._dtype
@@ -409,7 +410,8 @@ def convert_like(value: Any, dtype: DType) -> Tensor:
 
 def _compare(op: Op, x: Tensor, other: Any, when_unlike: bool) -> Any:
     # A graph's tensors compare by identity, so that they can be the keys of a feed.
-    if other is None or isinstance(other, Composite) or x._data is None:
+    in_graph = x._data is None and not is_tracer(x.graph)  # type: ignore[attr-defined]
+    if other is None or isinstance(other, Composite) or in_graph:
         return (x is other) != when_unlike
     y = other if type(other) is Tensor else convert_like(other, x._dtype)
     try:

@@ -26,11 +26,9 @@ def _power(op: Any, dtype: np.dtype) -> Variant:
     if dtype.kind == "c":
         return general
     numpy_power = by_numpy(np.power)
-    highest, is_float = cheap_forms.HIGHEST_FIXED_POWER, dtype.kind == "f"
-    # In float64, x ** 2 can overflow where x ** -2 is not yet 0.
-    lowest = -highest if dtype == SINGLE else -1 if is_float else 0
-    halves = range(2 * lowest, 2 * highest + 1, 1 if is_float else 2)
-    fixed = {half / 2: _fixed_power(half / 2, is_float) for half in halves if half}
+    most, is_float = 2 * cheap_forms.HIGHEST_FIXED_POWER, dtype.kind == "f"
+    halves = (half / 2 for half in range(-most, most + 1, 1 if is_float else 2))
+    fixed = {y: _fixed_power(y, is_float) for y in halves if cheap_forms.is_fixed_power(y, dtype)}
 
     def launch_for(kernel: Any, x: Array, y: Array, *others: Array, shapes: Any) -> Any:
         if kernel is not None:

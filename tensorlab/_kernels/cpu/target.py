@@ -17,6 +17,7 @@ from tensorlab._kernels.cpu import (  # noqa: F401
     memory,
     moving,
     networks,
+    order,  # noqa: F401
     powers,
     random,
     reductions,

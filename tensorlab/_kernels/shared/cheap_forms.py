@@ -12,6 +12,13 @@ from tensorlab._kernels.shared.elementary import inlined
 HIGHEST_FIXED_POWER = 8
 
 
+def is_fixed_power(exponent: Any, dtype: np.dtype) -> bool:
+    """Whether ``fixed_power`` serves. In float64, x ** 2 can overflow where x ** -2 is not yet 0."""
+    lowest = -HIGHEST_FIXED_POWER if dtype == np.float32 else -1 if dtype.kind == "f" else 0
+    is_inside = dtype.kind != "c" and lowest <= exponent <= HIGHEST_FIXED_POWER
+    return is_inside and exponent != 0 and exponent % 0.5 == 0
+
+
 @cache
 def fixed_power(exponent: float, is_float: bool) -> Callable[..., Any]:
     """``x ** exponent`` by multiplying, for a whole or half exponent other than 0."""
