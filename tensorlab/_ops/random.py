@@ -1,13 +1,14 @@
 """Random tensors. With the same seeds, they hold TensorFlow's numbers."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from tensorlab._core import dtypes
 from tensorlab._core.context import context
 from tensorlab._core.dtypes import DType, as_dtype
-from tensorlab._core.op import Op, applies
+from tensorlab._core.op import Op, Settings, applies
 from tensorlab._core.operand import Operand
 from tensorlab._ops import arithmetic, constants, gathering, shapes
 from tensorlab._ops.seeds import set_seed, stream_for
@@ -24,14 +25,16 @@ from tensorlab._tensor.tensor import Tensor, apply, convert
 
 __all__ = ["normal", "set_seed", "shuffle", "truncated_normal", "uniform"]
 
-STANDARD = {"of": dtypes.float32, "scale": 1.0, "shift": 0.0}
+# source(op, inputs, name, settings) applies a random op, at its own place in Philox's sequence.
+Source: TypeAlias = Callable[[Op, tuple[Tensor, ...], str | None, Settings], Tensor]
 
 
-def _settings(op: Op, shape: Any, dtype: DType, seed: Any) -> dict[str, Any]:
-    sizes = integers(shape, f"{op.name}'s shape")
+def _seeded(seed: Any, shape: Any, dtype: DType) -> Source:
     # TensorFlow keeps a stream for each compiled kernel, so even the shape's dtype picks one.
     wide_shape = seed is not None and dtypes.int64 == getattr(shape, "dtype", dtypes.int32)
-    return {"sizes": sizes, "stream": stream_for(seed, op, dtype, wide_shape)}
+    return lambda op, inputs, name, settings: apply(
+        op, inputs, name, settings | {"stream": stream_for(seed, op, dtype, wide_shape)}
+    )
 
 
 def _numbers(given: tuple[Any, Any], tensors: tuple[Tensor, Tensor]) -> list[Any] | None:
@@ -43,33 +46,52 @@ def _numbers(given: tuple[Any, Any], tensors: tuple[Tensor, Tensor]) -> list[Any
     return [tensor._host()[()] for tensor in tensors]
 
 
-def _standard(op: Op, settings: dict[str, Any]) -> Tensor:
+def _standard(source: Source, op: Op, settings: Settings) -> Tensor:
     if settings["of"] is not dtypes.float16:
-        return apply(op, (), None, settings)
-    draws = apply(op, (), None, settings | {"of": dtypes.float32})
+        return source(op, (), None, settings)
+    draws = source(op, (), None, settings | {"of": dtypes.float32})
     # A float16 fraction is the low 10 bits of a word, where float32's is the low 23.
     return constants.cast(draws * 2**13 % 1 if op is UNIFORM else draws, dtypes.float16)
 
 
-def _drawn(
-    op: Op, shape: Any, first: Any, second: Any, dtype: DType, seed: Any, name: str | None
+def floats(
+    source: Source, op: Op, shape: Any, first: Any, second: Any, dtype: DType, name: str | None
 ) -> Tensor:
     """``first`` and ``second`` are the ends of the range, or the mean and standard deviation."""
+    sizes = integers(shape, f"{op.name}'s shape")
+    settings = {"sizes": sizes, "of": dtype, "scale": 1.0, "shift": 0.0}
     if (
         dtype is dtypes.float32
         and {type(first), type(second)} <= {int, float}
         and (first, second) == (0, 1)
     ):
-        return apply(op, (), name, _settings(op, shape, dtype, seed) | STANDARD)
+        return source(op, (), name, settings)
     shift, scale = convert(first, dtype), convert(second, dtype)
-    settings = _settings(op, shape, dtype, seed) | STANDARD | {"of": dtype}
     numbers = _numbers((first, second), (shift, scale)) if dtype.is_floating else None
     if numbers is None or dtype is dtypes.float16:
-        scaled = _standard(op, settings) * (scale - shift if op is UNIFORM else scale)
+        scaled = _standard(source, op, settings) * (scale - shift if op is UNIFORM else scale)
         return arithmetic.add(scaled, shift, name or op.node)
     with np.errstate(all="ignore"):
         factor = numbers[1] - numbers[0] if op is UNIFORM else numbers[1]
-    return apply(op, (), name, settings | {"scale": float(factor), "shift": float(numbers[0])})
+    return source(op, (), name, settings | {"scale": float(factor), "shift": float(numbers[0])})
+
+
+def in_range(
+    source: Source, shape: Any, minval: Any, maxval: Any, dtype: DType, name: str | None
+) -> Tensor:
+    if dtype.is_floating:
+        return floats(source, UNIFORM, shape, minval, 1 if maxval is None else maxval, dtype, name)
+    if dtype not in (dtypes.int32, dtypes.int64):
+        raise ValueError(
+            f"uniform draws floats, int32 or int64, and got dtype={dtype.name}. "
+            "Draw one of those, then tl.cast."
+        )
+    if maxval is None:
+        raise ValueError(
+            f"uniform needs a maxval for dtype={dtype.name}. For a die, give minval=1, maxval=7."
+        )
+    ends = convert(minval, dtype), convert(maxval, dtype)
+    return source(UNIFORM_INTEGERS, ends, name, {"sizes": integers(shape, "uniform's shape")})
 
 
 @applies(UNIFORM, UNIFORM_INTEGERS)
@@ -91,19 +113,7 @@ def uniform(
     tl.Tensor([3 6 4 4 6], shape=(5,), dtype=int32)
     """
     dtype = as_dtype(dtype)
-    if dtype.is_floating:
-        return _drawn(UNIFORM, shape, minval, 1 if maxval is None else maxval, dtype, seed, name)
-    if dtype not in (dtypes.int32, dtypes.int64):
-        raise ValueError(
-            f"uniform draws floats, int32 or int64, and got dtype={dtype.name}. "
-            "Draw one of those, then tl.cast."
-        )
-    if maxval is None:
-        raise ValueError(
-            f"uniform needs a maxval for dtype={dtype.name}. For a die, give minval=1, maxval=7."
-        )
-    ends = convert(minval, dtype), convert(maxval, dtype)
-    return apply(UNIFORM_INTEGERS, ends, name, _settings(UNIFORM_INTEGERS, shape, dtype, seed))
+    return in_range(_seeded(seed, shape, dtype), shape, minval, maxval, dtype, name)
 
 
 @applies(NORMAL)
@@ -121,7 +131,8 @@ def normal(
     >>> tl.random.normal([3], seed=1).numpy().round(4)
     array([-0.3236,  1.8577,  0.3956], dtype=float32)
     """
-    return _drawn(NORMAL, shape, mean, stddev, as_dtype(dtype), seed, name)
+    dtype = as_dtype(dtype)
+    return floats(_seeded(seed, shape, dtype), NORMAL, shape, mean, stddev, dtype, name)
 
 
 @applies(TRUNCATED_NORMAL)
@@ -141,7 +152,8 @@ def truncated_normal(
     >>> bool(tl.reduce_max(tl.abs(draws)) < 1.0)
     True
     """
-    return _drawn(TRUNCATED_NORMAL, shape, mean, stddev, as_dtype(dtype), seed, name)
+    dtype = as_dtype(dtype)
+    return floats(_seeded(seed, shape, dtype), TRUNCATED_NORMAL, shape, mean, stddev, dtype, name)
 
 
 @applies(PERMUTATION, GATHER)

@@ -1,11 +1,14 @@
 """How the global seed and an op's seed choose a stream, by TensorFlow's rules."""
 
+import math
 import operator
 import random
 from collections.abc import Hashable, Iterator
 from itertools import count
 from typing import Any
 from weakref import WeakKeyDictionary
+
+import numpy as np
 
 from tensorlab._core.context import context
 from tensorlab._core.op import composed_of
@@ -19,7 +22,7 @@ DEFAULT_GLOBAL_SEED = 87654321  # Stands in where only the op has a seed.
 class _Eager:
     """Everything that ``set_seed`` restarts."""
 
-    def __init__(self, seed: int | None) -> None:
+    def __init__(self, seed: float | None) -> None:
         self.seed = seed
         op_seeds = random.Random(seed)
         # For calls with no seed of their own. Each gets new seeds, and all share one plan.
@@ -33,7 +36,9 @@ _eager = _Eager(None)
 _op_seeds_of: WeakKeyDictionary[Any, Iterator[int]] = WeakKeyDictionary()
 
 
-def _checked(seed: Any) -> int | None:
+def _checked(seed: Any) -> Any:
+    if isinstance(seed, float | np.floating) and math.isfinite(seed):
+        return float(seed)  # As in TensorFlow, 1.0 is as good as 1.
     try:
         return None if seed is None else operator.index(seed)
     except TypeError:
@@ -68,9 +73,9 @@ def fresh_streams() -> Iterator[None]:
         _eager = saved
 
 
-def _pair(global_seed: int | None, op_seed: int) -> tuple[int, int]:
-    key = (DEFAULT_GLOBAL_SEED if global_seed is None else global_seed) % MODULUS
-    lane = op_seed % MODULUS
+def _pair(global_seed: float | None, op_seed: float) -> tuple[int, int]:
+    key = int((DEFAULT_GLOBAL_SEED if global_seed is None else global_seed) % MODULUS)
+    lane = int(op_seed % MODULUS)
     return (key, lane) if key or lane else (0, MODULUS)
 
 
@@ -84,5 +89,5 @@ def stream_for(seed: Any, *kind: Hashable) -> Stream:
         return Stream(system_seeds if seed is None else _pair(graph.seed, seed))
     if seed is None:
         return eager.unseeded
-    key = (seed % MODULUS, *kind)
+    key = (int(seed % MODULUS), *kind)
     return eager.streams.get(key) or eager.streams.setdefault(key, Stream(_pair(eager.seed, seed)))

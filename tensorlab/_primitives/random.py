@@ -126,20 +126,23 @@ def _integers_rule(minval: TensorBase, maxval: TensorBase, sizes: Shape, **_: An
     return checked_sizes("uniform", sizes), minval._dtype
 
 
+def span_and_low(on: Target, out: Layout, minval: Any, maxval: Any) -> tuple[Any, Any]:
+    """The length and the start of a range of integers, as unsigned words."""
+    word, low, high = WORDS[out.dtype.itemsize].type, int(on.scalar(minval)), int(on.scalar(maxval))
+    if out.size and low >= high:
+        raise Refusal(
+            f"got minval {low} and maxval {high}, which leave no integer to draw. "
+            "maxval itself is never drawn, so make it at least minval + 1."
+        )
+    return word(max(high - low, 1)), word(low % 256**out.dtype.itemsize)
+
+
 def _plan_integers(on: Target, out: Layout, *ends: Layout, stream: Stream, **_: Any) -> Run:
-    word = WORDS[out.dtype.itemsize]
-    launch = on.launcher(Layout(out.shape, word))
+    launch = on.launcher(Layout(out.shape, WORDS[out.dtype.itemsize]))
 
     def run(*ends: Any) -> Any:
-        low, high = int(on.scalar(ends[0])), int(on.scalar(ends[1]))
-        if out.size and low >= high:
-            raise Refusal(
-                f"got minval {low} and maxval {high}, which leave no integer to draw. "
-                "maxval itself is never drawn, so make it at least minval + 1."
-            )
-        span, low = max(high - low, 1), low % 256**out.dtype.itemsize
-        start = stream.reserve(out.size * COUNTERS_PER_ELEMENT)
-        return launch(*start, word.type(span), word.type(low)).view(out.dtype)
+        words = span_and_low(on, out, *ends)
+        return launch(*stream.reserve(out.size * COUNTERS_PER_ELEMENT), *words).view(out.dtype)
 
     return run
 

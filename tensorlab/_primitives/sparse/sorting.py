@@ -30,8 +30,12 @@ from tensorlab._primitives.sparse.entries import check_parts, entry_count
 
 
 def _sorting(id: str, name: str, node: str, rule: Any, plan: Any, **fields: Any) -> Op:
-    why = "There is no sort for the GPU yet."
-    return Op(id, node, Kind.SPARSE, rule, plan, name=name, on_host=why, **fields)
+    return Op(id, node, Kind.SPARSE, rule, plan, name=name, **fields)
+
+
+def _on_runs(id: str, node: str, rule: Any, plan: Any, **fields: Any) -> Op:
+    why = "One run of repeats may hold every entry, and a GPU would leave it to one thread."
+    return _sorting(id, "coalesce", node, rule, plan, on_host=why, **fields)
 
 
 def _sort_keys_rule(indices: TensorBase, sizes: Shape) -> Spec:
@@ -66,10 +70,12 @@ def sort_entries(indices: Array, out: Array) -> None:
 def _plan_sort_keys(on: Target, out: Layout, indices: Layout, sizes: Sizes) -> Run:
     keys = Layout(indices.shape[:1], out.dtype)
     launch = on.launcher(keys, views=(indices.shape, keys.shape), work=indices.size, sizes=sizes)
+    no_keys = on.allocator(0, out.dtype)
 
-    def run(buffer: Array) -> Array:
-        in_order = first_misplaced(buffer.reshape(indices.shape), False) is None
-        return np.empty(0, out.dtype) if in_order else launch(buffer)
+    def run(buffer: Any) -> Any:
+        table = buffer.reshape(indices.shape)
+        in_order = not on.any_misplaced(table) if on.is_gpu else first_misplaced(table, False) is None
+        return no_keys() if in_order else launch(buffer)
 
     return run
 
@@ -125,9 +131,7 @@ def _plan_run_starts(on: Target, out: Layout, indices: Layout) -> Run:
     return lambda indices: find(mark(indices))
 
 
-RUN_STARTS = _sorting(
-    "run_starts", "coalesce", "RunStarts", _run_starts_rule, _plan_run_starts, trusted=True
-)
+RUN_STARTS = _on_runs("run_starts", "RunStarts", _run_starts_rule, _plan_run_starts, trusted=True)
 
 
 def _runs_rule(values: TensorBase, starts: TensorBase) -> Spec:
@@ -158,7 +162,7 @@ def _merging(id: str, node: str, combine: Any, initial: Callable[..., Any]) -> O
     def plan(on: Target, out: Layout, values: Layout, starts: Layout) -> Run:
         return on.launcher(out, initial(out.dtype), work=values.size)
 
-    return _sorting(id, "coalesce", node, _runs_rule, plan, family="merge", scalar=combine)
+    return _on_runs(id, node, _runs_rule, plan, family="merge", scalar=combine)
 
 
 SUM_RUNS = _merging("sum_runs", "SegmentSum", scalars.add, wide_zero)
