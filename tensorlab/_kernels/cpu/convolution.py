@@ -1,0 +1,285 @@
+"""Convolution as a matrix product: copy out a block of windows, then multiply it by the filters.
+
+A block is small enough to stay in the cache, so the matrix of all windows never exists. The product
+is our own and not BLAS's, whose threads would idle while windows are copied, and fight with ours.
+"""
+
+from collections.abc import Callable
+from functools import partial
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import njit, types
+from numba.core import cgutils
+from numba.extending import lower_builtin, register_jitable, type_callable
+from numpy._core._multiarray_umath import __cpu_features__
+
+from tensorlab._kernels import Array
+from tensorlab._kernels.cache import cached
+from tensorlab._kernels.cpu.threads import split
+from tensorlab._kernels.registry import CPU, Variant
+from tensorlab._kernels.shared.instructions import copy_bytes
+from tensorlab._kernels.shared.tiles import unsigned
+from tensorlab._kernels.storage import words
+
+# A tile of sums must fit the vector registers. AVX-512 has four times the room that AVX2 has.
+TILE_ROWS, TILE_BYTES = (8, 128) if __cpu_features__.get("AVX512F") else (6, 64)
+BLOCK_BYTES = 1 << 17
+# The filters' gradient is summed in parts, whose number does not depend on the threads'.
+FEWEST_PARTS, MOST_PARTS, PARTS_BYTES = 2, 32, 1 << 22
+PRODUCTS_PER_MOVE = 16
+
+
+def add_tile(
+    a: Array, top: int, down: int, along: int, panel: Array, sums: Array, left: int
+) -> None:
+    """Add ``a @ panel`` to a tile of ``sums``. ``down`` and ``along`` are the strides of flat ``a``.
+
+    Compiled, it keeps the tile in registers throughout, which Numba has no Python for.
+    """
+    for row in range(top, top + TILE_ROWS):
+        factors = a[row * down :: along][: len(panel)]
+        sums[row, left : left + panel.shape[1]] += factors @ panel
+
+
+@type_callable(add_tile)
+def _type_add_tile(context: Any) -> Any:
+    def typed(a: Any, top: Any, down: Any, along: Any, panel: Any, sums: Any, left: Any) -> Any:
+        return types.none(a, types.intp, types.intp, types.intp, panel, sums, types.intp)
+
+    return typed
+
+
+@lower_builtin(add_tile, types.VarArg(types.Any))
+def _lower_add_tile(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    a, top, down, along, panel, sums, left = (
+        context.make_array(kind)(context, builder, each) if isinstance(kind, types.Array) else each
+        for kind, each in zip(signature.args, arguments, strict=True)
+    )
+    real = signature.args[0].dtype
+    lanes = 8 * TILE_BYTES // real.bitwidth
+    vector = ir.VectorType(context.get_value_type(real), lanes)
+    everywhere = ir.VectorType(cgutils.int32_t, lanes)(None)
+
+    def at(start: Any, count: Any, stride: Any) -> Any:
+        return builder.gep(start, [builder.mul(count, stride)])
+
+    def run_at(start: Any, count: Any, stride: Any) -> Any:
+        return builder.bitcast(at(start, count, stride), vector.as_pointer())
+
+    rows = [builder.add(top, top.type(row)) for row in range(TILE_ROWS)]
+    totals = [cgutils.alloca_once_value(builder, vector(None)) for _ in rows]
+    with cgutils.for_range(builder, builder.extract_value(panel.shape, 0)) as loop:
+        weights = builder.load(run_at(panel.data, loop.index, top.type(lanes)), align=1)
+        for row, total in zip(rows, totals, strict=True):
+            factor = builder.load(at(at(a.data, row, down), loop.index, along))
+            first = builder.insert_element(vector(None), factor, cgutils.int32_t(0))
+            factors = builder.shuffle_vector(first, first, everywhere)
+            products = builder.fmul(factors, weights, flags=["contract"])
+            builder.store(builder.fadd(builder.load(total), products, flags=["contract"]), total)
+    for row, total in zip(rows, totals, strict=True):
+        run = run_at(builder.gep(sums.data, [left]), row, builder.extract_value(sums.shape, 1))
+        builder.store(builder.fadd(builder.load(run, align=1), builder.load(total)), run, align=1)
+    return context.get_dummy_value()
+
+
+@register_jitable
+def rounded_up(count: int, multiple: int) -> int:
+    return -(-count // multiple) * multiple
+
+
+@register_jitable
+def add_product(a: Array, rows: int, down: int, along: int, panels: Array, sums: Array) -> None:
+    """``sums += a @ panels``, in whole tiles: ``a`` and ``sums`` must have room for the spare rows."""
+    for number in range(len(panels)):
+        panel = panels[number]
+        for top in range(0, rows, TILE_ROWS):
+            add_tile(a, top, down, along, panel, sums, number * panel.shape[1])
+
+
+@register_jitable
+def as_panels(matrix: Array) -> Array:
+    """Cut into strips of columns, each as wide as a tile and in one piece of memory."""
+    (rows, columns), width = matrix.shape, TILE_BYTES // matrix.itemsize
+    panels = np.zeros((-(-columns // width), rows, width), matrix.dtype)
+    for number in range(len(panels)):
+        size = min(width, columns - number * width) * matrix.itemsize
+        for row in range(rows):
+            read, write = row * columns + number * width, (number * rows + row) * width
+            copy_bytes(matrix, read, panels, write, size)
+    return panels
+
+
+@register_jitable
+def copy_windows(start: int, stop: int, x: Array, walk: Any, out: Array) -> None:
+    """Windows ``start:stop``, end to end in flat ``out``. A window's row is often one run of ``x``."""
+    down, across, window, strides, dilations, before = walk
+    (_, height, width, channels), at = x.shape, 0
+    n, i, j = start // across // down, start // across % down, start % across
+    for _ in range(start, stop):
+        left = j * strides[1] - before[1]
+        is_run = dilations[1] == 1 and 0 <= left <= width - window[1]
+        length = channels * (window[1] if is_run else 1)
+        for p in range(window[0]):
+            row = i * strides[0] + p * dilations[0] - before[0]
+            for q in range(1 if is_run else window[1]):
+                column = left + q * dilations[1]
+                read = ((n * height + row) * width + column) * channels
+                if 0 <= row < height and 0 <= column < width:
+                    copy_bytes(x, read, out, at, length * x.itemsize)
+                else:
+                    for c in range(length):
+                        out[unsigned(at + c)] = 0
+                at += length
+        n, i, j = (
+            (n, i, j + 1) if j + 1 < across else (n, i + 1, 0) if i + 1 < down else (n + 1, 0, 0)
+        )
+
+
+@register_jitable
+def add_windows(start: int, windows: Array, walk: Any, x: Array) -> None:
+    """``copy_windows`` the other way, from the rows of ``windows``. Where they overlap, they add up."""
+    down, across, window, strides, dilations, before = walk
+    (_, height, width, channels), pixels = x.shape, x.reshape(-1)
+    n, i, j = start // across // down, start // across % down, start % across
+    for number in range(len(windows)):
+        left, at = j * strides[1] - before[1], 0
+        is_run = dilations[1] == 1 and 0 <= left <= width - window[1]
+        length = channels * (window[1] if is_run else 1)
+        for p in range(window[0]):
+            row = i * strides[0] + p * dilations[0] - before[0]
+            for q in range(1 if is_run else window[1]):
+                column = left + q * dilations[1]
+                write = ((n * height + row) * width + column) * channels
+                if 0 <= row < height and 0 <= column < width:
+                    for c in range(length):
+                        pixels[unsigned(write + c)] += windows[number, unsigned(at + c)]
+                at += length
+        n, i, j = (
+            (n, i, j + 1) if j + 1 < across else (n, i + 1, 0) if i + 1 < down else (n + 1, 0, 0)
+        )
+
+
+@cached
+@njit(nogil=True)
+def patch_rows(start: int, stop: int, x: Array, walk: Any, out: Array) -> None:
+    """Each window goes to its row of ``out``, a run at a time."""
+    copy_windows(start, stop, x, walk, out[start * (x.shape[3] * walk[2][0] * walk[2][1]) :])
+
+
+@cached
+@njit(nogil=True, _nrt=True)
+def convolve_blocks(
+    start: int, stop: int, x: Array, panels: Array, walk: Any, block: int, out: Array
+) -> None:
+    """A block of windows, as the rows of a matrix, times the filters gives as many rows of ``out``."""
+    (count, inner, width), made = panels.shape, out.shape[1]
+    windows, sums = np.zeros(block * inner, x.dtype), np.empty((block, count * width), x.dtype)
+    for first in range(start, stop, block):
+        rows = min(block, stop - first)
+        copy_windows(first, first + rows, x, walk, windows)
+        sums.reshape(-1).fill(0)
+        add_product(windows, rows, inner, 1, panels, sums)
+        for row in range(rows):
+            copy_bytes(sums, row * count * width, out, (first + row) * made, made * x.itemsize)
+
+
+@cached
+@njit(nogil=True, _nrt=True)
+def stamp_blocks(
+    start: int, stop: int, y: Array, panels: Array, walk: Any, block: int, out: Array
+) -> None:
+    """A block of ``y`` times the transposed filters gives windows, which add up to images."""
+    (count, made, width), each = panels.shape, walk[0] * walk[1]
+    cells, windows = np.zeros(block * made, y.dtype), np.empty((block, count * width), y.dtype)
+    for n in range(start, stop):  # Windows overlap, so an image belongs to one thread.
+        out[n].reshape(-1).fill(0)
+        for first in range(n * each, (n + 1) * each, block):
+            rows = min(block, (n + 1) * each - first)
+            copy_bytes(y, first * made, cells, 0, rows * made * y.itemsize)
+            windows[:rows].reshape(-1).fill(0)
+            add_product(cells, rows, made, 1, panels, windows)
+            add_windows(first, windows[:rows], walk, out)
+
+
+@cached
+@njit(nogil=True, _nrt=True)
+def correlate_blocks(
+    start: int, stop: int, x: Array, grad: Array, walk: Any, block: int, parts: Array
+) -> None:
+    """A block of windows, transposed, times its rows of ``grad`` adds to one part of the total."""
+    inner = x.shape[3] * walk[2][0] * walk[2][1]
+    windows = np.zeros(block * inner + TILE_ROWS, x.dtype)
+    for part in range(start, stop):
+        end = len(grad) * (part + 1) // len(parts)
+        for first in range(len(grad) * part // len(parts), end, block):
+            last = min(first + block, end)
+            copy_windows(first, last, x, walk, windows)
+            add_product(windows, inner, 1, inner, as_panels(grad[first:last]), parts[part])
+
+
+@cached
+@njit(nogil=True, _nrt=True)
+def pack_filters(matrix: Array) -> Array:
+    return as_panels(matrix)
+
+
+def _walk(windows: Any, window: Any, *sliding: Array) -> Any:
+    """How many windows go down and across; then their size, strides, dilations and padding."""
+    return (*windows[1:3], tuple(window), *(tuple(each.tolist()) for each in sliding))
+
+
+def _blocks(filters: Array, results: Array) -> tuple[int, int]:
+    """The windows to a block, and the cost of the whole job."""
+    inner, made = filters[..., 0].size, filters.shape[3]
+    rows = BLOCK_BYTES // (
+        inner * filters.itemsize + rounded_up(made * filters.itemsize, TILE_BYTES)
+    )
+    work = results.size // made * inner * (1 + made // PRODUCTS_PER_MOVE)
+    return rounded_up(min(max(rows, 48), 192), TILE_ROWS), work
+
+
+def _convolve(x: Array, filters: Array, *others: Array) -> None:
+    *sliding, out = others
+    walk, (block, work) = _walk(out.shape, filters.shape[:2], *sliding), _blocks(filters, out)
+    rows = out.reshape(-1, out.shape[3])
+    panels = pack_filters(filters.reshape(-1, out.shape[3]))
+    split(convolve_blocks, len(rows), work, x, panels, walk, block, rows)
+
+
+def _stamp(y: Array, filters: Array, *others: Array) -> None:
+    *sliding, out = others
+    if not y.size:
+        return out.fill(0)
+    walk, (block, work) = _walk(y.shape, filters.shape[:2], *sliding), _blocks(filters, y)
+    panels = pack_filters(np.ascontiguousarray(filters.reshape(-1, y.shape[3]).T))
+    split(stamp_blocks, len(out), work, y, panels, walk, block, out)
+
+
+@np.errstate(all="ignore")
+def _correlate(x: Array, grad: Array, *others: Array) -> None:
+    *sliding, out = others
+    walk, (block, work) = _walk(grad.shape, out.shape[:2], *sliding), _blocks(out, grad)
+    rows, total = grad.reshape(-1, out.shape[3]), out.reshape(-1, out.shape[3])
+    shape = rounded_up(len(total), TILE_ROWS), rounded_up(out.shape[3], TILE_BYTES // x.itemsize)
+    count = min(PARTS_BYTES // (shape[0] * shape[1] * x.itemsize), MOST_PARTS, len(rows) // block)
+    parts = np.zeros((max(count, FEWEST_PARTS), *shape), x.dtype)
+    split(correlate_blocks, len(parts), work, x, rows, walk, block, parts)
+    parts[:, : len(total), : out.shape[3]].sum(0, out=total)
+
+
+def _for_floats(run: Callable[..., None], loop: Any, op: Any, dtype: np.dtype) -> Variant | None:
+    return Variant(run, [loop]) if dtype.kind == "f" else None
+
+
+CPU.tuned_maker("conv2d")(partial(_for_floats, _convolve, convolve_blocks))
+CPU.tuned_maker("conv2d_transpose")(partial(_for_floats, _stamp, stamp_blocks))
+CPU.tuned_maker("conv2d_filter_gradient")(partial(_for_floats, _correlate, correlate_blocks))
+
+
+@CPU.tuned("extract_patches", loops=[patch_rows])
+def _patches(x: Array, *others: Array) -> None:
+    *sliding, out = others
+    walk, count = _walk(out.shape, out.shape[3:5], *sliding), out[..., 0, 0, 0].size
+    split(patch_rows, count, out.size, words(x).reshape(x.shape), walk, words(out))
