@@ -136,6 +136,14 @@ def for_the_user(error: Exception, op_name: str) -> None:
 
 USER_ERRORS = (OpError, TypeError, ValueError)
 
+# When an op raises, each of these is given the op and its arguments. If they are of a kind that it
+# serves, such as ragged tensors, it gives a function that makes the result after all.
+DISPATCHERS: list[Callable[..., Callable[[], Any] | None]] = []
+
+
+def _stand_in(op: Callable[..., Any], args: Any, kwargs: Any) -> Callable[[], Any] | None:
+    return next(filter(None, (dispatcher(op, args, kwargs) for dispatcher in DISPATCHERS)), None)
+
 
 def reported(
     op_name: str = "", errors: tuple[type[Exception], ...] = USER_ERRORS
@@ -146,7 +154,12 @@ def reported(
         @wraps(function)
         def call(*args: Any, **kwargs: Any) -> Any:
             try:
-                return function(*args, **kwargs)
+                try:
+                    return function(*args, **kwargs)
+                except errors:
+                    if not (stand_in := _stand_in(call, args, kwargs)):
+                        raise
+                return stand_in()
             except errors as error:
                 for_the_user(error, op_name)
                 raise

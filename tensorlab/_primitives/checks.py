@@ -18,7 +18,7 @@ def _host_check(
     name: str,
     node: str,
     rule: Callable[..., Spec],
-    check: Callable[..., None],
+    verify: Callable[..., None],
     **fields: Any,
 ) -> Op:
     def plan(on: Target, out: Layout, *inputs: Layout, **settings: Any) -> Run:
@@ -26,7 +26,7 @@ def _host_check(
             arrays = (
                 each.reshape(layout.shape) for each, layout in zip(buffers, inputs, strict=True)
             )
-            check(*arrays, **settings)
+            verify(*arrays, **settings)
             return buffers[0]
 
         return run
@@ -103,6 +103,14 @@ CHECK_SPLITS = _host_check(
 )
 CHECK_LENGTHS = _host_check(
     "check_lengths", "from_row_lengths", "RaggedFromRowLengths", _lengths_rule, _check_lengths
+)
+# check(*arrays) raises its own error. The first input is an integer tensor that the result needs.
+CHECK_ROWS = _host_check(
+    "check_rows",
+    "ragged",
+    "CheckRows",
+    lambda first, *others, check: (first._shape, first._dtype),
+    lambda *arrays, check: check(*arrays),
 )
 CHECK_SAME = _host_check("check_same", "sparse.map_values", "CheckSame", _same_rule, _check_same)
 CHECK_DIVISOR = _host_check(

@@ -4,8 +4,9 @@ from typing import Any
 
 from tensorlab._autodiff.gradients.common import passed_on
 from tensorlab._core import dtypes
-from tensorlab._ops import constants, gathering, reductions, scans, scattering, sequences, shapes
+from tensorlab._ops import constants, gathering, reductions, scattering, sequences, shapes
 from tensorlab._ops.arithmetic import conjugate
+from tensorlab._ops.sparse.entries import to_each_entry
 from tensorlab._primitives.checks import CHECK_DIVISOR
 from tensorlab._primitives.sparse.entries import TO_DENSE
 from tensorlab._primitives.sparse.products import PRODUCT, SAMPLED
@@ -19,17 +20,11 @@ def _unsorted(grad: Tensor, out: Tensor, values: Tensor, keys: Tensor) -> Tensor
     return scattering.spread(origins, grad, shapes.sizes_of(values))
 
 
-def _to_each_entry(per_run: Tensor, values: Tensor, starts: Tensor) -> Tensor:
-    ones = constants.ones_like(starts)
-    marks = scattering.spread(shapes.expand_dims(starts, 1), ones, shapes.sizes_of(values))
-    return gathering.gather(per_run, scans.cumsum(marks) - 1)
-
-
 def _to_the_largest(grad: Tensor, out: Tensor, values: Tensor, starts: Tensor) -> Tensor:
     """Entries that tie share the gradient equally."""
-    beaten = constants.cast(values < _to_each_entry(out, values, starts), values._dtype)
+    beaten = constants.cast(values < to_each_entry(out, values, starts), values._dtype)
     shares = grad / apply(SUM_RUNS, (1 - beaten, starts))
-    return (1 - beaten) * _to_each_entry(shares, values, starts)
+    return (1 - beaten) * to_each_entry(shares, values, starts)
 
 
 def _at_entries(grad: Tensor, out: Tensor, indices: Tensor, *_: Tensor, sizes: Any) -> Tensor:
@@ -76,7 +71,7 @@ def _right_gradient(grad: Tensor, out: Tensor, *inputs: Tensor, sizes: Any) -> T
 RULES: dict[Any, Any] = {
     CHECK_DIVISOR: (passed_on,),
     SORTED_VALUES: (_unsorted, None),
-    SUM_RUNS: (lambda grad, out, values, starts: _to_each_entry(grad, values, starts), None),
+    SUM_RUNS: (lambda grad, out, values, starts: to_each_entry(grad, values, starts), None),
     MAX_RUNS: (_to_the_largest, None),
     TO_DENSE: (None, _at_entries, _elsewhere),
     PRODUCT: (None, None, _values_gradient, _dense_gradient),

@@ -1,20 +1,22 @@
 """Making a ragged tensor from nested lists."""
 
+from collections import Counter
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from tensorlab._core import dtypes
-from tensorlab._core.dtypes import as_dtype
+from tensorlab._core.context import HOST
 from tensorlab._core.op import composed_of
 from tensorlab._core.operand import Operand
 from tensorlab._core.shape import MAX_RANK
-from tensorlab._ops import (
-    constants,
-    shapes,
-)
-from tensorlab._ops.ragged.tensor import RaggedTensor
+from tensorlab._kernels.target import Layout
+from tensorlab._ops import constants, shapes
+from tensorlab._ops.ragged.nested import Nested
+from tensorlab._ops.ragged.partitions import Partition
+from tensorlab._ops.ragged.tensor import assembled
+from tensorlab._primitives.plans import check_room
 
 
 def _is_nested(value: Any) -> bool:
@@ -23,7 +25,7 @@ def _is_nested(value: Any) -> bool:
 
 def _depth(pylist: Any) -> tuple[int, bool]:
     """How deep the lists go, and whether anything is at the bottom."""
-    level = [pylist]
+    level, uses = [pylist], Counter({id(pylist): 1})
     for depth in range(MAX_RANK + 1):
         nested = {id(item): item for item in level if _is_nested(item)}
         if not nested:
@@ -33,7 +35,15 @@ def _depth(pylist: Any) -> tuple[int, bool]:
                 f"These lists hold both lists and single values {depth} deep. "
                 "Put every value at the same depth."
             )
-        level = list(chain.from_iterable(map(_items, nested.values())))
+        # One list may stand in many places. It is read once, and counted for each.
+        rows = [(list(_items(item)), uses[key]) for key, item in nested.items()]
+        count = sum(len(row) * times for row, times in rows)
+        check_room("ragged.constant", Layout((count,), np.dtype(object)), HOST)
+        level, uses = list(chain.from_iterable(row for row, _ in rows)), Counter()
+        if level and _is_nested(level[0]):
+            for row, times in rows:
+                for item in row:
+                    uses[id(item)] += times
     raise ValueError(f"These lists nest more than {MAX_RANK} deep, the most axes a tensor has.")
 
 
@@ -50,9 +60,10 @@ def constant(
     name: str | None = None,
     row_splits_dtype: Any = dtypes.int64,
 ) -> Any:
-    """A ragged tensor from a list of rows. A flat list, or ``ragged_rank=0``, gives a dense tensor.
+    """A ragged tensor from nested lists. A flat list, or ``ragged_rank=0``, gives a dense tensor.
 
-    Only one axis can be ragged. For rows of vectors, pass ``ragged_rank=1`` or their ``inner_shape``.
+    Every axis but the first is ragged. For rows of vectors, pass ``ragged_rank=1`` or their
+    ``inner_shape``.
 
     >>> tl.ragged.constant([["to", "be"], ["or"]])
     <tl.RaggedTensor [[b'to', b'be'], [b'or']]>
@@ -61,24 +72,25 @@ def constant(
     if ragged_rank is None:
         least = 0 if has_values or inner_shape is None else 1
         ragged_rank = max(least, depth - 1 - (0 if inner_shape is None else len(inner_shape)))
-    if ragged_rank not in (0, 1):
-        raise ValueError(
-            f"A ragged tensor has one ragged axis, and this would have {ragged_rank}. "
-            "If the innermost lists are all of one length, pass ragged_rank=1."
-        )
     if ragged_rank == 0:
         return constants.constant(pylist, dtype, inner_shape or None, name)
-    if has_values and depth < 2:
-        raise ValueError("ragged_rank=1 needs a list of rows. Put each row in a list of its own.")
-    flat = list(chain.from_iterable(map(_items, pylist)))
+    if not 0 < ragged_rank < (depth if has_values else MAX_RANK):
+        raise ValueError(
+            f"ragged_rank={ragged_rank} does not suit lists that nest {depth} deep. It counts the "
+            "ragged axes, which come after the first. Put each row in a list of its own."
+        )
+    flat, all_splits = list(_items(pylist)), []
+    for _ in range(ragged_rank):
+        all_splits.append(np.cumsum([0, *map(len, flat)]))
+        flat = list(chain.from_iterable(map(_items, flat)))
     sizes = None if inner_shape is None else [len(flat), *inner_shape]
     values = constants.constant(flat, dtype, name=name)
     if sizes is not None and values.shape != sizes:
         if flat:
             raise ValueError(
                 f"inner_shape is {tuple(inner_shape)}, and each value has shape {values.shape[1:]}. "
-                "Leave it out and pass ragged_rank=1."
+                f"Leave it out and pass ragged_rank={ragged_rank}."
             )
         values = shapes.reshape(values, sizes)
-    splits = np.cumsum([0, *map(len, pylist)]).astype(as_dtype(row_splits_dtype)._numpy)
-    return RaggedTensor.from_row_splits(values, constants.constant(splits))
+    partitions = tuple(Partition(constants.constant(splits)) for splits in all_splits)
+    return assembled(Nested(values, partitions), row_splits_dtype)

@@ -4,7 +4,7 @@ from typing import Any
 
 from tensorlab._core.context import context
 from tensorlab._core.op import Op
-from tensorlab._ops import gathering
+from tensorlab._ops import constants, gathering, scans, scattering, shapes
 from tensorlab._ops.sparse.tensor import INSIDE, SparseTensor, assemble, checked_indices, sizes_of
 from tensorlab._primitives.sparse.sorting import (
     RUN_STARTS,
@@ -50,3 +50,10 @@ def merged(
     starts = apply(RUN_STARTS, (ordered._indices,))
     values = apply(merge, (ordered._values, starts), name)
     return with_entries(ordered, gathering.gather(ordered._indices, starts), values), starts
+
+
+def to_each_entry(per_run: Tensor, values: Tensor, starts: Tensor) -> Tensor:
+    """One value for each run, repeated for each of its entries."""
+    ones = constants.ones_like(starts)
+    marks = scattering.spread(shapes.expand_dims(starts, 1), ones, shapes.sizes_of(values))
+    return gathering.gather(per_run, scans.cumsum(marks) - 1)

@@ -1,0 +1,196 @@
+"""Ops that read each row of a sparse tensor as a list, of ids or of tokens."""
+
+import math
+from typing import Any
+
+from tensorlab._core import dtypes
+from tensorlab._core.dtypes import int64
+from tensorlab._core.errors import invalid
+from tensorlab._core.op import applies, composed_of
+from tensorlab._core.rules import checked_sizes, common_dtype
+from tensorlab._core.shape import compatible
+from tensorlab._core.tensor import is_ragged
+from tensorlab._kernels import Sizes
+from tensorlab._ops import constants, functions, gathering, joining, logic, masking, networks, order, padding, reductions, scans, scattering, shapes
+from tensorlab._ops.sparse import converting, entries
+from tensorlab._ops.sparse.sizes import as_tensor, planned
+from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, checked_indices, sizes_of
+from tensorlab._primitives.gathering import GATHER
+from tensorlab._primitives.masking import NONZERO
+from tensorlab._primitives.scattering import SEGMENT_SUM
+from tensorlab._primitives.sparse.distance import EDIT_DISTANCE
+from tensorlab._primitives.sparse.entries import SPARSE_RESHAPE, TO_DENSE
+from tensorlab._tensor.settings import integer, integers
+from tensorlab._tensor.tensor import Tensor, apply, convert
+
+
+def _counts(rows: Tensor, nrows: Any) -> Tensor:
+    return scattering.unsorted_segment_sum(constants.ones_like(rows), rows, nrows)
+
+
+def _first_axis(sizes: Sizes, default: Sizes) -> Any:
+    if default or not sizes:
+        raise invalid(
+            f"sparse.fill_empty_rows got shape {sizes} and a default_value of shape {default}. "
+            "Give a tensor with rows, and one scalar."
+        )
+    return [1] + [0] * (len(sizes) - 1)
+
+
+@composed_of(SEGMENT_SUM, NONZERO, GATHER)
+def fill_empty_rows(
+    sp_input: Any, default_value: Any, name: str | None = None
+) -> tuple[SparseTensor, Tensor]:
+    """With ``default_value`` stored at the start of each empty row; and which rows those were.
+
+    >>> s, empty = tl.sparse.fill_empty_rows(tl.SparseTensor([[1, 2]], [7], [2, 3]), -1)
+    >>> tl.sparse.to_dense(s).numpy().tolist(), empty.numpy().tolist()
+    ([[-1, 0, 0], [0, 0, 7]], [True, False])
+    """
+    op = "sparse.fill_empty_rows"
+    sparse = as_sparse(op, sp_input)
+    default = convert(default_value, sparse.dtype)
+    given = sizes_of(sparse), shapes.size_setting(default)
+    down = as_tensor(planned(_first_axis, *given, length=sparse.shape.rank))
+    indices = checked_indices(op, sparse)
+    empty = logic.equal(_counts(indices[:, 0], sparse._sizes[0]), 0)
+    added = masking.where(empty) * down
+    indices = joining.concat([indices, added], 0)
+    values = joining.concat([sparse._values, constants.fill(shapes.shape(added)[:1], default)], 0)
+    by_row = order.sorting_order(indices[:, 0])
+    parts = gathering.gather(indices, by_row), gathering.gather(values, by_row, name=name)
+    return sparse._with_components(*parts, sparse._sizes), empty
+
+
+def _indicator_sizes(sizes: Sizes, vocab_size: int) -> Any:
+    if not sizes or vocab_size < 0:
+        raise invalid(
+            f"sparse.to_indicator got shape {sizes} and vocab_size={vocab_size}. "
+            "Give rows of ids, and the number of ids that there can be."
+        )
+    return [*sizes[:-1], vocab_size]
+
+
+@composed_of(TO_DENSE)
+def to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Tensor:
+    """For each row of ids, ``vocab_size`` truth values that say which ids it holds.
+
+    >>> print(tl.sparse.to_indicator(tl.SparseTensor([[0, 0], [0, 1]], [3, 1], [1, 2]), 4))
+    tl.Tensor([[False  True False  True]], shape=(1, 4), dtype=bool)
+    """
+    op = "sparse.to_indicator"
+    sparse = as_sparse(op, sp_input)
+    given = sizes_of(sparse), integer(vocab_size, f"{op}'s vocab_size")
+    sizes = planned(_indicator_sizes, *given, length=sparse.shape.rank)
+    ids = constants.cast(sparse._values, int64)
+    indices = joining.concat([checked_indices(op, sparse)[:, :-1], ids[:, None]], 1)
+    marks = SparseTensor(indices, constants.ones_like(ids, dtypes.bool), sizes)
+    return converting.to_dense(marks, validate_indices=False, name=name)
+
+
+def _per_row(amounts: Tensor, like: Tensor) -> Tensor:
+    """One number for each of the rows of ``like``, shaped to broadcast over it."""
+    ones = constants.ones(shapes.rank(like)[None] - 1, int64)
+    return shapes.reshape(amounts, joining.concat([shapes.shape(like, int64)[:1], ones], 0))
+
+
+@composed_of(GATHER, SEGMENT_SUM)
+def embedding_lookup_sparse(
+    params: Any,
+    sp_ids: Any,
+    sp_weights: Any,
+    combiner: str | None = None,
+    max_norm: Any = None,
+    name: str | None = None,
+    allow_fast_lookup: bool = False,
+) -> Tensor:
+    """For each row of sparse or ragged ids, the weighted sum of their embeddings.
+
+    ``combiner`` divides that by the sum of the weights ("mean", the default), by the root of the sum
+    of their squares ("sqrtn"), or by nothing ("sum"). Weights of ``None`` are all 1. The result ends
+    with the last row that has an id.
+
+    >>> table, ids = tl.constant([[1.0, 0.0], [3.0, 8.0]]), tl.ragged.constant([[0, 1], [1]])
+    >>> tl.nn.embedding_lookup_sparse(table, ids, None).numpy().tolist()
+    [[2.0, 4.0], [3.0, 8.0]]
+    """
+    op = "embedding_lookup_sparse"
+    if combiner not in (None, "mean", "sqrtn", "sum"):
+        raise ValueError(f'{op} got combiner={combiner!r}. Use "mean", "sqrtn" or "sum".')
+    ids, given = (x.to_sparse() if is_ragged(x) else x for x in (sp_ids, sp_weights))
+    ids = as_sparse(op, ids)
+    rows = checked_indices(op, ids)[:, 0]
+    vectors = networks.embedding_lookup(params, ids._values, max_norm)
+    if given is None:
+        weights = constants.ones_like(rows, vectors._dtype)
+    else:
+        weights = constants.cast(as_sparse(op, given)._values, vectors._dtype)
+        if not compatible(given.indices._shape, ids._indices._shape):
+            raise ValueError(
+                f"{op} got weights at indices of shape {given.indices.shape} for ids at "
+                f"{ids._indices.shape}. Give one weight for each id: sp_ids.with_values(weights)."
+            )
+        vectors *= _per_row(weights, vectors)
+    nrows = logic.maximum(reductions.reduce_max(rows), -1) + 1
+    total = scattering.unsorted_segment_sum(vectors, rows, nrows, name)
+    if combiner == "sum":
+        return total
+    shares = weights * weights if combiner == "sqrtn" else weights
+    scale = scattering.unsorted_segment_sum(shares, rows, nrows)
+    # A row with no weight gives zeros. Dividing it by 1 first keeps its gradient finite.
+    weightless = logic.equal(scale, 0)
+    scale = logic.select(weightless, 1, scale)
+    scale = functions.sqrt(scale) if combiner == "sqrtn" else scale
+    mean = total / _per_row(scale, total)
+    return logic.select(_per_row(weightless, total), 0, mean)
+
+
+def _batch_sizes(a: Sizes, b: Sizes) -> Any:
+    if len(a) != len(b) or len(a) < 2:
+        raise invalid(
+            f"edit_distance got shapes {a} and {b}. Give two batches of sequences, of one rank "
+            "that is at least 2, with each sequence along the last axis."
+        )
+    return list(map(max, a[:-1], b[:-1]))
+
+
+def _count(sizes: Sizes) -> Any:
+    return [math.prod(checked_sizes("edit_distance", sizes))]
+
+
+def _sequences(sparse: SparseTensor, batch: Any) -> Tensor:
+    """Where each sequence of the flattened batch starts among the entries, which are in order."""
+    sizes = integers(batch, "The shape")
+    count = as_tensor(planned(_count, sizes, length=1))
+    settings = {"sizes": sizes, "new_sizes": integers(count, "The shape")}
+    rows = apply(SPARSE_RESHAPE, (sparse._indices[:, :-1],), None, settings)[:, 0]
+    return padding.pad(scans.cumsum(_counts(rows, count[0])), [[1, 0]])
+
+
+@applies(EDIT_DISTANCE)
+def edit_distance(
+    hypothesis: Any, truth: Any, normalize: bool = True, name: str | None = "edit_distance"
+) -> Tensor:
+    """How many insertions, deletions and replacements turn each sequence into its truth.
+
+    Both are sparse, with a sequence along the last axis. ``normalize`` divides by the truth's
+    length, which gives infinity where only the truth is empty.
+
+    >>> guess, truth = (tl.ragged.constant([list(word)]).to_sparse() for word in ("kitten", "sitting"))
+    >>> print(tl.edit_distance(guess, truth, normalize=False))
+    tl.Tensor([3.], shape=(1,), dtype=float32)
+    """
+    op = "edit_distance"
+    pair = [entries.in_order(op, as_sparse(op, each)) for each in (hypothesis, truth)]
+    common_dtype(op, *(each._values for each in pair))
+    rank = pair[0].shape.rank or pair[1].shape.rank
+    batch = planned(_batch_sizes, *map(sizes_of, pair), length=rank and rank - 1)
+    first, second = (_sequences(each, batch) for each in pair)
+    # Only equality matters, so tokens of any dtype become numbers.
+    _, tokens = order.unique(joining.concat([each._values for each in pair], 0), int64)
+    edits = apply(EDIT_DISTANCE, (tokens, first, second + first[-1]), name)
+    distances = constants.cast(edits, dtypes.float32)
+    if normalize:
+        lengths = constants.cast(second[1:] - second[:-1], dtypes.float32)
+        distances = logic.select(edits > 0, distances / lengths, distances)
+    return shapes.reshape(distances, batch)
