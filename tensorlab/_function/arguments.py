@@ -1,13 +1,14 @@
 """Bringing the many ways to write one call to a single form."""
 
 import inspect
-import reprlib
 from collections.abc import Callable, Iterator, Mapping
 from typing import Any, TypeAlias
 
 from tensorlab._core.operand import Operand
 from tensorlab._core.tensor import Composite
-from tensorlab._function.structure import TensorSpec, replaced, tensors_in
+from tensorlab._function.specs import TensorSpec
+from tensorlab._function.structure import covers, loosened, shapes_in, show, tensors_in
+from tensorlab._ops.sparse.tensor import SparseTensor
 from tensorlab._tensor.tensor import Tensor, convert
 
 Call: TypeAlias = tuple[tuple[Any, ...], dict[str, Any]]
@@ -22,8 +23,12 @@ class Parameters:
         self._signature = inspect.signature(function, follow_wrapped=False)
         every = self._signature.parameters.values()
         self.positional = [each.name for each in every if each.kind <= each.POSITIONAL_OR_KEYWORD]
-        self.defaults = {each.name: each.default for each in every if each.default is not each.empty}
-        self._keyword_defaults = {k: v for k, v in self.defaults.items() if k not in self.positional}
+        self.defaults = {
+            each.name: each.default for each in every if each.default is not each.empty
+        }
+        self._keyword_defaults = {
+            k: v for k, v in self.defaults.items() if k not in self.positional
+        }
 
     def bound(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
         """The call with defaults filled in, and by position whatever can be."""
@@ -49,34 +54,14 @@ class Parameters:
 
     def specs(self, call: Call) -> list[TensorSpec]:
         """What a trace for this call assumes of each of its tensors."""
-        specs: list[TensorSpec] = []
-
-        def note(value: Any, varies: bool) -> Any:
-            each = value if isinstance(value, Tensor | TensorSpec) else convert(value)
-            shape = (None, *each._shape[1:]) if varies and each._shape else each._shape
-            own_name = each._name if isinstance(each, TensorSpec) else None
-            specs.append(TensorSpec(shape, each._dtype, own_name or name))
-            return value
-
-        for name, value in self.named(call):  # noqa: B007 (`note` reads it)
-            replaced(note, value)
-        return specs
+        return [
+            TensorSpec(shape, each._dtype, getattr(each, "_name", None) or name)
+            for name, value in self.named(call)
+            for each, shape in zip(tensors_in(value), shapes_in(value), strict=True)
+        ]
 
     def show(self, call: Call) -> str:
         return ", ".join(f"{name}: {show(value)}" for name, value in self.named(call))
-
-
-def show(value: Any) -> str:
-    """A structure in short, with each tensor as its dtype and shape."""
-    if isinstance(value, Operand | TensorSpec | Composite):
-        each: Any = value
-        kind = "" if isinstance(value, Tensor | TensorSpec) else f"{type(value).__name__} "
-        return f"{kind}{each.dtype.name} {each.shape}"
-    if isinstance(value, list | tuple):
-        return "[" + ", ".join(map(show, value)) + "]"
-    if isinstance(value, Mapping):
-        return "{" + ", ".join(f"{key!r}: {show(item)}" for key, item in value.items()) + "}"
-    return reprlib.repr(value)
 
 
 def conformed(value: Any, model: Any, function_name: str) -> Any:
@@ -90,6 +75,8 @@ def conformed(value: Any, model: Any, function_name: str) -> Any:
             raise TypeError(
                 f"{function_name} takes a tensor of {show(model)}, and got {show(value)}. {error}"
             ) from None
+    if isinstance(model, SparseTensor) and isinstance(value, SparseTensor):
+        return loosened(value, model._shape) if covers(model._shape, value._shape) else value
     if isinstance(model, list | tuple) and isinstance(value, list | tuple):
         if len(value) == len(model):
             items = [conformed(*pair, function_name) for pair in zip(value, model, strict=True)]

@@ -9,18 +9,19 @@ from tensorlab._autodiff.variable import Variable
 from tensorlab._compiler.runner import Runner
 from tensorlab._core import nest
 from tensorlab._core.context import context
-from tensorlab._function.arguments import Call, Parameters, conformed, show
-from tensorlab._function.replay import Replay, is_tracer
+from tensorlab._function.arguments import Call, Parameters, conformed
+from tensorlab._function.replay import Replay, store
+from tensorlab._function.specs import TensorSpec
 from tensorlab._function.structure import (
-    TensorSpec,
     as_tensors,
     covers,
     form_of,
     rebuilt,
     replaced,
+    show,
     tensors_in,
 )
-from tensorlab._function.tracer import Traced, Tracer, plain_call
+from tensorlab._function.tracer import Traced, Tracer
 from tensorlab._kernels.streams import Stream
 from tensorlab._ops import constants, seeds
 from tensorlab._primitives.views import IDENTITY
@@ -28,20 +29,6 @@ from tensorlab._tensor.tensor import Tensor, run
 
 _value = attrgetter("_value")
 _RLock: Any = type(threading.RLock())
-
-
-def store(variables: Sequence[Variable], values: Sequence[Tensor], results: list[Any]) -> list[Any]:
-    """Assign a program's last outputs to their variables. In a graph, its results wait for that."""
-    graph: Any = context.graph
-    if is_tracer(graph):
-        for variable, value in zip(variables, values, strict=True):
-            graph._write_variable(variable, value)
-        return results
-    done = [variable.assign(value) for variable, value in zip(variables, values, strict=True)]
-    if graph is None:
-        return results
-    with graph.control_dependencies(done):
-        return list(map(constants.identity, results))
 
 
 class ConcreteFunction:
@@ -58,18 +45,18 @@ class ConcreteFunction:
         parameters: Parameters,
         call: Call,
         specs: Sequence[TensorSpec],
-        converter: Callable[..., Any] | None,
+        caller: Callable[..., Any],
     ) -> None:
         """Trace ``function`` for the arguments in ``call``, with ``specs`` for their tensors."""
         tracer = Tracer(parameters.function_name)
-        tracer.call = converter or plain_call
+        tracer.call = caller
         given: list[Any] = []
         self._form, self._specs = form_of(call, given), specs
         self._parameters, self._device = parameters, context.device
 
         def trace() -> Any:
             for spec, each in zip(specs, given, strict=True):
-                example = each if isinstance(each, Tensor) else None
+                example = None if isinstance(each, TensorSpec) else each
                 tracer.argument(spec._shape, spec._dtype, spec._name or "x", example)
             args, kwargs = rebuilt(call, tracer.arguments)
             self._call = rebuilt(call, tracer.arguments)  # The function may change its own lists.
@@ -144,7 +131,7 @@ class ConcreteFunction:
         if self._seeding is not seeds._eager:
             self._restart_streams()
         inputs = [*tensors, *(each._read() for each in self._captured)]
-        outputs = Replay()(self._runner.program, inputs)
+        outputs = Replay({})(self._runner.program, inputs)
         results = store(self._assigned, outputs[self._count :], outputs[: self._count])
         if context.graph is not None:  # Even a constant is symbolic there.
             results = [x if x._data is None else constants.identity(x) for x in results]

@@ -14,10 +14,13 @@ from typing import Any
 from tensorlab._core import nest
 from tensorlab._core.context import context
 from tensorlab._core.shape import compatible
+from tensorlab._function import conversion
 from tensorlab._function.arguments import Call, Parameters, conformed
 from tensorlab._function.concrete import ConcreteFunction
-from tensorlab._function.structure import TensorSpec, common, form_of
-from tensorlab._function.tracer import NeedsValues
+from tensorlab._function.foresight import steered_by_tensors
+from tensorlab._function.specs import Spec, TensorSpec, example_of
+from tensorlab._function.structure import common, form_of, rebuilt, tensors_in
+from tensorlab._function.tracer import NeedsValues, plain_call
 
 MOST_TRACES = 128  # For each function. The oldest makes way.
 MOST_KEYS = 1024
@@ -69,10 +72,13 @@ class Function:
         functools.update_wrapper(self, python_function, updated=())
         self._function, self._parameters = python_function, Parameters(python_function)
         self._input_signature = input_signature
+        self._allowed = nest.mapped(example_of, input_signature)
         self._autograph, self._reduce_retracing = autograph, reduce_retracing
         self._traces: list[ConcreteFunction] = []
         self._by_key: dict[Hashable, ConcreteFunction] = {}  # By exact shapes, for speed alone.
         self._methods: dict[int, Function] = {}  # One for each instance, by its id.
+        self._untraceable: deque[Hashable] = deque(maxlen=MOST_TRACES)  # Forms of call.
+        self._converts = False  # Whether its control flow has turned out to depend on tensors.
         self._lock = threading.RLock()
         self._last: ConcreteFunction | None = None
         self._calls = self._tracings = 0
@@ -100,19 +106,32 @@ class Function:
 
     def _bound(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
         args, kwargs = self._parameters.bound(args, kwargs)
-        if (wanted := self._input_signature) is None:
+        if (wanted := self._allowed) is None:
             return args, kwargs
         count = len(wanted)
-        return (*conformed(args[:count], wanted, self._parameters.function_name), *args[count:]), kwargs
+        return (
+            *conformed(args[:count], wanted, self._parameters.function_name),
+            *args[count:],
+        ), kwargs
 
     def _call_slowly(self, args: tuple[Any, ...], kwargs: dict[str, Any], quick: Any) -> Any:
         call, tensors = self._bound(args, kwargs), []  # type: ignore[var-annotated]
-        if _run_eagerly:
-            return self._function(*call[0], **call[1])
         form = form_of(call, tensors)
+        if _run_eagerly or (form in self._untraceable and context.graph is None):
+            return self._call_eagerly(call)
         if any(isinstance(each, TensorSpec) for each in tensors):
             raise TypeError("A TensorSpec has no values. Pass it to get_concrete_function instead.")
-        trace = self._last = self._trace_for(call, form, tensors)
+        try:
+            trace = self._last = self._trace_for(call, form, tensors)
+        except NeedsValues as error:
+            if not self._autograph or context.graph is not None:
+                raise
+            if not self._untraceable:
+                name, why = self._parameters.function_name, conversion.why_not(error)
+                message = f"{name} runs eagerly, as it could not be traced. {why}"
+                warnings.warn(message, RuntimeWarning, stacklevel=3)
+            self._untraceable.append(form)
+            return self._call_eagerly(call)
         eager = trace._stands_alone and all(each._data is not None for each in tensors)
         # Not so if defaults or a conversion have changed which tensors the call has.
         if quick and eager and list(map(_signature, quick[1])) == list(map(_signature, tensors)):
@@ -120,6 +139,11 @@ class Function:
                 self._by_key.clear()
             self._by_key[quick[0]] = trace
         return trace._invoke(tensors)
+
+    def _call_eagerly(self, call: Call) -> Any:
+        if self._allowed is not None:  # Sparse tensors get their full shapes back.
+            call = rebuilt(call, tensors_in(call))
+        return self._function(*call[0], **call[1])
 
     def _trace_for(self, call: Call, form: Hashable, tensors: list[Any]) -> ConcreteFunction:
         with self._lock:
@@ -138,7 +162,7 @@ class Function:
     def _specs(self, call: Call, alike: list[ConcreteFunction]) -> list[TensorSpec]:
         parameters = self._parameters
         specs = parameters.specs(call)
-        if (signature := self._input_signature) is not None:
+        if (signature := self._allowed) is not None:
             wanted = self._bound(signature, {})
             general = parameters.specs(wanted)
             if form_of(wanted, []) != form_of(call, []) or not all(
@@ -153,7 +177,9 @@ class Function:
         for trace in alike if self._reduce_retracing else ():
             pairs = list(zip(specs, trace._specs, strict=True))
             if all(a._dtype is b._dtype for a, b in pairs):
-                specs = [TensorSpec(common(a._shape, b._shape), a._dtype, a._name) for a, b in pairs]
+                specs = [
+                    TensorSpec(common(a._shape, b._shape), a._dtype, a._name) for a, b in pairs
+                ]
         return specs
 
     def _trace(self, call: Call, specs: list[TensorSpec]) -> ConcreteFunction:
@@ -170,7 +196,17 @@ class Function:
         return trace
 
     def _trace_once(self, call: Call, specs: list[TensorSpec]) -> ConcreteFunction:
-        trace = ConcreteFunction(self._function, self._parameters, call, specs, None)
+        function = self.python_function
+        trace_by = functools.partial(ConcreteFunction, function, self._parameters, call, specs)
+        if self._autograph and not self._converts:
+            self._converts = steered_by_tensors(function, dict(self._parameters.named(call)))
+        try:
+            trace = trace_by(conversion.converted_call if self._converts else plain_call)
+        except NeedsValues:
+            if self._converts or not self._autograph:
+                raise
+            trace, self._converts = None, True
+        trace = trace or trace_by(conversion.converted_call)
         self._tracings += 1
         return trace
 
@@ -194,6 +230,7 @@ class Function:
         """The trace for these arguments, of which any tensor may be a ``TensorSpec``."""
         if self._input_signature is not None and not args and not kwargs:
             args = self._input_signature
+        args, kwargs = nest.mapped(example_of, (args, kwargs))
         call, tensors = self._bound(args, kwargs), []  # type: ignore[var-annotated]
         return self._trace_for(call, form_of(call, tensors), tensors)
 
@@ -208,7 +245,8 @@ class Function:
     @property
     def python_function(self) -> Callable[..., Any]:
         """The function as it was written, which runs eagerly."""
-        return self._function
+        function = self._function
+        return function.bound() if isinstance(function, _WeakMethod) else function
 
     @property
     def input_signature(self) -> Any:
@@ -296,7 +334,7 @@ def function(
     """
     if input_signature is not None:
         if not isinstance(input_signature, list | tuple) or not all(
-            isinstance(each, TensorSpec) for each in nest.leaves(input_signature)
+            isinstance(each, Spec) for each in nest.leaves(input_signature)
         ):
             raise TypeError(
                 "input_signature is a list with a tl.TensorSpec for each argument, or lists and "

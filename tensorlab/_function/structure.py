@@ -1,74 +1,20 @@
 """Taking arguments and results apart into plain tensors, and putting them together again."""
 
 import copy
+import reprlib
 import weakref
 from collections.abc import Callable, Hashable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
-from tensorlab._core import dtypes, nest
-from tensorlab._core.dtypes import DType, as_dtype
+from tensorlab._core import nest
 from tensorlab._core.operand import Operand
-from tensorlab._core.shape import Shape, TensorShape, compatible
+from tensorlab._core.shape import Shape
 from tensorlab._core.tensor import Composite, is_ragged
+from tensorlab._function.specs import TensorSpec
+from tensorlab._ops.sparse.tensor import assemble
 from tensorlab._tensor.tensor import Tensor, convert
-
-
-class TensorSpec:
-    """A shape and a dtype, which stand for any tensor that has them. ``None`` is any size.
-
-    >>> spec = tl.TensorSpec([None, 2], tl.int32)
-    >>> spec.is_compatible_with(tl.constant([[1, 2], [3, 4]]))
-    True
-    """
-
-    __module__ = "tensorlab"
-    __slots__ = ("_dtype", "_name", "_shape")
-
-    def __init__(self, shape: Any, dtype: Any = dtypes.float32, name: str | None = None) -> None:
-        self._shape, self._dtype, self._name = TensorShape(shape)._dims, as_dtype(dtype), name
-
-    @classmethod
-    def from_tensor(cls, tensor: Any, name: str | None = None) -> "TensorSpec":
-        """The spec that ``tensor`` has."""
-        if not isinstance(tensor, Operand):
-            raise ValueError(f"from_tensor takes a tensor, and got a {type(tensor).__name__}.")
-        return cls(tensor.shape, tensor._dtype, name)  # type: ignore[attr-defined]
-
-    @classmethod
-    def from_spec(cls, spec: "TensorSpec", name: str | None = None) -> "TensorSpec":
-        """The same spec, perhaps under another name."""
-        return cls(spec.shape, spec.dtype, name or spec.name)
-
-    @property
-    def shape(self) -> TensorShape:
-        return TensorShape(self._shape)
-
-    @property
-    def dtype(self) -> DType:
-        return self._dtype
-
-    @property
-    def name(self) -> str | None:
-        return self._name
-
-    def is_compatible_with(self, spec_or_tensor: Any) -> bool:
-        """Whether one tensor could fit both this and the other."""
-        other = spec_or_tensor
-        return self._dtype == other.dtype and compatible(self._shape, TensorShape(other.shape)._dims)
-
-    def __eq__(self, other: object) -> bool:
-        return isinstance(other, TensorSpec) and self.__reduce__() == other.__reduce__()
-
-    def __hash__(self) -> int:
-        return hash((self._shape, self._dtype))
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return TensorSpec, (self._shape, self._dtype, self._name)
-
-    def __repr__(self) -> str:
-        return f"TensorSpec(shape={self.shape}, dtype={self._dtype!r}, name={self._name!r})"
 
 
 def covers(general: Shape, shape: Shape) -> bool:
@@ -120,8 +66,7 @@ def form_of(value: Any, tensors: list[Any]) -> Hashable:
     if isinstance(value, Mapping):
         return kind, *[(key, form_of(value[key], tensors)) for key in sorted(value, key=repr)]
     if isinstance(value, Composite):
-        dense_shape = None if is_ragged(value) else value.shape  # type: ignore[attr-defined]
-        return kind, dense_shape, form_of(value._components(), tensors)
+        return value._structure(), form_of(value._components(), tensors)
     if isinstance(value, Operand):  # A variable, whose == compares elements.
         return _Identity(value)
     try:
@@ -129,16 +74,20 @@ def form_of(value: Any, tensors: list[Any]) -> Hashable:
     except TypeError:
         return _Identity(value)
     # A trace must not keep a model alive just because it was once an argument.
-    return weakref.ref(value) if kind.__eq__ is object.__eq__ and kind.__weakrefoffset__ else (kind, value)
+    return (
+        weakref.ref(value)
+        if kind.__eq__ is object.__eq__ and kind.__weakrefoffset__
+        else (kind, value)
+    )
 
 
-def replaced(function: Callable[[Any, bool], Any], value: Any, varies: bool = False) -> Any:
+def replaced(function: Callable[[Any, bool], Any], value: Any) -> Any:
     """The same structure with ``function(tensor, varies)`` for each tensor, in ``form_of``'s order.
 
     ``varies`` says that the first size is a sparse or ragged tensor's number of values.
     """
     if isinstance(value, _TENSORS):
-        return function(value, varies)
+        return function(value, False)
     if isinstance(value, list | tuple):
         items = [replaced(function, item) for item in value]
         kind: Any = type(value)
@@ -149,9 +98,9 @@ def replaced(function: Callable[[Any, bool], Any], value: Any, varies: bool = Fa
         result.update(done)  # Its keys keep their order.
         return result
     if isinstance(value, Composite):
-        *parts, last = value._components()  # The last has the dense shape, or the rows.
-        parts = [replaced(function, part, True) for part in parts]
-        return value._with_components(*parts, replaced(function, last, varies))
+        fixed = 1 if is_ragged(value) else 2  # The outermost row splits, or the dense shape.
+        parts = enumerate(value._components())
+        return value._with_components(*[function(part, at != fixed) for at, part in parts])
     return value
 
 
@@ -159,6 +108,24 @@ def tensors_in(structure: Any) -> list[Any]:
     tensors: list[Any] = []
     form_of(structure, tensors)
     return tensors
+
+
+def shapes_in(structure: Any) -> list[Shape]:
+    """Each tensor's shape, but for how many values a sparse or a ragged tensor happens to have."""
+    shapes: list[Shape] = []
+
+    def note(value: Any, varies: bool) -> Any:
+        shape = value._shape if isinstance(value, Tensor | TensorSpec) else value.shape
+        shapes.append((None, *shape[1:]) if varies and shape else shape)
+        return value
+
+    replaced(note, structure)
+    return shapes
+
+
+def loosened(sparse: Any, shape: Shape) -> Any:
+    """A sparse tensor of whose dense shape no more is known than ``shape``."""
+    return assemble(sparse.indices, sparse.values, sparse.dense_shape, shape, {})
 
 
 def rebuilt(structure: Any, tensors: Iterable[Any]) -> Any:
@@ -182,3 +149,16 @@ def as_tensors(structure: Any, what: str) -> Any:
             ) from None
 
     return nest.mapped(converted, structure)
+
+
+def show(value: Any) -> str:
+    """A structure in short, with each tensor as its dtype and shape."""
+    if isinstance(value, Operand | TensorSpec | Composite):
+        each: Any = value
+        kind = "" if isinstance(value, Tensor | TensorSpec) else f"{type(value).__name__} "
+        return f"{kind}{each.dtype.name} {each.shape}"
+    if isinstance(value, list | tuple):
+        return "[" + ", ".join(map(show, value)) + "]"
+    if isinstance(value, Mapping):
+        return "{" + ", ".join(f"{key!r}: {show(item)}" for key, item in value.items()) + "}"
+    return reprlib.repr(value)

@@ -8,15 +8,41 @@ from tensorlab._compiler.program import Program, Step
 from tensorlab._core.context import context
 from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import InvalidArgumentError, as_build_error
-from tensorlab._core.op import NO_SETTINGS, Op, Settings, SymbolicSetting
+from tensorlab._core.op import NO_SETTINGS, Op, Settings, SymbolicSetting, results_of
 from tensorlab._core.shape import Shape, TensorShape, compatible, merged
-from tensorlab._function.replay import Replay, is_tracer, within
 from tensorlab._graph import static
 from tensorlab._ops import seeds
 from tensorlab._primitives.sequences import RANGE
 from tensorlab._primitives.views import IDENTITY
 from tensorlab._tensor.settings import resolved
-from tensorlab._tensor.tensor import Tensor
+from tensorlab._tensor.tensor import Tensor, apply
+
+
+def is_tracer(graph: Any) -> bool:
+    return getattr(graph, "traces", False)
+
+
+def within(graph: Any, function: Callable[..., Any], *args: Any) -> Any:
+    """Call ``function`` with no tapes on, and its ops going to ``graph``; with None, they run."""
+    state = context.__dict__
+    saved = dict(state)
+    try:
+        state.update(graph=graph, recorders=())
+        return function(*args)
+    finally:
+        state["recorders"], state["graph"] = saved["recorders"], saved.get("graph")
+        if "graph" not in saved:  # Back to the one that all threads share.
+            del state["graph"]
+
+
+def needed(steps: Sequence[Step], outputs: Sequence[Tensor]) -> list[Step]:
+    """The steps that ``outputs`` depend on."""
+    wanted, found = set(map(id, outputs)), []
+    for step in reversed(steps):
+        if not wanted.isdisjoint(map(id, step.outputs)):
+            wanted.update(map(id, (*step.reads(), step.origin)))
+            found.append(step)
+    return found[::-1]
 
 
 class NeedsValues(TypeError):
@@ -70,7 +96,9 @@ class Traced(Tensor):
 
     def _scalar(self, wanted: str) -> Any:
         constant = static.constant(self)
-        return self._refuse(f"convert to {wanted}") if constant is None else constant._scalar(wanted)
+        return (
+            self._refuse(f"convert to {wanted}") if constant is None else constant._scalar(wanted)
+        )
 
     def __bool__(self) -> NoReturn:
         self._refuse("be true or false for Python")
@@ -109,6 +137,7 @@ class Tracer:
     """
 
     traces = True
+    borrows = False  # Whether it may capture the tensors of finished traces.
 
     def __init__(self, name: str) -> None:
         self.name = name
@@ -118,23 +147,25 @@ class Tracer:
         self.captured: dict[int, Any] = {}  # Variables and outer tensors, by id.
         self.assigned: dict[int, Traced] = {}  # Each changed variable's latest value, by its id.
         self.finished = self.made_variables = False
-        self.seed = seeds._eager.seed if self.outer is None else self.outer.seed
+        self.seed: int | None = seeds._eager.seed if self.outer is None else self.outer.seed
         # What calls the user's code. It is another function once control flow has to be converted.
         self.call: Callable[..., Any] = getattr(self.outer, "call", plain_call)
         self._inputs: dict[int, Traced] = {}  # What stands for each captured thing, by its id.
-        self._outside: dict[int, Any] = {}  # What each input stands for, by the input's id.
+        self._given: dict[int, Any] = {}  # What each input is in this call, by the input's id.
 
     def run(self, function: Callable[..., Any], *args: Any) -> Any:
         """Call ``function`` with its ops coming here, unheard by the tapes outside."""
+        self.finished = False
         try:
             return within(self, function, *args)
         finally:
-            self.finished, self._outside = True, {}
+            self.finished = True
+            self._given.clear()
 
-    def argument(self, shape: Shape, dtype: DType, name: str, given: Tensor | None) -> Traced:
+    def argument(self, shape: Shape, dtype: DType, name: str, given: Any = None) -> Traced:
         value = Traced(self, shape, dtype, name)
         self.arguments.append(value)
-        self._outside[id(value)] = given
+        self._given[id(value)] = given
         return value
 
     def input_for(self, thing: Any) -> Traced:
@@ -143,7 +174,7 @@ class Tracer:
             value = Traced(self, thing._shape, thing._dtype, thing.name.rpartition(":")[0])
             if isinstance(thing, Tensor):  # Whatever is known of its values still holds.
                 value._step = Step(IDENTITY, (thing,), (value,))
-            self._inputs[id(thing)], self._outside[id(value)] = value, thing
+            self._inputs[id(thing)], self._given[id(value)] = value, thing
             self.captured[id(thing)] = thing
         return self._inputs[id(thing)]
 
@@ -154,13 +185,13 @@ class Tracer:
         """``tensor`` as a step here may read it. One that has values stays, as a constant."""
         if tensor._data is not None or tensor.graph is self:
             return tensor
-        outer = self.outer
-        while outer is not tensor.graph and is_tracer(outer):
+        outer: Any = self
+        while outer is not tensor.graph and is_tracer(outer) and not outer.borrows:
             outer = outer.outer
-        if outer is tensor.graph:
+        if outer is tensor.graph or is_tracer(outer):
             return self.input_for(tensor)
         if is_tracer(tensor.graph):
-            return self.own(tensor.graph.revived(tensor))
+            raise TypeError(tensor.graph.leaked(tensor))
         raise TypeError(
             f"{tensor.name} belongs to a graph that {self.name} was not called in. Call the "
             "function inside `with graph.as_default():`, or pass it values."
@@ -177,13 +208,6 @@ class Tracer:
             "values outside it. Return it from there, or keep its values in a tl.Variable."
         )
 
-    def revived(self, tensor: Traced) -> Any:
-        """What a finished trace's tensor was in the replay whose custom gradient is running."""
-        for values in reversed(Replay.active.values):
-            if id(tensor) in values:
-                return values[id(tensor)]
-        raise TypeError(self.leaked(tensor))
-
     # What `apply` and Variable ask of a graph.
 
     def _add_node(
@@ -192,7 +216,8 @@ class Tracer:
         if context.graph is not self:
             if is_tracer(context.graph):
                 return context.graph._add_node(op, inputs, settings, name)  # type: ignore[union-attr]
-            return Replay.with_revived(op, inputs, settings)
+            read = Step(op, inputs, (), settings).reads()
+            raise TypeError(self.leaked(next(x for x in read if getattr(x, "graph", None) is self)))
         inputs = tuple(map(self.own, inputs))
         settings = {key: resolved(value, self._own_setting) for key, value in settings.items()}
         known = {key: resolved(value, static.setting) for key, value in settings.items()}
@@ -212,9 +237,8 @@ class Tracer:
             output._step, output._number = step, number
         return outputs if type(spec) is list else outputs[0]
 
-    def _own_setting(self, setting: SymbolicSetting) -> Any:
-        tensor = self.own(setting.tensor)
-        return setting._replace(tensor=tensor) if tensor._data is None else setting.read(tensor)
+    def _own_setting(self, setting: SymbolicSetting) -> SymbolicSetting:
+        return setting._replace(tensor=self.own(setting.tensor))
 
     def _read_variable(self, variable: Any) -> Traced:
         value = self.latest(variable)
@@ -228,24 +252,28 @@ class Tracer:
 
     def _outermost(self, function: Callable[..., Any], value: Tensor) -> Any:
         """Call ``function(value)`` outside every trace: a variable is made there, and only once."""
-        self.made_variables, value = True, self.own(value)
+        self.made_variables = True
+        found = within(self.outer, self._computed_outside, self.own(value))
+        if is_tracer(self.outer):
+            return within(self.outer, self.outer._outermost, function, found)
+        return within(self.outer, function, found)
 
-        def outside() -> Any:
-            (found,) = Replay(only_results=True, missing=self._given)(
-                Program((), self.steps, [value]), ()
-            )
-            return self.outer._outermost(function, found) if is_tracer(self.outer) else function(found)
+    def _computed_outside(self, value: Tensor) -> Tensor:
+        values = dict(self._given)
 
-        return within(self.outer, outside)
+        def value_of(each: Any) -> Any:
+            if (found := values.get(id(each), each)) is None:
+                raise ValueError(
+                    f"A new variable's initial value depends on {each}, which has no values here. "
+                    "Call the function on tensors first, or make the variable outside it."
+                )
+            return found._read()
 
-    def _given(self, value: Traced) -> Tensor:
-        thing = self._outside[id(value)]
-        if thing is None:
-            raise ValueError(
-                f"A new variable's initial value depends on {value}, which has no values here. "
-                "Call the function on tensors first, or make the variable outside it."
-            )
-        return thing._read()
+        for step in needed(self.steps, [value]):
+            inputs = tuple(map(value_of, step.inputs))
+            result = apply(step.op, inputs, None, step.plain_settings(value_of))
+            values.update(zip(map(id, step.outputs), results_of(result), strict=True))
+        return value_of(value)
 
 
 def plain_call(function: Callable[..., Any], /, *args: Any, **kwargs: Any) -> Any:
