@@ -176,12 +176,12 @@ def explain(
 
 
 def _stored(tensor: Any) -> Tensor:
-    return tensor.values if isinstance(tensor, Composite) else tensor
+    return tensor._stored if isinstance(tensor, Composite) else tensor
 
 
 def _fresh(tensor: Any) -> Any:
     values = wrap(_stored(tensor)._host())
-    return tensor.with_values(values) if isinstance(tensor, Composite) else values
+    return tensor._with_stored(values) if isinstance(tensor, Composite) else values
 
 
 def _small(value: Any, role: str) -> Any:

@@ -45,10 +45,12 @@ def _sparse(name: str, tensor: Any) -> Layout:
 
 
 def _ragged(name: str, tensor: Any) -> Layout:
-    values, lengths = tensor.values._host(), np.diff(tensor.row_splits._host()).tolist()
-    inner = values.shape[1:]
-    places = [(row, *at) for row, n in enumerate(lengths) for at in np.ndindex(n, *inner)]
-    details = f"{(len(lengths), None, *inner)} {dtype_name(values)}, ragged"
-    return Layout(
-        name, details, (len(lengths), max(lengths, default=0), *inner), places, values.ravel()
-    )
+    values, shape = tensor.flat_values._host(), [tensor.shape[0]]
+    places: list[Index] = [(row,) for row in range(shape[0])]
+    for splits in tensor.nested_row_splits:
+        lengths = np.diff(splits._host()).tolist()
+        places = [(*row, at) for row, n in zip(places, lengths, strict=True) for at in range(n)]
+        shape.append(max(lengths, default=0))
+    places = [(*outer, *at) for outer in places for at in np.ndindex(values.shape[1:])]
+    details = f"{tensor.shape} {dtype_name(values)}, ragged"
+    return Layout(name, details, (*shape, *values.shape[1:]), places, values.ravel())

@@ -201,13 +201,21 @@ def sparse(name: str, tensor: Any, options: Options) -> Panel:
 
 
 def ragged(name: str, tensor: Any, options: Options) -> Panel:
-    values, splits = np.asarray(tensor.values), np.asarray(tensor.row_splits)
-    lengths = np.diff(splits)
-    shape = (len(lengths), int(lengths.max(initial=0)))
+    """Drawn in its bounding shape, with no cell where a row has ended."""
+    values, nested = np.asarray(tensor.flat_values), list(map(np.asarray, tensor.nested_row_splits))
+    shape = (len(nested[0]) - 1, *(int(np.diff(splits).max(initial=0)) for splits in nested))
     mask = _mask(options.mark, values.shape[:1])
 
+    def offset_of(index: Index) -> int | None:
+        at = index[0]
+        for splits, place in zip(nested, index[1:], strict=True):
+            if splits[at] + place >= splits[at + 1]:
+                return None
+            at = splits[at] + place
+        return at
+
     def cells_of(wanted: list[Index]) -> list[Cell]:
-        offsets: dict[Index, int] = {(i, j): splits[i] + j for i, j in wanted if j < lengths[i]}
+        offsets = {index: at for index in wanted if (at := offset_of(index)) is not None}
         items = [values[at] if values.ndim == 1 else "[…]" for at in offsets.values()]
         cells = {
             index: cell._replace(marked=mask is not None and bool(mask[offsets[index]]))
@@ -217,9 +225,13 @@ def ragged(name: str, tensor: Any, options: Options) -> Panel:
 
     window, cells = fitted(shape, cells_of, labels=options.tick_labels)
     cells = {index: cell for index, cell in cells.items() if cell.fills}
-    details = f"{(shape[0], None, *values.shape[1:])} {dtype_name(values)}, ragged"
-    parts = {"values": values, "row_splits": splits} if options.show_buffer else {}
+    details = f"{tensor.shape} {dtype_name(values)}, ragged"
+    parts = {"values": values, "row_splits": nested[0]}
+    if len(nested) > 1:
+        levels = {f"nested_row_splits[{axis}]": splits for axis, splits in enumerate(nested)}
+        parts = {"flat_values": values, **levels}
     note = "" if window.is_whole and values.ndim == 1 else _unseen(values, mask)
+    figure, text = grid(window, cells), as_text(window, cells)
     return _panel(
-        name, details, grid(window, cells), as_text(window, cells), note, parts, options.digits
+        name, details, figure, text, note, parts if options.show_buffer else {}, options.digits
     )
