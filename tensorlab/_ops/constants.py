@@ -10,7 +10,7 @@ from tensorlab._core.dtypes import DType, as_dtype
 from tensorlab._core.op import applies, composed_of
 from tensorlab._core.operand import Operand
 from tensorlab._core.shape import TensorShape, is_known
-from tensorlab._core.tensor import Composite, is_ragged
+from tensorlab._core.tensor import Composite
 from tensorlab._ops import shapes
 from tensorlab._primitives.constants import CAST, CONSTANT, FILL
 from tensorlab._primitives.views import IDENTITY, RESHAPE, STOP_GRADIENT
@@ -135,8 +135,6 @@ def zeros_like(
     >>> print(tl.zeros_like([4, 5]))
     tl.Tensor([0 0], shape=(2,), dtype=int32)
     """
-    if is_ragged(input):
-        return input.with_values(zeros_like(input.values, dtype, name, layout))
     x = convert(input)
     return zeros(
         shapes.sizes_of(x), x._dtype if dtype is None else dtype, name or "zeros_like", layout
@@ -152,8 +150,6 @@ def ones_like(
     >>> print(tl.ones_like([4, 5], tl.float32))
     tl.Tensor([1. 1.], shape=(2,), dtype=float32)
     """
-    if is_ragged(input):
-        return input.with_values(ones_like(input.values, dtype, name, layout))
     x = convert(input)
     return ones(
         shapes.sizes_of(x), x._dtype if dtype is None else dtype, name or "ones_like", layout
@@ -171,7 +167,7 @@ def cast(x: Any, dtype: Any, name: str | None = None) -> Any:
     tl.Tensor([  1  -2 127], shape=(3,), dtype=int8)
     """
     if isinstance(x, Composite):
-        return x.with_values(cast(x.values, dtype, name))
+        return x._with_stored(cast(x._stored, dtype, name))
     tensor, to = convert(x), as_dtype(dtype)
     if tensor._dtype is not to:
         return apply(CAST, (tensor,), name, {"to": to})

@@ -8,7 +8,6 @@ from tensorlab._core.op import applies
 from tensorlab._core.operand import Operand
 from tensorlab._core.rules import NUMBERS, REALS, check_kind
 from tensorlab._core.shape import is_known
-from tensorlab._core.tensor import is_ragged
 from tensorlab._ops import constants, rearranging, shapes
 from tensorlab._primitives.sequences import EYE, LINSPACE, ONE_HOT, RANGE
 from tensorlab._tensor.settings import fixed_integer, integer, integers
@@ -102,8 +101,6 @@ def one_hot(
      [0. 0. 1.]], shape=(2, 3), dtype=float32)
     """
     on, off = _on_and_off(on_value, off_value, None if dtype is None else as_dtype(dtype))
-    if is_ragged(indices) and axis in (None, -1):
-        return indices.with_values(one_hot(indices.values, depth, on, off, name=name))
     axis = -1 if axis is None else fixed_integer(axis, "one_hot's axis")
     settings = {"depth": integer(depth, "one_hot's depth"), "axis": axis}
     return apply(ONE_HOT, (convert(indices, hint=dtypes.int64), on, off), name, settings)

@@ -28,7 +28,7 @@ def leaves(result):
     if hasattr(result, "dense_shape"):
         return [result.indices, result.values, result.dense_shape]
     if hasattr(result, "row_splits"):
-        return [result.values, result.row_splits]
+        return [*leaves(result.values), result.row_splits]
     if isinstance(result, list | tuple):
         return [leaf for each in result for leaf in leaves(each)]
     return [result]
