@@ -129,6 +129,7 @@ uint64 = _define("uint64")
 float16 = _define("float16", "half")
 float32 = _define("float32", "float", float)
 float64 = _define("float64", "double")
+half, double = float16, float64
 complex64 = _define("complex64")
 complex128 = _define("complex128")
 string = _define("string", object, stored_as=object)

@@ -3,14 +3,19 @@
 from collections.abc import Iterable
 from typing import Any
 
+from numba.extending import register_jitable
+
+from tensorlab._core import dtypes
 from tensorlab._core.context import context
-from tensorlab._core.op import applies
-from tensorlab._ops.elementwise import apply_each
+from tensorlab._core.op import applies, composed_of
+from tensorlab._core.rules import NUMBERS
+from tensorlab._ops.elementwise import apply_each, elementwise
 from tensorlab._primitives.arithmetic import (
     ABS,
     ADD,
     CONJUGATE,
     DIVIDE,
+    DIVIDE_NO_NAN,
     FLOORDIV,
     FLOORMOD,
     MULTIPLY,
@@ -18,6 +23,7 @@ from tensorlab._primitives.arithmetic import (
     POW,
     SUBTRACT,
 )
+from tensorlab._primitives.constants import CAST
 from tensorlab._primitives.elementwise import ADD_N
 from tensorlab._tensor.convert import convert_all, convert_pair
 from tensorlab._tensor.tensor import Tensor, apply, convert, true_divide
@@ -69,6 +75,57 @@ def divide(x: Any, y: Any, name: str | None = None) -> Tensor:
     tl.Tensor([0.5 1.5], shape=(2,), dtype=float64)
     """
     return true_divide(*convert_pair(x, y), name)
+
+
+def _dividend_first(op: str, x: Any, y: Any) -> tuple[Tensor, Tensor]:
+    """Here even a plain ``x`` sets the dtype, as in TensorFlow."""
+    x = convert(x)
+    y = convert(y, hint=x._dtype)
+    if x._dtype is not y._dtype or not x._dtype.is_numeric:
+        raise TypeError(
+            f"{op} takes numbers of one dtype, and got {x._dtype.name} and {y._dtype.name}. "
+            "Convert them with tl.cast, as in tl.cast(x, tl.float32)."
+        )
+    return x, y
+
+
+@composed_of(DIVIDE)
+def truediv(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """``x / y``, as ``divide`` has it.
+
+    >>> print(tl.truediv([1, 3], 2))
+    tl.Tensor([0.5 1.5], shape=(2,), dtype=float64)
+    """
+    return true_divide(*_dividend_first("truediv", x, y), name)
+
+
+@applies(DIVIDE_NO_NAN)
+def divide_no_nan(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """``x / y``, but 0 where ``y`` is 0. The gradient there is 0 too.
+
+    >>> print(tl.math.divide_no_nan([1.0, 3.0], [0.0, 2.0]))
+    tl.Tensor([0.  1.5], shape=(2,), dtype=float32)
+    """
+    x, y = _dividend_first("divide_no_nan", x, y)
+    if x._dtype.is_integer:
+        exact = {"to": dtypes.float32 if x._dtype.size <= 2 else dtypes.float64}
+        x, y = apply(CAST, (x,), None, exact), apply(CAST, (y,), None, exact)
+    return apply(DIVIDE_NO_NAN, (x, y), name)
+
+
+@register_jitable
+def squared_distance(z: Any, w: Any) -> Any:
+    return (z - w) * (z - w).conjugate()
+
+
+@elementwise(NUMBERS, c=squared_distance)
+def squared_difference(x: Any, y: Any) -> Any:
+    """``abs(x - y) ** 2``, with broadcasting.
+
+    >>> print(tl.math.squared_difference([1, 5], 2))
+    tl.Tensor([1 9], shape=(2,), dtype=int32)
+    """
+    return (x - y) * (x - y)
 
 
 @applies(FLOORDIV)

@@ -6,8 +6,9 @@ from typing import Any
 
 from numba.extending import register_jitable
 
+from tensorlab._core.dtypes import DType
 from tensorlab._core.op import Op, applies
-from tensorlab._core.tensor import Composite, is_ragged
+from tensorlab._core.tensor import Composite
 from tensorlab._kernels.cache import named
 from tensorlab._primitives.elementwise import binary, unary
 from tensorlab._tensor.convert import convert_pair
@@ -15,14 +16,18 @@ from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
 def apply_each(op: Op, x: Any, name: str | None, keeps_zero: bool = False) -> Any:
-    """Apply a unary op. A ragged tensor keeps its rows; a sparse one needs ``op(0) == 0``."""
-    if isinstance(x, Composite) and (keeps_zero or is_ragged(x)):
-        return x.with_values(apply(op, (x.values,), name))
+    """Apply a unary op. If ``op(0)`` is 0, a sparse tensor keeps its entries."""
+    if keeps_zero and isinstance(x, Composite):
+        return x._with_stored(apply(op, (x._stored,), name))
     return apply(op, (convert(x),), name)
 
 
 def elementwise(
-    kinds: str, *slopes: Callable[..., Any], keeps_zero: bool = False, **special: Any
+    kinds: str,
+    *slopes: Callable[..., Any],
+    keeps_zero: bool = False,
+    result: DType | None = None,
+    **special: Any,
 ) -> Callable[[Callable[..., Any]], Callable[..., Tensor]]:
     """Make an op of a function of one or two numbers, whose dtype must be of these ``kinds``.
 
@@ -38,6 +43,7 @@ def elementwise(
             id.title().replace("_", ""),
             kinds,
             register_jitable(scalar),
+            result,
             slopes=slopes,
             special=special,
         )

@@ -1,5 +1,6 @@
 """Roots, exponentials, waves and activations. Each declaration here is the whole of its op."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -78,6 +79,81 @@ def tanh(x: Any) -> Any:
     tl.Tensor([0. 1.], shape=(2,), dtype=float32)
     """
     return np.tanh(x)
+
+
+@elementwise(INEXACT, lambda out, x: -out * out)
+def reciprocal(x: Any) -> Any:
+    """``1 / x``.
+
+    >>> print(tl.math.reciprocal([2.0, 0.0]))
+    tl.Tensor([0.5 inf], shape=(2,), dtype=float32)
+    """
+    return np.divide(type(x)(1), x)
+
+
+@register_jitable
+def complex_rsqrt(z: Any) -> Any:
+    return np.divide(1, complex_math.sqrt(z))
+
+
+@elementwise(INEXACT, lambda out, x: -0.5 * out * out * out, c=complex_rsqrt)
+def rsqrt(x: Any) -> Any:
+    """``1 / sqrt(x)``.
+
+    >>> print(tl.math.rsqrt([4.0, 16.0]))
+    tl.Tensor([0.5  0.25], shape=(2,), dtype=float32)
+    """
+    return type(x)(1) / np.sqrt(x)
+
+
+@elementwise(INEXACT, lambda out, x: exp(x), c=complex_math.expm1)
+def expm1(x: Any) -> Any:
+    """``exp(x) - 1``, without losing a tiny ``x`` beside the 1.
+
+    >>> print(tl.math.expm1([1e-10]))
+    tl.Tensor([1.e-10], shape=(1,), dtype=float32)
+    """
+    return np.expm1(x)
+
+
+@elementwise(INEXACT, lambda out, x: 1 / (1 + x), c=complex_math.log1p)
+def log1p(x: Any) -> Any:
+    """``log(1 + x)``, without losing a tiny ``x`` beside the 1.
+
+    >>> print(tl.math.log1p([1e-10]))
+    tl.Tensor([1.e-10], shape=(1,), dtype=float32)
+    """
+    return np.log1p(x)
+
+
+@elementwise(INEXACT, lambda out, x: cosh(x), c=complex_math.sinh)
+def sinh(x: Any) -> Any:
+    """The hyperbolic sine, ``(exp(x) - exp(-x)) / 2``.
+
+    >>> print(tl.sinh([0.0, -np.inf]))
+    tl.Tensor([  0. -inf], shape=(2,), dtype=float32)
+    """
+    return np.sinh(x)
+
+
+@elementwise(INEXACT, lambda out, x: sinh(x), c=complex_math.cosh)
+def cosh(x: Any) -> Any:
+    """The hyperbolic cosine, ``(exp(x) + exp(-x)) / 2``.
+
+    >>> print(tl.cosh([0.0, -np.inf]))
+    tl.Tensor([ 1. inf], shape=(2,), dtype=float32)
+    """
+    return np.cosh(x)
+
+
+@elementwise(FLOATS, lambda out, x: 2 / math.sqrt(math.pi) * exp(-x * x), keeps_zero=True)
+def erf(x: Any) -> Any:
+    """The error function: the area under a bell curve from ``-x`` to ``x``, which rises to 1.
+
+    >>> print(tl.math.erf([0.0, 10.0]))
+    tl.Tensor([0. 1.], shape=(2,), dtype=float32)
+    """
+    return math.erf(x)
 
 
 @register_jitable

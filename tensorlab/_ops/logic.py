@@ -15,6 +15,7 @@ from tensorlab._primitives.arithmetic import (
     LOGICAL_AND,
     LOGICAL_NOT,
     LOGICAL_OR,
+    LOGICAL_XOR,
     MAXIMUM,
     MINIMUM,
     NOT_EQUAL,
@@ -102,6 +103,16 @@ def logical_or(x: Any, y: Any, name: str | None = None) -> Tensor:
     tl.Tensor([ True False], shape=(2,), dtype=bool)
     """
     return apply(LOGICAL_OR, (convert_flags(x), convert_flags(y)), name)
+
+
+@composed_of(LOGICAL_XOR)
+def logical_xor(x: Any, y: Any, name: str | None = "LogicalXor") -> Tensor:
+    """``x ^ y`` for booleans, with broadcasting: whether just one of the two is true.
+
+    >>> print(tl.math.logical_xor([True, False], True))
+    tl.Tensor([False  True], shape=(2,), dtype=bool)
+    """
+    return apply(LOGICAL_XOR, (convert_flags(x), convert_flags(y)), name)
 
 
 @applies(LOGICAL_NOT)

@@ -7,10 +7,21 @@ from dataclasses import replace
 from typing import Any
 
 import numpy as np
+from numba.extending import register_jitable
 
 from tensorlab._core import dtypes
 from tensorlab._core.op import Spec
-from tensorlab._core.rules import ANYTHING, BOOLEANS, INEXACT, INTEGERS, NUMBERS, REALS, check_kind
+from tensorlab._core.rules import (
+    ANYTHING,
+    BOOLEANS,
+    FLOATS,
+    INEXACT,
+    INTEGERS,
+    NUMBERS,
+    REALS,
+    broadcast_shape,
+    check_kind,
+)
 from tensorlab._core.tensor import TensorBase
 from tensorlab._kernels import Refusal
 from tensorlab._kernels.shared import scalars
@@ -41,6 +52,41 @@ def _abs_rule(x: TensorBase) -> Spec:
     return x._shape, x._dtype.real_dtype
 
 
+def _imag_rule(x: TensorBase) -> Spec:
+    check_kind("imag", x._dtype, "c")
+    return x._shape, x._dtype.real_dtype
+
+
+def _complex_rule(real: TensorBase, imag: TensorBase) -> Spec:
+    if real._dtype is not imag._dtype or real._dtype not in (dtypes.float32, dtypes.float64):
+        raise TypeError(
+            f"complex takes two float32 or two float64 tensors, and got {real._dtype.name} and "
+            f"{imag._dtype.name}. Convert them with tl.cast."
+        )
+    dtype = dtypes.complex64 if real._dtype is dtypes.float32 else dtypes.complex128
+    return broadcast_shape("complex", real._shape, imag._shape), dtype
+
+
+@register_jitable
+def nearest_whole(x: Any) -> Any:
+    return np.rint(x)
+
+
+@register_jitable
+def quotient_or_zero(x: Any, y: Any) -> Any:
+    return type(x)(0) if y == 0 else np.divide(x, y)
+
+
+@register_jitable
+def imaginary_part(z: Any) -> Any:
+    return z.imag
+
+
+@register_jitable
+def from_parts(real: Any, imag: Any) -> Any:
+    return complex(real, imag)
+
+
 ADD = binary("add", "Add", NUMBERS + "O", scalars.add)
 SUBTRACT = binary("subtract", "Sub", NUMBERS, scalars.subtract)
 MULTIPLY = binary("multiply", "Mul", NUMBERS, scalars.multiply)
@@ -67,6 +113,10 @@ MINIMUM = binary("minimum", "Minimum", REALS, scalars.minimum)
 NEGATIVE = unary("negative", "Neg", "ifc", scalars.negative)
 CONJUGATE = unary("conjugate", "Conj", "c", scalars.conjugate)
 ABS = replace(unary("abs", "Abs", NUMBERS, scalars.absolute), rule=_abs_rule)
+ROUND = unary("round", "Round", FLOATS, nearest_whole)
+DIVIDE_NO_NAN = binary("divide_no_nan", "div_no_nan", INEXACT, quotient_or_zero)
+IMAG = replace(unary("imag", "Imag", "c", imaginary_part), rule=_imag_rule)
+COMPLEX = replace(binary("complex", "Complex", FLOATS, from_parts), rule=_complex_rule)
 
 EQUAL = binary("equal", "Equal", ANYTHING, scalars.equal, dtypes.bool)
 NOT_EQUAL = binary("not_equal", "NotEqual", ANYTHING, scalars.not_equal, dtypes.bool)
@@ -82,3 +132,4 @@ LOGICAL_NOT = unary("logical_not", "LogicalNot", BOOLEANS, scalars.logical_not)
 BITWISE_AND = binary("logical_and", "and", "biu", scalars.bitwise_and, name="&")
 BITWISE_OR = binary("logical_or", "or", "biu", scalars.bitwise_or, name="|")
 BITWISE_XOR = binary("xor", "xor", "biu", scalars.bitwise_xor, name="^")
+LOGICAL_XOR = binary("xor", "LogicalXor", BOOLEANS, scalars.bitwise_xor, name="logical_xor")

@@ -97,12 +97,14 @@ def _plan_binary(on: Target, out: Layout, x: Layout, y: Layout, check: Check | N
     return run
 
 
-def unary(id: str, node: str, kinds: str, scalar: Any, **fields: Any) -> Op:
-    """``kinds`` are those of the dtypes that it takes."""
+def unary(
+    id: str, node: str, kinds: str, scalar: Any, result: DType | None = None, **fields: Any
+) -> Op:
+    """``kinds`` are those of the dtypes that it takes, and ``result`` the one it gives, if another."""
 
     def rule(x: TensorBase) -> Spec:
         check_kind(id, x._dtype, kinds)
-        return x._shape, x._dtype
+        return x._shape, result or x._dtype
 
     return Op(
         id, node, Kind.ELEMENTWISE, rule, _plan_unary, family="unary", scalar=scalar, **fields

@@ -47,6 +47,7 @@ from tensorlab._primitives.arithmetic import (
     NEGATIVE,
     NOT_EQUAL,
     POW,
+    ROUND,
     SUBTRACT,
 )
 from tensorlab._primitives.constants import CAST, CONSTANT
@@ -213,6 +214,15 @@ class Operators(Operand):
     @reported()
     def __abs__(self) -> "Tensor":
         return apply(ABS, (self._read(),))
+
+    @reported()
+    def __round__(self, ndigits: int | None = None) -> "Tensor":
+        x = self._read()
+        if x._dtype.is_integer:
+            if (ndigits or 0) >= 0:
+                return x
+            raise TypeError("round takes a negative ndigits for floats only. Use tl.cast first.")
+        return apply(ROUND, (x * 10.0**ndigits,)) / 10.0**ndigits if ndigits else apply(ROUND, (x,))
 
     @reported()
     def __invert__(self) -> "Tensor":

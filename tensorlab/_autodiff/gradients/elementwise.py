@@ -6,14 +6,17 @@ from typing import Any, TypeAlias
 from tensorlab._autodiff.gradients.common import kept_where, passed_on, unbroadcast
 from tensorlab._core.dtypes import DType
 from tensorlab._core.op import MAKEUPS
-from tensorlab._ops import constants, functions, logic
-from tensorlab._ops.arithmetic import conjugate
+from tensorlab._ops import arithmetic, complex_parts, constants, functions, logic, rounding
+from tensorlab._ops.arithmetic import conjugate, divide_no_nan
 from tensorlab._primitives.arithmetic import (
     ABS,
     ADD,
+    COMPLEX,
     CONJUGATE,
     DIVIDE,
+    DIVIDE_NO_NAN,
     FLOORMOD,
+    IMAG,
     MAXIMUM,
     MINIMUM,
     MULTIPLY,
@@ -61,6 +64,13 @@ def _abs_gradient(grad: Tensor, out: Tensor, x: Tensor) -> Tensor:
     return grad * (constants.cast(x > 0, x._dtype) - constants.cast(x < 0, x._dtype))
 
 
+def _sign_gradient(grad: Tensor, out: Tensor, x: Tensor) -> Tensor:
+    """A real sign is flat. A complex one turns with ``x``."""
+    if not x._dtype.is_complex:
+        return constants.zeros_like(x)
+    return divide_no_nan(grad - out * out * conjugate(grad), 2 * constants.cast(abs(x), x._dtype))
+
+
 def _cast_gradient(grad: Tensor, out: Tensor, x: Tensor, to: DType) -> Tensor:
     return constants.cast(grad, x._dtype)
 
@@ -72,6 +82,18 @@ RULES: dict[Any, Any] = {
     DIVIDE: _summed(
         lambda grad, out, x, y: grad / conjugate(y),
         lambda grad, out, x, y: -grad * conjugate(out / y),
+    ),
+    DIVIDE_NO_NAN: _summed(
+        lambda grad, out, x, y: divide_no_nan(grad, conjugate(y)),
+        lambda grad, out, x, y: -grad * conjugate(divide_no_nan(out, y)),
+    ),
+    MAKEUPS[arithmetic.squared_difference].own: _summed(
+        lambda grad, out, x, y: 2 * grad * (x - y), lambda grad, out, x, y: 2 * grad * (y - x)
+    ),
+    MAKEUPS[rounding.sign].own: (_sign_gradient,),
+    IMAG: (lambda grad, out, x: complex_parts.complex(constants.zero(grad._dtype), grad),),
+    COMPLEX: _summed(
+        lambda grad, *_: complex_parts.real(grad), lambda grad, *_: complex_parts.imag(grad)
     ),
     FLOORMOD: _summed(passed_on, lambda grad, out, x, y: -grad * (x // y)),
     POW: _summed(_pow_base_gradient, _pow_exponent_gradient),

@@ -11,7 +11,7 @@ from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.threads import EXP_COST, divided, threaded
 from tensorlab._kernels.registry import CPU, Prepared, Variant
-from tensorlab._kernels.shared import elementary
+from tensorlab._kernels.shared import elementary, special
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
 from tensorlab._kernels.storage import words
 from tensorlab._kernels.tiling import plan_broadcast
@@ -94,9 +94,19 @@ VECTORISED: dict[tuple[str, str], Scalar] = {
     ("exp", "float64"): elementary.wide_exp,
     ("sigmoid", "float64"): elementary.wide_sigmoid,
     ("softplus", "float64"): elementary.wide_softplus,
+    **{
+        (name, "float32"): getattr(special, name)
+        for name in (
+            *("log1p", "expm1", "sinh", "cosh", "erf"),
+            *("sin", "cos", "tan", "asin", "acos", "atan", "atan2"),
+        )
+    },
 }
 # For what is left. NumPy's loops are vectorised by hand, where Numba calls C for each element.
 NUMPY_LOOPS = ("exp", "log", "tanh", "sin", "cos")
+NUMPY_REAL_LOOPS = ("tan", "log1p", "expm1", "sinh", "cosh", "asin", "acos", "atan")
+# NumPy's take a short cut for small angles, so ours win only when fused with other ops.
+FASTER_IN_NUMPY = ("sin", "cos")
 
 
 def by_numpy(function: np.ufunc) -> Callable[..., None]:
@@ -111,8 +121,8 @@ def by_numpy(function: np.ufunc) -> Callable[..., None]:
 
 @CPU.tuned_maker("unary")
 def _unary(op: Any, dtype: np.dtype) -> Variant:
-    function = VECTORISED.get((op.id, dtype.name))
-    if function is None and op.id in NUMPY_LOOPS:
+    function = None if op.id in FASTER_IN_NUMPY else VECTORISED.get((op.id, dtype.name))
+    if function is None and op.id in NUMPY_LOOPS + NUMPY_REAL_LOOPS * (dtype.kind == "f"):
         return Variant(by_numpy(getattr(np, op.id)), library="NumPy's own loop, on threads")
     each = each_of(function or op.scalar_for(dtype))
     return Variant(threaded(each, EXP_COST if function else 1), [each])
@@ -138,7 +148,10 @@ def walker(function: Scalar, cost: int = 1) -> Variant:
     return Variant(Prepared(prepare), [pairs, with_y, with_x, broadcast, *common.values()])
 
 
-CPU.tuned_maker("binary")(lambda op, dtype: walker(op.scalar_for(dtype)))
+@CPU.tuned_maker("binary")
+def _binary(op: Any, dtype: np.dtype) -> Variant:
+    function = VECTORISED.get((op.id, dtype.name))
+    return walker(function, EXP_COST) if function else walker(op.scalar_for(dtype))
 
 
 def _choose(strides: Sizes = ()) -> Scalar:

@@ -19,10 +19,15 @@ from tensorlab._kernels.storage import words
 
 # The ops whose scalar functions, for floats and complex numbers, use what a GPU's compiler lacks.
 GPU_SCALARS = {
-    **{name: getattr(numbers, name) for name in ("sqrt", "exp", "log", "sin", "cos", "tanh")},
-    "sigmoid": numbers.sigmoid,
-    "softplus": numbers.softplus,
-    "divide": numbers.divide,
+    **{
+        name: getattr(numbers, name)
+        for name in (
+            *("sqrt", "rsqrt", "exp", "expm1", "log", "log1p", "sigmoid", "softplus"),
+            *("sin", "cos", "tan", "asin", "acos", "atan", "atan2", "sinh", "cosh", "tanh"),
+            *("divide", "divide_no_nan", "reciprocal", "floor", "ceil"),
+        )
+    },
+    "round": numbers.rint,
     "floordiv": numbers.float_floordiv,
     "floormod": numbers.float_floormod,
     "pow": numbers.power,

@@ -125,7 +125,8 @@ def _elementary(name: str) -> Scalar:
 
 
 sqrt, exp, log, sin, cos, tanh = map(_elementary, ("sqrt", "exp", "log", "sin", "cos", "tanh"))
-log1p = _from_library("log1p")
+tan, asin, acos, atan = map(_elementary, ("tan", "asin", "acos", "atan"))
+sinh, cosh, log1p, expm1 = map(_elementary, ("sinh", "cosh", "log1p", "expm1"))
 _wide_power = _in_double_precision(complex_math.power)
 
 
@@ -143,6 +144,25 @@ _floor64 = _instruction("cvt.rmi.f64.f64 $0, $1;", "=d,d", types.float64, types.
 @compiled_as({types.float32: _floor32, types.float64: _floor64}.__getitem__)
 def floor(x: Any) -> Any:
     return np.floor(x)
+
+
+@register_jitable
+def ceil(x: Any) -> Any:
+    return -floor(-x)
+
+
+_round32 = _instruction("cvt.rni.f32.f32 $0, $1;", "=f,f", types.float32, types.float32)
+_round64 = _instruction("cvt.rni.f64.f64 $0, $1;", "=d,d", types.float64, types.float64)
+
+
+@compiled_as({types.float32: _round32, types.float64: _round64}.__getitem__)
+def rint(x: Any) -> Any:
+    return np.rint(x)
+
+
+@compiled_as(lambda kind: math.atan2)
+def atan2(y: Any, x: Any) -> Any:
+    return np.atan2(y, x)
 
 
 @compiled_as(lambda kind: math.fmod)
@@ -169,6 +189,21 @@ def _complex_quotient(x: Any, y: Any) -> Any:
 )
 def divide(x: Any, y: Any) -> Any:
     return x / y
+
+
+@register_jitable
+def divide_no_nan(x: Any, y: Any) -> Any:
+    return type(x)(0) if y == 0 else divide(x, y)
+
+
+@register_jitable
+def reciprocal(x: Any) -> Any:
+    return divide(type(x)(1), x)
+
+
+@register_jitable
+def rsqrt(x: Any) -> Any:
+    return reciprocal(sqrt(x))
 
 
 @register_jitable

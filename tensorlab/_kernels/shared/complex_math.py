@@ -81,9 +81,9 @@ def tanh(z: complex) -> complex:
     sine, cosine = math.sin(y), math.cos(y)
     if abs(x) >= HYPERBOLIC_LIMIT:
         return complex(math.copysign(1.0, x), 4 * sine * cosine * math.exp(-2 * abs(x)))
-    sinh = math.sinh(x)
-    below = sinh * sinh + cosine * cosine
-    return complex(sinh * math.cosh(x) / below, y if y == 0 else sine * cosine / below)
+    rise = math.sinh(x)
+    below = rise * rise + cosine * cosine
+    return complex(rise * math.cosh(x) / below, y if y == 0 else sine * cosine / below)
 
 
 @register_jitable
@@ -127,3 +127,59 @@ def power(z: complex, w: complex) -> complex:
         new_length /= math.exp(angle * w.imag)
         new_angle += w.imag * math.log(length)
     return complex(new_length * math.cos(new_angle), new_length * math.sin(new_angle))
+
+
+@register_jitable
+def _turned(z: complex, way: int) -> complex:
+    """``z`` times ``1j`` or ``-1j``. A real product would make NaN of an infinite part."""
+    return complex(-way * z.imag, way * z.real)
+
+
+@register_jitable
+def sinh(z: complex) -> complex:
+    return _turned(sin(_turned(z, 1)), -1)
+
+
+@register_jitable
+def cosh(z: complex) -> complex:
+    return cos(_turned(z, 1))
+
+
+@register_jitable
+def tan(z: complex) -> complex:
+    return _turned(tanh(_turned(z, 1)), -1)
+
+
+@register_jitable
+def log1p(z: complex) -> complex:
+    x, y = np.float64(z.real), np.float64(z.imag)
+    if math.hypot(x, y) < 0.5:
+        return complex(math.log1p(x * (2 + x) + y * y) / 2, math.atan2(y, 1 + x))
+    return log(complex(1 + x, y))
+
+
+@register_jitable
+def expm1(z: complex) -> complex:
+    x, y, whole = np.float64(z.real), np.float64(z.imag), exp(z)
+    near = math.expm1(x) * math.cos(y) - 2 * math.sin(y / 2) ** 2
+    return complex(near if abs(x) < 1 else whole.real - 1, whole.imag)
+
+
+@register_jitable
+def asin(z: complex) -> complex:
+    """Kahan's formula, as is that of ``acos``. It keeps the side of the cut that a zero's sign gives."""
+    a, b = sqrt(complex(1.0 - z.real, -z.imag)), sqrt(complex(1.0 + z.real, z.imag))
+    angle = math.atan2(np.float64(z.real), a.real * b.real - a.imag * b.imag)
+    return complex(angle, math.asinh(a.real * b.imag - a.imag * b.real))
+
+
+@register_jitable
+def acos(z: complex) -> complex:
+    a, b = sqrt(complex(1.0 - z.real, -z.imag)), sqrt(complex(1.0 + z.real, z.imag))
+    return complex(2 * math.atan2(a.real, b.real), math.asinh(b.real * a.imag - b.imag * a.real))
+
+
+@register_jitable
+def atan(z: complex) -> complex:
+    twice = log1p(_turned(z, 1)) - log1p(_turned(z, -1))
+    return complex(twice.imag / 2, -twice.real / 2)
