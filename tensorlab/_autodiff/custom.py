@@ -52,9 +52,11 @@ class _WithCustomGradient:
                     f"arguments, and got {sorted(kwargs)}. Pass them by position."
                 )
             args = nest.mapped(lambda x: x if isinstance(x, Composite) else convert(x), args)
+        traced_by = getattr(context.graph, "call", None)  # It converts Python's `if` and `while`.
+        call = partial(traced_by, self._function) if traced_by else self._function
         # Outer tapes still record the function, whose tensors its gradient may use.
         with GradientTape() as watcher:
-            returned = self._function(*args, **kwargs)
+            returned = call(*args, **kwargs)
         if not (isinstance(returned, tuple | list) and len(returned) == 2):
             raise (TypeError if returned is None else ValueError)(
                 "A custom_gradient function ends with `return result, gradient_function`, and this "
@@ -78,7 +80,7 @@ class _WithCustomGradient:
         marked = apply(IDENTITY_N, (*(_dense(x.value) for x in results), *inputs), None, settings)
         for slot, tensor in zip(results, marked, strict=True):
             old = slot.value
-            slot.value = old.with_values(tensor) if isinstance(old, Composite) else tensor
+            slot.value = old._with_stored(tensor) if isinstance(old, Composite) else tensor
         return nest.mapped(lambda slot: slot.value, slots)
 
 
@@ -88,7 +90,7 @@ class _Slot:
 
 
 def _dense(value: Any) -> Tensor:
-    return _dense(value.values) if isinstance(value, Composite) else convert(value)
+    return value._stored if isinstance(value, Composite) else convert(value)
 
 
 def _takes_variables(gradient: Callable[..., Any]) -> bool:

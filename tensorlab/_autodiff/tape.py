@@ -29,7 +29,7 @@ def _traced(value: Any, role: str) -> Any:
     if isinstance(value, Operand):
         return value
     if isinstance(value, Composite):
-        return value.values
+        return value._stored
     raise (TypeError if value is None else ValueError)(
         f"{role} must be a tensor or a variable, and got a {type(value).__name__}. "
         "A tape sees only ops on tensors: make one with tl.constant or tl.Variable, and compute "
@@ -139,11 +139,11 @@ class GradientTape(Scope):
         self._answered(all(id(source) in grads for source in wanted))
 
         def answer(source: Any) -> Any:
-            traced = source.values if isinstance(source, Composite) else source
+            traced = source._stored if isinstance(source, Composite) else source
             grad = grads.get(id(traced))
             if grad is None and zeros:
                 grad = zeros_for(traced)
-            return grad if grad is None or traced is source else source.with_values(grad)
+            return grad if grad is None or traced is source else source._with_stored(grad)
 
         return nest.mapped(answer, sources)
 

@@ -1,1 +1,1 @@
-"""Optimizers, losses and checkpoints."""
+"""Optimisers, losses and checkpoints."""
