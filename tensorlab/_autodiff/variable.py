@@ -11,7 +11,7 @@ import numpy as np
 
 from tensorlab._autodiff.recording import Recording
 from tensorlab._autodiff.updates import DECREASE, INCREASE, REPLACE, REPLACE_PART, Update
-from tensorlab._core.context import context
+from tensorlab._core.context import context, is_tracer
 from tensorlab._core.dtypes import DType, as_dtype
 from tensorlab._core.errors import public
 from tensorlab._core.op import NO_SETTINGS, Settings
@@ -58,7 +58,7 @@ class Reference:
 
 def _tracer() -> Any:
     """What is tracing a function in this thread, if anything is."""
-    return context.graph if getattr(context.graph, "traces", False) else None
+    return context.graph if is_tracer(context.graph) else None
 
 
 def _delegated(method: str) -> Any:
@@ -158,8 +158,8 @@ class Variable(Operators):
         if not declared:  # A trace may have known less of it.
             self._shape = first._shape
         graph: Any = context.graph if first._data is not None else first.graph
-        if getattr(graph, "traces", False):
-            raise TypeError(graph.leaked(first))
+        if is_tracer(graph):
+            raise graph.leaked(first)
         if graph is None:
             self._name = f"{context.scope}{name or 'Variable'}:0"
             self._value = REPLACE.compute(None, first, context.device, NO_SETTINGS)
@@ -287,8 +287,8 @@ class Variable(Operators):
         if tensor._shape != self._shape:
             update.check(self._name, self._shape, tensor._shape)
         if context.graph is not None or tensor._data is None:
-            if getattr(getattr(tensor, "graph", None), "traces", False):
-                raise TypeError(tensor.graph.leaked(tensor))  # type: ignore[attr-defined]
+            if is_tracer(getattr(tensor, "graph", None)):
+                raise tensor.graph.leaked(tensor)  # type: ignore[attr-defined]
             raise RuntimeError(
                 f"Variable {self._name} was made in eager mode, so a graph cannot assign to it. "
                 "Make it inside the graph."

@@ -1,6 +1,7 @@
 """One trace of a function, and how a call of it runs."""
 
 import threading
+import weakref
 from collections.abc import Callable, Hashable, Sequence
 from operator import attrgetter
 from typing import Any
@@ -20,6 +21,7 @@ from tensorlab._function.structure import (
     replaced,
     show,
     tensors_in,
+    weakly,
 )
 from tensorlab._function.tracer import Traced, Tracer
 from tensorlab._kernels.streams import Stream
@@ -45,6 +47,7 @@ class ConcreteFunction:
         parameters: Parameters,
         call: Call,
         specs: Sequence[TensorSpec],
+        lazy: bool,
         caller: Callable[..., Any],
     ) -> None:
         """Trace ``function`` for the arguments in ``call``, with ``specs`` for their tensors."""
@@ -59,8 +62,8 @@ class ConcreteFunction:
                 example = None if isinstance(each, TensorSpec) else each
                 tracer.argument(spec._shape, spec._dtype, spec._name or "x", example)
             args, kwargs = rebuilt(call, tracer.arguments)
-            self._call = rebuilt(call, tracer.arguments)  # The function may change its own lists.
-            results = as_tensors(tracer.call(function, *args, **kwargs), tracer.name)
+            self._call = nest.mapped(weakly, (args, kwargs))
+            results = as_tensors(tracer.call(function, *args, **kwargs), f"{tracer.name}'s results")
             return replaced(lambda each, _: tracer.own(each), results)
 
         self._results = tracer.run(trace)
@@ -70,7 +73,7 @@ class ConcreteFunction:
         outputs = tensors_in(self._results)
         self._count, self._single = len(outputs), isinstance(self._results, Tensor)
         program = tracer.program(self._captured, [*outputs, *map(tracer.latest, self._assigned)])
-        self._runner = Runner(program)
+        self._runner = Runner(program, lazy)
         # Always taken in one order, so that two threads cannot wait for each other.
         self._locks = [each._lock for each in sorted(self._assigned, key=attrgetter("_serial"))]
         settings = [value for step in program.walk() for value in step.settings.values()]
@@ -86,6 +89,10 @@ class ConcreteFunction:
             spec._dtype is each._dtype and covers(spec._shape, each._shape)
             for spec, each in zip(self._specs, tensors, strict=True)
         )
+
+    def _is_dead(self) -> bool:
+        """Whether an object that it was traced for is gone, so that no call can fit it again."""
+        return any(type(each) is weakref.ref and each() is None for each in nest.leaves(self._call))
 
     def _run(self, tensors: Sequence[Tensor]) -> Any:
         """The quick way, for eager tensors when nothing is listening."""

@@ -139,7 +139,7 @@ def while_loop(
         values, turns = loop_vars, 0
         while (limit is None or turns < limit) and as_flag(test(*values), "cond's result"):
             values, turns = turn(values), turns + 1
-        return stopped(as_tensors(values, "body"), back_prop)
+        return stopped(as_tensors(values, "The loop's values"), back_prop)
 
     what, sizes = "The loop's values", _invariants(shape_invariants, loop_vars)
     if limit is None:

@@ -29,7 +29,12 @@ def _converter() -> Callable[[Any], Any]:
         function = function if kwargs else statements.builtin_for(function, args)
         return converted_call(function, *args, **kwargs or {})
 
-    operators.converted_call = call
+    class Scope(operators.FunctionScope):  # type: ignore[name-defined]
+        def ret(self, value: Any, did_return: Any) -> Any:
+            statements.check_returned(did_return)
+            return super().ret(value, did_return)
+
+    operators.converted_call, operators.FunctionScope = call, Scope
     options = converter.ConversionOptions(recursive=True, optional_features=None)
 
     def convert(function: Any) -> Any:
@@ -57,8 +62,8 @@ def converted_call(callee: Any, /, *args: Any, **kwargs: Any) -> Any:
     try:
         return converted(*bound, *args, **kwargs)
     except Exception as error:
-        if converted is not function and not hasattr(error, "__notes__"):
-            error.add_note(_users_line(error))
+        if not hasattr(error, "__notes__") and (line := _users_line(error)):
+            error.add_note(line)
         raise
 
 

@@ -9,7 +9,9 @@ import functools
 import inspect
 import sysconfig
 import textwrap
+import tokenize
 from collections.abc import Callable
+from itertools import islice
 from types import FunctionType, MethodType, ModuleType
 from typing import Any
 
@@ -55,7 +57,7 @@ def _nodes(code: Any) -> list[Any]:
     """The parts of a function in the order that they are written; none if there is no source."""
     try:
         tree = ast.parse(textwrap.dedent(inspect.getsource(code)))
-    except (OSError, SyntaxError):
+    except (OSError, SyntaxError, tokenize.TokenError):
         return []
     body = getattr(tree.body[0], "body", []) if code.co_name != "<lambda>" else []
     nodes = [node for each in body for node in ast.walk(each) if hasattr(node, "lineno")]
@@ -93,22 +95,24 @@ def _steered(callee: Any, args: list[Any], kwargs: dict[Any, Any], visited: set[
                 return MethodType(found, owner) if is_method and owner is not None else found
             case ast.List(elts=items) | ast.Tuple(elts=items):
                 return list(map(value, items))
-            case ast.Call(func=callee) if any(value(callee) is x for x in _ALWAYS_PLAIN):
-                return _PLAIN
-            case ast.Call(func=ast.Attribute(value=owner)) if isinstance(value(owner), dict | list):
-                return _PLAIN
-            case ast.Call(func=callee) if _makes_tensors(value(callee)):
-                return _TENSOR
             case ast.ListComp() | ast.DictComp() | ast.GeneratorExp() | ast.Lambda() | ast.Dict():
                 return _PLAIN
-        parts = nest.leaves(list(map(value, ast.iter_child_nodes(node))))
-        return _TENSOR if any(map(_is_tensor, parts)) else _PLAIN
+            case ast.Call(func=ast.Attribute(attr="gradient" | "unstack" | "split")):
+                return [_TENSOR]
+            case ast.Call(func=ast.Attribute(attr="items" | "keys" | "values" | "get")):
+                return _PLAIN
+        parts = list(map(value, ast.iter_child_nodes(node)))
+        if isinstance(node, ast.Call) and any(parts[0] is each for each in _ALWAYS_PLAIN):
+            return _PLAIN
+        if isinstance(node, ast.Call) and _makes_tensors(parts[0]):
+            return _TENSOR
+        return _TENSOR if _holds_tensors(parts) else _PLAIN
 
     def assign(target: Any, found: Any) -> None:
         if isinstance(target, ast.Name):
             names[target.id] = found
         for each in getattr(target, "elts", ()):
-            assign(each, _TENSOR if any(map(_is_tensor, nest.leaves(found))) else _PLAIN)
+            assign(each, _TENSOR if _holds_tensors(found) else _PLAIN)
 
     for node in _nodes(code):
         asked = []
@@ -139,6 +143,14 @@ def _is_tensor(value: Any) -> bool:
     return value is _TENSOR or is_tensor(value)
 
 
+def _holds_tensors(value: Any, depth: int = 3) -> bool:
+    """Only the first items are looked at, since a list may be a whole data set."""
+    items = value.values() if isinstance(value, dict) else value
+    if depth and isinstance(value, list | tuple | dict):
+        return any(_holds_tensors(each, depth - 1) for each in islice(items, 16))
+    return _is_tensor(value)
+
+
 def _makes_tensors(callee: Any) -> bool:
-    ours = isinstance(callee, FunctionType) and callee.__module__.startswith("tensorlab.")
+    ours = isinstance(callee, FunctionType) and str(callee.__module__).startswith("tensorlab.")
     return ours and callee.__name__ not in ("executing_eagerly", "is_tensor")

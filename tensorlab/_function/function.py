@@ -1,13 +1,14 @@
 """``tl.function``: find the trace that fits a call, or make one."""
 
-import functools
 import inspect
+import sys
 import threading
 import types
 import warnings
 import weakref
 from collections import deque
 from collections.abc import Callable, Hashable
+from functools import partial, update_wrapper
 from operator import attrgetter
 from typing import Any
 
@@ -23,6 +24,7 @@ from tensorlab._function.structure import common, form_of, rebuilt, tensors_in
 from tensorlab._function.tracer import NeedsValues, plain_call
 
 MOST_TRACES = 128  # For each function. The oldest makes way.
+COMPILED_AT_ONCE = 3  # Later traces are compiled once they have run often enough to repay it.
 MOST_KEYS = 1024
 
 _signature = attrgetter("_signature")
@@ -69,11 +71,12 @@ class Function:
         autograph: bool = True,
         reduce_retracing: bool = False,
     ) -> None:
-        functools.update_wrapper(self, python_function, updated=())
+        update_wrapper(self, python_function, updated=())
         self._function, self._parameters = python_function, Parameters(python_function)
         self._input_signature = input_signature
         self._allowed = nest.mapped(example_of, input_signature)
         self._autograph, self._reduce_retracing = autograph, reduce_retracing
+        self._options = input_signature, autograph, reduce_retracing
         self._traces: list[ConcreteFunction] = []
         self._by_key: dict[Hashable, ConcreteFunction] = {}  # By exact shapes, for speed alone.
         self._methods: dict[int, Function] = {}  # One for each instance, by its id.
@@ -152,9 +155,8 @@ class Function:
                 return max(fitting, key=_known_sizes)
             trace = self._trace(call, self._specs(call, alike))
             if len(trace.variables) == len(trace._captured):  # Outer tensors will not last.
-                if len(self._traces) >= MOST_TRACES:
-                    del self._traces[0]
-                self._traces.append(trace)
+                kept = [each for each in self._traces if not each._is_dead()]
+                self._traces = [*kept, trace][-MOST_TRACES:]
                 self._by_key.clear()
             self._note_tracing()
             return trace
@@ -197,7 +199,8 @@ class Function:
 
     def _trace_once(self, call: Call, specs: list[TensorSpec]) -> ConcreteFunction:
         function = self.python_function
-        trace_by = functools.partial(ConcreteFunction, function, self._parameters, call, specs)
+        lazy = len(self._traces) >= COMPILED_AT_ONCE
+        trace_by = partial(ConcreteFunction, function, self._parameters, call, specs, lazy)
         if self._autograph and not self._converts:
             self._converts = steered_by_tensors(function, dict(self._parameters.named(call)))
         try:
@@ -258,24 +261,31 @@ class Function:
 
     def __get__(self, instance: Any, owner: Any = None) -> Any:
         """As a method, it has traces for each instance, which may each make their own variables."""
-        if instance is None:
+        if instance is None or not hasattr(type(self._function), "__get__"):
             return self
         if not type(instance).__weakrefoffset__:
             return types.MethodType(self, instance)
         key = id(instance)
         if key not in self._methods:
-            options = self._input_signature, self._autograph, self._reduce_retracing
-            self._methods.setdefault(key, Function(_WeakMethod(self._function, instance), *options))
+            own = Function(_WeakMethod(self._function, instance), *self._options)
+            self._methods.setdefault(key, own)
             weakref.finalize(instance, self._methods.pop, key, None)
         method = _Method(self._methods[key])
         method.__self__ = instance
         return method
 
+    def __reduce__(self) -> Any:
+        """A copy has no traces. One that stands in a module goes by its name, as functions do."""
+        name = self._parameters.function_name
+        if getattr(sys.modules.get(self.__module__), name, None) is self:
+            return name
+        return Function, (self.python_function, *self._options)
+
     def __repr__(self) -> str:
         return f"<tl.function {self._parameters.function_name}>"
 
 
-class _Method(functools.partial):  # type: ignore[type-arg]
+class _Method(partial):  # type: ignore[type-arg]
     """An instance's own ``Function``, which keeps the instance alive while it is held."""
 
     __slots__ = ("__self__",)
@@ -287,13 +297,14 @@ class _Method(functools.partial):  # type: ignore[type-arg]
 class _WeakMethod:
     """A bound method that lets its instance die, and so its traces."""
 
-    def __init__(self, function: Callable[..., Any], instance: Any) -> None:
-        self.__func__, self._instance = function, weakref.ref(instance)
+    def __init__(self, function: Any, instance: Any) -> None:
+        self._function, self._instance = function, weakref.ref(instance)
         self.__name__, self.__doc__ = getattr(function, "__name__", "method"), function.__doc__
         self.__signature__ = inspect.signature(self.bound(), follow_wrapped=False)
 
     def bound(self) -> Callable[..., Any]:
-        return types.MethodType(self.__func__, self._instance())
+        instance = self._instance()
+        return self._function.__get__(instance, type(instance))
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         return self.bound()(*args, **kwargs)

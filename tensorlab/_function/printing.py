@@ -7,13 +7,13 @@ from typing import Any
 import numpy as np
 
 from tensorlab._core import dtypes, nest
-from tensorlab._core.context import context
+from tensorlab._core.context import context, is_tracer
 from tensorlab._core.errors import public
 from tensorlab._core.op import Kind, Op
 from tensorlab._core.operand import Operand
 from tensorlab._core.tensor import Composite, is_ragged
 from tensorlab._function.structure import rebuilt, tensors_in
-from tensorlab._function.tracer import is_tracer, within
+from tensorlab._function.tracer import within
 from tensorlab._primitives.views import IDENTITY
 from tensorlab._tensor.tensor import Tensor, apply, convert
 

@@ -17,12 +17,12 @@ from tensorlab._autodiff.updates import ASSIGNED
 from tensorlab._compiler.program import Program, Step
 from tensorlab._compiler.runner import Runner
 from tensorlab._core import dtypes
-from tensorlab._core.context import context
+from tensorlab._core.context import context, is_tracer
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import Kind, Op, Settings, Spec, results_of
 from tensorlab._core.rules import INEXACT
 from tensorlab._function.structure import common
-from tensorlab._function.tracer import Tracer, is_tracer, needed, within
+from tensorlab._function.tracer import Tracer, needed, within
 from tensorlab._kernels.interrupts import Override
 from tensorlab._kernels.streams import Stream
 from tensorlab._ops import constants, joining, slicing
@@ -95,7 +95,7 @@ def store(variables: Sequence[Any], values: Sequence[Tensor], results: list[Any]
 def _compiled(program: Program, tensors: Sequence[Tensor]) -> list[Tensor]:
     kept = vars(program)
     if "runner" not in kept:
-        kept["runner"] = Runner(program)
+        kept["runner"] = Runner(program, lazy=True)
     return kept["runner"](tensors)
 
 

@@ -78,6 +78,13 @@ def if_stmt(
     return set_state(tuple((dict(zip(names, before, strict=True)) | states[0] | chosen).values()))
 
 
+def check_returned(did_return: Any) -> None:
+    """Stand-in zeros must not get out as the result of a path that has no ``return``."""
+    if _is_symbolic(did_return):
+        message = "The function ended without a `return`, though it has one under a tensor's `if`."
+        required(did_return, message + " Return a value on every path.")
+
+
 def _same(a: Any, b: Any) -> bool:
     return a is b or (_is_unset(a) and _is_unset(b)) or (_is_nothing(a) and _is_nothing(b))
 

@@ -73,12 +73,16 @@ def form_of(value: Any, tensors: list[Any]) -> Hashable:
         hash(value)
     except TypeError:
         return _Identity(value)
-    # A trace must not keep a model alive just because it was once an argument.
-    return (
-        weakref.ref(value)
-        if kind.__eq__ is object.__eq__ and kind.__weakrefoffset__
-        else (kind, value)
-    )
+    return weakly(value) if kind is weakref.ref or _is_object(value) else (kind, value)
+
+
+def _is_object(value: Any) -> bool:
+    return type(value).__eq__ is object.__eq__ and bool(type(value).__weakrefoffset__)
+
+
+def weakly(value: Any) -> Any:
+    """A trace must not keep a model alive just because it was once an argument."""
+    return weakref.ref(value) if _is_object(value) else value
 
 
 def replaced(function: Callable[[Any, bool], Any], value: Any) -> Any:
@@ -144,8 +148,8 @@ def as_tensors(structure: Any, what: str) -> Any:
             return convert(leaf)
         except (TypeError, ValueError):
             raise TypeError(
-                f"{what} returned a {type(leaf).__name__}. It can return tensors, numbers and "
-                "None, alone or in lists, tuples and dicts."
+                f"{what} must be tensors, numbers or None, alone or in lists, tuples and dicts; "
+                f"got a {type(leaf).__name__}."
             ) from None
 
     return nest.mapped(converted, structure)
@@ -159,6 +163,8 @@ def show(value: Any) -> str:
         return f"{kind}{each.dtype.name} {each.shape}"
     if isinstance(value, list | tuple):
         return "[" + ", ".join(map(show, value)) + "]"
+    if type(value) is weakref.ref:
+        return show(value())
     if isinstance(value, Mapping):
         return "{" + ", ".join(f"{key!r}: {show(item)}" for key, item in value.items()) + "}"
     return reprlib.repr(value)

@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from tensorlab._autodiff.updates import ASSIGNED
 from tensorlab._compiler.program import Program, Step
-from tensorlab._core.context import context
+from tensorlab._core.context import context, is_tracer
 from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import InvalidArgumentError, as_build_error
 from tensorlab._core.op import NO_SETTINGS, Op, Settings, SymbolicSetting, results_of
@@ -16,10 +16,6 @@ from tensorlab._primitives.sequences import RANGE
 from tensorlab._primitives.views import IDENTITY
 from tensorlab._tensor.settings import resolved
 from tensorlab._tensor.tensor import Tensor, apply
-
-
-def is_tracer(graph: Any) -> bool:
-    return getattr(graph, "traces", False)
 
 
 def within(graph: Any, function: Callable[..., Any], *args: Any) -> Any:
@@ -47,6 +43,10 @@ def needed(steps: Sequence[Step], outputs: Sequence[Tensor]) -> list[Step]:
 
 class NeedsValues(TypeError):
     """Python itself asked for a traced tensor's values, as an ``if`` does."""
+
+
+class OutOfScope(TypeError, ValueError):
+    """A traced tensor was used outside its trace. TensorFlow raises one class or the other."""
 
 
 class Traced(Tensor):
@@ -78,7 +78,7 @@ class Traced(Tensor):
 
     def _no_values(self, use: str) -> str:
         if self.graph.finished:
-            return self.graph.leaked(self)
+            return str(self.graph.leaked(self))
         return (
             f"{self} has no values while {self.graph.name} is traced, so it cannot {use}. Use "
             "ops and tl.print, or call tl.config.run_functions_eagerly(True) to debug."
@@ -191,7 +191,7 @@ class Tracer:
         if outer is tensor.graph or is_tracer(outer):
             return self.input_for(tensor)
         if is_tracer(tensor.graph):
-            raise TypeError(tensor.graph.leaked(tensor))
+            raise tensor.graph.leaked(tensor)
         raise TypeError(
             f"{tensor.name} belongs to a graph that {self.name} was not called in. Call the "
             "function inside `with graph.as_default():`, or pass it values."
@@ -202,8 +202,8 @@ class Tracer:
         names = [each.name.removesuffix(":0") for each in inputs]
         return Program(inputs, self.steps, list(outputs), names, self.name)
 
-    def leaked(self, tensor: Traced) -> str:
-        return (
+    def leaked(self, tensor: Traced) -> OutOfScope:
+        return OutOfScope(
             f"{tensor} is out of scope: it was made while {self.name} was traced, and has no "
             "values outside it. Return it from there, or keep its values in a tl.Variable."
         )
@@ -217,7 +217,7 @@ class Tracer:
             if is_tracer(context.graph):
                 return context.graph._add_node(op, inputs, settings, name)  # type: ignore[union-attr]
             read = Step(op, inputs, (), settings).reads()
-            raise TypeError(self.leaked(next(x for x in read if getattr(x, "graph", None) is self)))
+            raise self.leaked(next(x for x in read if getattr(x, "graph", None) is self))
         inputs = tuple(map(self.own, inputs))
         settings = {key: resolved(value, self._own_setting) for key, value in settings.items()}
         known = {key: resolved(value, static.setting) for key, value in settings.items()}
