@@ -7,28 +7,26 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from tensorlab._core.context import Device
 from tensorlab._kernels import Array
 from tensorlab._kernels.cpu.batching import cut_batch, longest_row
 from tensorlab._kernels.storage import words
 from tensorlab._text.fields import Field
-from tensorlab._text.foreign import dtype_of, placed
 
-# Given the rows of one batch and its device, what the batch holds for one field.
-Cutter: TypeAlias = Callable[[Array, Device], Any]
+# Given the rows of one batch, what the batch holds for one field.
+Cutter: TypeAlias = Callable[[Array], Any]
 
 
 def cutter_for(field: Any, values: list[Any], device: Any) -> Cutter:
     if _is_standard(field):
         if field.sequential and (field.use_vocab or _holds_plain_numbers(field, values)):
-            return _from_ragged_buffer(field, values)
+            return _from_ragged_buffer(field, values, device)
         if not field.sequential and not field.include_lengths:
             if field.use_vocab:
-                return _from_vector(field, list(field._looked_up(values)))
+                return _from_vector(field, list(field._looked_up(values)), device)
             if _all_of(values, (str, Real)):
-                return _from_vector(field, list(map(field._number, values)))
+                return _from_vector(field, list(map(field._number, values)), device)
     # The user's own code has a say in each batch, so it gets lists, as it would from torchtext.
-    return lambda picks, place: field.process([values[i] for i in picks.tolist()], device=device)
+    return lambda picks: field.process([values[i] for i in picks.tolist()], device=device)
 
 
 def _is_standard(field: Any) -> bool:
@@ -52,23 +50,23 @@ def _holds_plain_numbers(field: Field, rows: list[Any]) -> bool:
     return _all_of(chain([field.pad_token], *field._markers(), some), Real)
 
 
-def _from_vector(field: Field, numbers: list[Any]) -> Cutter:
-    vector, dtype = field._array(numbers), dtype_of(field.dtype)
-    return lambda picks, place: placed(vector.take(picks), dtype, place)
+def _from_vector(field: Field, numbers: list[Any], device: Any) -> Cutter:
+    vector, tensor = field._array(numbers), field._tensor_maker(field.dtype, device)
+    return lambda picks: tensor(vector.take(picks))
 
 
-def _from_ragged_buffer(field: Field, rows: list[Any]) -> Cutter:
+def _from_ragged_buffer(field: Field, rows: list[Any], device: Any) -> Cutter:
     values, splits = _ragged_buffer(field, rows)
-    dtype, buffer = dtype_of(field.dtype), words(values)
+    tensor, buffer = field._tensor_maker(field.dtype, device), words(values)
     lengths = field._array(np.diff(splits)) if field.include_lengths else None
     fixed, pad_first, batch_first = field.fix_length, bool(field.pad_first), bool(field.batch_first)
 
-    def cut(picks: Array, place: Device) -> Any:
+    def cut(picks: Array) -> Any:
         width = longest_row(splits, picks) if fixed is None else fixed
         out = np.empty((len(picks), width) if batch_first else (width, len(picks)), buffer.dtype)
         cut_batch(buffer, splits, picks, pad_first, batch_first, out)
-        batch = placed(out.view(values.dtype), dtype, place)
-        return batch if lengths is None else (batch, placed(lengths.take(picks), dtype, place))
+        batch = tensor(out.view(values.dtype))
+        return batch if lengths is None else (batch, tensor(lengths.take(picks)))
 
     return cut
 

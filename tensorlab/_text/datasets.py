@@ -83,11 +83,14 @@ class Dataset(Versioned):
             train += mixed[:first]
             test += mixed[first:second]
             validation += mixed[second:]
-        parts = tuple(Dataset(part, self.fields) for part in (train, validation, test) if part)
+        parts = tuple(self._part(part) for part in (train, validation, test) if part)
         if self.sort_key is not None:
             for part in parts:
                 part.sort_key = self.sort_key
         return parts
+
+    def _part(self, examples: list[Any]) -> "Dataset":
+        return Dataset(examples, self.fields)
 
     def _strata(self, name: str) -> list[list[Any]]:
         if name not in self.fields:

@@ -12,9 +12,10 @@ import numpy as np
 from tensorlab._core import dtypes
 from tensorlab._kernels import Array
 from tensorlab._text.datasets import Dataset
-from tensorlab._text.foreign import device_of, dtype_of, placed
+from tensorlab._text.foreign import dtype_of, tensor_maker
 from tensorlab._text.lines import BadValue
 from tensorlab._text.pickling import Versioned
+from tensorlab._text.tokenizers import get_tokenizer
 from tensorlab._text.vocab import Numbers, Vocab
 
 
@@ -51,10 +52,11 @@ class RawField(Versioned):
 class Field(RawField):
     """A column of text: split into tokens, numbered by a vocabulary, and padded.
 
-    ``tokenize`` is a function, or ``None`` to split at whitespace. A batch has shape (length,
-    examples), or the reverse with ``batch_first``; ``include_lengths`` pairs it with the true
-    lengths. ``fix_length`` pads or cuts every row to one length, ``init_token`` and ``eos_token``
-    included. With ``sequential=False`` a value is one token, and with ``use_vocab=False`` a number.
+    ``tokenize`` is a function, "basic_english", "spacy", or ``None`` to split at whitespace. A
+    batch has shape (length, examples), or the reverse with ``batch_first``; ``include_lengths``
+    pairs it with the true lengths. ``fix_length`` pads or cuts every row to one length,
+    ``init_token`` and ``eos_token`` included. With ``sequential=False`` a value is one token, and
+    with ``use_vocab=False`` a number.
 
     >>> from tensorlab import text
     >>> words = text.Field(batch_first=True, eos_token="<eos>")
@@ -69,6 +71,9 @@ class Field(RawField):
     __module__ = "tensorlab.text"
     vocab_cls = Vocab
     vocab: Vocab
+    # A subclass replaces these two to give another library's tensors.
+    _dtype_of: Any = staticmethod(dtype_of)
+    _tensor_maker: Any = staticmethod(tensor_maker)
 
     def __init__(
         self,
@@ -81,7 +86,7 @@ class Field(RawField):
         preprocessing: Callable[..., Any] | None = None,
         postprocessing: Callable[..., Any] | None = None,
         lower: bool = False,
-        tokenize: Callable[[str], Any] | None = None,
+        tokenize: Callable[[str], Any] | str | None = None,
         tokenizer_language: str = "en",
         include_lengths: bool = False,
         batch_first: bool = False,
@@ -92,14 +97,9 @@ class Field(RawField):
         stop_words: Iterable[Any] | None = None,
         is_target: bool = False,
     ) -> None:
-        if tokenize is not None and not callable(tokenize):
-            raise ValueError(
-                f"tokenize is {tokenize!r}, and tokenisers are not loaded by name. Pass a function "
-                "from text to tokens, as in tokenize=lambda line: [t.text for t in nlp(line)]."
-            )
         super().__init__(preprocessing, postprocessing, is_target)
-        self.sequential, self.use_vocab, self.dtype = sequential, use_vocab, dtype_of(dtype)
-        self.tokenize = str.split if tokenize is None else tokenize
+        self.sequential, self.use_vocab, self.dtype = sequential, use_vocab, self._dtype_of(dtype)
+        self.tokenize = get_tokenizer(tokenize, tokenizer_language)
         self.lower, self.stop_words = lower, None if stop_words is None else set(stop_words)
         self.init_token, self.eos_token, self.unk_token = init_token, eos_token, unk_token
         self.pad_token = pad_token if sequential else None
@@ -238,11 +238,10 @@ class Field(RawField):
         array = self._array(rows)
         if self.sequential and not self.batch_first and array.ndim > 1:
             array = np.ascontiguousarray(array.swapaxes(0, 1))
-        dtype, place = dtype_of(self.dtype), device_of(device)
-        tensor = placed(array, dtype, place)
-        return (
-            (tensor, placed(self._array(lengths), dtype, place)) if self.include_lengths else tensor
-        )
+        tensor = self._tensor_maker(self.dtype, device)
+        if self.include_lengths:
+            return tensor(array), tensor(self._array(lengths))
+        return tensor(array)
 
     def _looked_up(self, tokens: Iterable[Any]) -> Iterable[int]:
         stoi = self.vocab.stoi

@@ -1,5 +1,6 @@
 """Reading PyTorch's names for devices and dtypes, without importing it."""
 
+from collections.abc import Callable
 from typing import Any
 
 from tensorlab._core import gpu
@@ -30,8 +31,14 @@ def device_of(device: Any) -> Device:
     return HOST if place == HOST else place
 
 
-def placed(array: Array, dtype: DType, place: Device) -> Tensor:
-    """A tensor that takes over a new array. It has values even while a graph is being built."""
-    if place.kind == "CPU":
-        return wrap(array, dtype, place)
-    return run(IDENTITY, (wrap(array, dtype),), {}, place)
+def tensor_maker(dtype: Any, device: Any) -> Callable[[Array], Tensor]:
+    """Makes tensors that take over new arrays. They have values even while a graph is being built."""
+    dtype, asked = dtype_of(dtype), None if device is None else device_of(device)
+
+    def tensor(array: Array) -> Tensor:
+        place = asked or context.device
+        if place.kind == "CPU":
+            return wrap(array, dtype, place)
+        return run(IDENTITY, (wrap(array, dtype),), {}, place)
+
+    return tensor

@@ -84,6 +84,8 @@ class Iterator(Versioned):
     """
 
     __module__ = "tensorlab.text"
+    _batch_class = Batch
+    _device_of: Any = staticmethod(device_of)
 
     def __init__(
         self,
@@ -114,7 +116,7 @@ class Iterator(Versioned):
         self._epoch_random_state: Any = None
         self._is_resuming = False
         self._check_batch_size()
-        device_of(device)
+        self._device_of(device)
 
     def _check_batch_size(self) -> None:
         size = self.batch_size
@@ -222,18 +224,17 @@ class Iterator(Versioned):
         ]
         sorts_within = self.sort_within_batch and self.sort_key is not None
         falling = ~memory.ranks(self.sort_key) if sorts_within and not self.sort else None
-        asked = None if self.device is None else device_of(self.device)
 
         def make(picks: Array) -> Batch:
             if falling is not None:
                 picks = picks.take(falling.take(picks).argsort(kind="stable"))
             elif sorts_within:
                 picks = picks[::-1].copy()
-            batch, place = Batch(), asked or device_of(None)
+            batch = self._batch_class()
             attributes = vars(batch)
             attributes.update(shared, batch_size=len(picks))
             for name, cut in cutters:
-                attributes[name] = cut(picks, place)
+                attributes[name] = cut(picks)
             return batch
 
         return make
@@ -242,7 +243,7 @@ class Iterator(Versioned):
         if self.sort_within_batch and self.sort_key is not None:
             key = self.sort_key
             examples = examples[::-1] if self.sort else sorted(examples, key=key, reverse=True)
-        return Batch(examples, self.dataset, self.device)
+        return self._batch_class(examples, self.dataset, self.device)
 
     def __len__(self) -> int:
         if self.batch_size_fn is not None:
@@ -295,13 +296,15 @@ class BucketIterator(Iterator):
 
     __module__ = "tensorlab.text"
 
+    def _sorts_pools(self) -> bool:
+        return self.shuffle or self.sort_within_batch or not self._declined_sorting
+
     def _groups(self, memory: _Memory, order: Array) -> abc.Iterator[Array]:
         if self.sort:
             yield from self._cut(memory, order, self.batch_size)
             return
-        may_reorder = self.shuffle or self.sort_within_batch or not self._declined_sorting
         for pool in self._cut(memory, order, self.batch_size * BATCHES_IN_A_POOL):
-            if may_reorder and self.sort_key is not None:
+            if self._sorts_pools() and self.sort_key is not None:
                 pool = pool[memory.ranks(self.sort_key)[pool].argsort(kind="stable")]
             groups = self._cut(memory, pool, self.batch_size)
             yield from self.random_shuffler(groups) if self.shuffle else groups

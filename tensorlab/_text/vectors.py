@@ -32,6 +32,7 @@ class Vectors(Versioned):
     """
 
     __module__ = "tensorlab.text"
+    _tensor: Any = staticmethod(wrap)  # A subclass replaces it to give another library's tensors.
 
     def __init__(
         self,
@@ -48,12 +49,12 @@ class Vectors(Versioned):
         path = _find(name, ".vector_cache" if cache is None else cache, url)
         self.itos, table = read_vectors(path, encoding, max_vectors or None)
         self.stoi = {token: i for i, token in enumerate(self.itos)}
-        self.vectors = wrap(table)
+        self.vectors = self._tensor(table)
         self.dim = table.shape[1]
         self.unk_init = unk_init
 
     def __getitem__(self, token: str) -> Tensor:
-        return wrap(self._table([token])[0])
+        return self._tensor(self._table([token])[0])
 
     def __contains__(self, token: str) -> bool:
         return token in self.stoi
@@ -70,13 +71,16 @@ class Vectors(Versioned):
         if lower_case_backup:
             many = [token if token in self.stoi else token.lower() for token in many]
         table = self._table(many)
-        return wrap(table if isinstance(tokens, list) else table[0])
+        return self._tensor(table if isinstance(tokens, list) else table[0])
 
     def _table(self, tokens: list[Any], unk_init: Any = None) -> Array:
-        return table_for(tokens, self.stoi, self.vectors, self.dim, unk_init or self.unk_init)
+        unk_init = unk_init or self.unk_init
+        return table_for(tokens, self.stoi, self.vectors, self.dim, unk_init, self._tensor)
 
 
-def table_for(tokens: list[Any], stoi: Any, vectors: Any, dim: int, unk_init: Any) -> Array:
+def table_for(
+    tokens: list[Any], stoi: Any, vectors: Any, dim: int, unk_init: Any, tensor: Any
+) -> Array:
     """A row for each token: ``vectors[stoi[token]]``, or else zeros passed through ``unk_init``."""
     if isinstance(vectors, Tensor):
         vectors = np.asarray(vectors)
@@ -86,16 +90,16 @@ def table_for(tokens: list[Any], stoi: Any, vectors: Any, dim: int, unk_init: An
         if at is not None:
             row[:] = np.asarray(vectors[at])
         elif unk_init is not None:
-            row[:] = to_array(unk_init(_zeros_for(unk_init, dim)), float32)
+            row[:] = to_array(unk_init(_zeros_for(unk_init, dim, tensor)), float32)
     return table
 
 
-def _zeros_for(unk_init: Any, dim: int) -> Any:
+def _zeros_for(unk_init: Any, dim: int, tensor: Any) -> Any:
     """One of PyTorch's own functions, such as torch.Tensor.normal_, needs one of its tensors."""
     home = getattr(getattr(unk_init, "__objclass__", unk_init), "__module__", None) or ""
     if home.partition(".")[0] == "torch":
         return sys.modules["torch"].zeros(dim)
-    return wrap(np.zeros(dim, np.float32))
+    return tensor(np.zeros(dim, np.float32))
 
 
 def _find(name: Any, cache: Any, url: str | None) -> str:

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorlab._tensor.tensor import Tensor, wrap
+from tensorlab._tensor.tensor import Tensor
 from tensorlab._text.pickling import Versioned
 from tensorlab._text.vectors import Vectors, table_for
 
@@ -48,6 +48,7 @@ class Vocab(Versioned):
 
     __module__ = "tensorlab.text"
     UNK = "<unk>"
+    _vectors_class = Vectors
 
     def __init__(
         self,
@@ -121,10 +122,10 @@ class Vocab(Versioned):
         """
         tokens = [token.strip() if isinstance(token, str) else token for token in self.itos]
         tables = [
-            _opened(each, kwargs)._table(tokens, kwargs.get("unk_init"))
+            self._opened(each, kwargs)._table(tokens, kwargs.get("unk_init"))
             for each in (vectors if isinstance(vectors, list) else [vectors])
         ]
-        self.vectors = wrap(np.concatenate(tables, axis=1))
+        self.vectors = self._vectors_class._tensor(np.concatenate(tables, axis=1))
 
     def set_vectors(
         self,
@@ -134,7 +135,8 @@ class Vocab(Versioned):
         unk_init: Callable[[Any], Any] | None = None,
     ) -> None:
         """Set ``vocab.vectors`` from any table: a token's row is ``vectors[stoi[token]]``."""
-        self.vectors = wrap(table_for(self.itos, stoi, vectors, dim, unk_init))
+        tensor = self._vectors_class._tensor
+        self.vectors = tensor(table_for(self.itos, stoi, vectors, dim, unk_init, tensor))
 
     def _unknown(self) -> int | None:
         """Programs for torchtext replace ``stoi`` by a defaultdict, whose lambda cannot be pickled."""
@@ -149,18 +151,17 @@ class Vocab(Versioned):
         vars(self).update(state, stoi=Numbers(state["stoi"]))
         self.unk_index = vars(self).pop("unk_index")
 
-
-def _opened(source: Any, options: dict[str, Any]) -> Vectors:
-    if isinstance(source, Vectors):
-        return source
-    if not isinstance(source, str | os.PathLike):
-        raise ValueError(
-            f"vectors must be a Vectors or a file's name, and got a {type(source).__name__}. "
-            "For a table of your own, use vocab.set_vectors."
-        )
-    try:
-        return Vectors(source, **options)
-    except FileNotFoundError:
-        if os.fspath(source).endswith(".txt"):
-            raise
-    return Vectors(f"{os.fspath(source)}.txt", **options)
+    def _opened(self, source: Any, options: dict[str, Any]) -> Vectors:
+        if isinstance(source, Vectors):
+            return source
+        if not isinstance(source, str | os.PathLike):
+            raise ValueError(
+                f"vectors must be a Vectors or a file's name, and got a {type(source).__name__}. "
+                "For a table of your own, use vocab.set_vectors."
+            )
+        try:
+            return self._vectors_class(source, **options)
+        except FileNotFoundError:
+            if os.fspath(source).endswith(".txt"):
+                raise
+        return self._vectors_class(f"{os.fspath(source)}.txt", **options)

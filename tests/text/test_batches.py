@@ -234,7 +234,7 @@ def test_preprocessing_runs_last():
     ("mistake", "error", "remedy"),
     [
         (lambda: text.Field().process([["a"]]), AttributeError, "build_vocab"),
-        (lambda: text.Field(tokenize="spacy"), ValueError, "Pass a function"),
+        (lambda: text.Field(tokenize="moses"), ValueError, "Pass a function"),
         (lambda: text.Field(fix_length=1, init_token="<", eos_token=">"), ValueError, "at least 2"),
         (lambda: text.Field(use_vocab=False).process([[1], []]), ValueError, "pad_token"),
         (lambda: text.Field(use_vocab=False, dtype=tl.int8).process([[200]]), ValueError, "wider"),
