@@ -7,7 +7,7 @@ import sys
 from pathlib import Path
 
 import tensorlab
-from tensorlab._cli import doctor, grade, lab
+from tensorlab._cli import doctor, grade, lab, script
 from tensorlab._cli.installation import CommandError
 
 
@@ -43,6 +43,24 @@ def _parser() -> argparse.ArgumentParser:
     )
     opening.add_argument(
         "--prepare", action="store_true", help="copy and compile, but do not open JupyterLab"
+    )
+
+    running = commands.add_parser(
+        "run",
+        allow_abbrev=False,
+        help="run a TensorFlow or torchtext script as it is",
+        usage="%(prog)s [--v1] SCRIPT [ARG...]",
+        description="Run a Python script unedited, with `tensorflow` and `torchtext` standing for "
+        "tensorlab's modules. The exit status is the script's.",
+    )
+    running.add_argument(
+        "--v1", action="store_true", help="start in graph mode, with TensorFlow 1's names"
+    )
+    running.add_argument(
+        "script",
+        nargs=argparse.REMAINDER,
+        metavar="SCRIPT [ARG...]",
+        help="the script; all that follows is its own",
     )
 
     commands.add_parser(
@@ -91,6 +109,11 @@ def main(arguments: list[str] | None = None) -> int:
             return lab.run(
                 others, compile_ahead=not options.no_compile, open_lab=not options.prepare
             )
+        if options.command == "run":
+            argv = options.script[1:] if options.script[:1] == ["--"] else options.script
+            if not argv:
+                parser.error("run needs a SCRIPT, as in: tensorlab run --v1 linear_regression.py")
+            return script.run(argv, options.v1)
         if options.command == "doctor":
             return doctor.run()
         if options.command == "grade":
