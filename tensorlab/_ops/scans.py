@@ -5,9 +5,18 @@ from typing import Any
 from tensorlab._core import dtypes
 from tensorlab._core.dtypes import as_dtype
 from tensorlab._core.op import Op, applies
-from tensorlab._primitives.scans import ARGMAX, ARGMIN, CUMSUM
+from tensorlab._primitives.scans import ARGMAX, ARGMIN, CUMPROD, CUMSUM
 from tensorlab._tensor.settings import integer
 from tensorlab._tensor.tensor import Tensor, apply, convert
+
+
+def _scan(op: Op, x: Any, axis: Any, exclusive: bool, reverse: bool, name: str | None) -> Tensor:
+    settings = {
+        "axis": integer(axis, f"{op.name}'s axis"),
+        "exclusive": bool(exclusive),
+        "reverse": bool(reverse),
+    }
+    return apply(op, (convert(x),), name, settings)
 
 
 @applies(CUMSUM)
@@ -19,12 +28,19 @@ def cumsum(
     >>> print(tl.cumsum([1, 2, 3], exclusive=True))
     tl.Tensor([0 1 3], shape=(3,), dtype=int32)
     """
-    settings = {
-        "axis": integer(axis, "cumsum's axis"),
-        "exclusive": bool(exclusive),
-        "reverse": bool(reverse),
-    }
-    return apply(CUMSUM, (convert(x),), name, settings)
+    return _scan(CUMSUM, x, axis, exclusive, reverse, name)
+
+
+@applies(CUMPROD)
+def cumprod(
+    x: Any, axis: Any = 0, exclusive: bool = False, reverse: bool = False, name: str | None = None
+) -> Tensor:
+    """Running products along ``axis``. ``exclusive`` leaves each element out of its own product.
+
+    >>> print(tl.math.cumprod([2, 3, 4]))
+    tl.Tensor([ 2  6 24], shape=(3,), dtype=int32)
+    """
+    return _scan(CUMPROD, x, axis, exclusive, reverse, name)
 
 
 def _find(op: Op, x: Any, axis: Any, output_type: Any, name: str | None) -> Tensor:

@@ -21,7 +21,7 @@ from tensorlab._primitives.arithmetic import CONJUGATE
 from tensorlab._primitives.rearranging import plan_swap
 
 
-def _square_shape(op: str, x: TensorBase) -> Shape:
+def square_shape(op: str, x: TensorBase) -> Shape:
     check_kind(op, x._dtype, INEXACT)
     shape = x._shape
     if shape is None:
@@ -38,7 +38,7 @@ def _square_shape(op: str, x: TensorBase) -> Shape:
 
 def _solve_rule(matrix: TensorBase, rhs: TensorBase, adjoint: bool) -> Spec:
     dtype = common_dtype("solve", matrix, rhs)
-    left, right = _square_shape("solve", matrix), rhs._shape
+    left, right = square_shape("solve", matrix), rhs._shape
     if right is None:
         return None if left is None else (*left[:-1], None), dtype
     rows = None if left is None else left[:-1]
@@ -53,12 +53,12 @@ def _solve_rule(matrix: TensorBase, rhs: TensorBase, adjoint: bool) -> Spec:
 
 
 def _det_rule(x: TensorBase) -> Spec:
-    shape = _square_shape("det", x)
+    shape = square_shape("det", x)
     return None if shape is None else shape[:-2], x._dtype
 
 
 def _inv_rule(x: TensorBase, adjoint: bool) -> Spec:
-    return _square_shape("inv", x), x._dtype
+    return square_shape("inv", x), x._dtype
 
 
 def not_invertible(number: int, batch: Sizes) -> Refusal:

@@ -13,7 +13,7 @@ from tensorlab._core.rules import NUMBERS, REALS, check_kind, checked_axis
 from tensorlab._core.tensor import TensorBase
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
-from tensorlab._kernels.folding import around, highest, lowest, wide_zero
+from tensorlab._kernels.folding import around, highest, lowest, wide
 from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.storage import WORDS
@@ -21,37 +21,45 @@ from tensorlab._kernels.target import Layout, Run, Target
 from tensorlab._primitives.adapters import widens_half
 
 
-def _cumsum_rule(x: TensorBase, axis: int | None, exclusive: bool, reverse: bool) -> Spec:
-    check_kind("cumsum", x._dtype, NUMBERS)
-    if x._shape is not None and axis is not None:
-        checked_axis("cumsum", axis, x._shape)
-    return x._shape, x._dtype
+@cache
+def _scan_kernel(name: str, combine: Any) -> Any:
+    @cached
+    @njit(nogil=True)
+    @named(name)
+    def kernel(x: Array, initial: Any, exclusive: bool, reverse: bool, out: Array) -> None:
+        """Combine along the middle axis, writing down the total at every step."""
+        outer, count, inner = x.shape
+        for i in range(outer):
+            for j in range(inner):
+                total = initial
+                for step in range(count):
+                    k = count - 1 - step if reverse else step
+                    before, total = total, combine(total, x[i, k, j])
+                    out[i, k, j] = before if exclusive else total
+
+    return kernel
 
 
-@CPU.plain("cumsum")
-@cached
-@njit(nogil=True)
-def cumsum(x: Array, zero: Any, exclusive: bool, reverse: bool, out: Array) -> None:
-    """Add along the middle axis, writing down the total at every step."""
-    outer, count, inner = x.shape
-    for i in range(outer):
-        for j in range(inner):
-            total = zero
-            for step in range(count):
-                k = count - 1 - step if reverse else step
-                before, total = total, total + x[i, k, j]
-                out[i, k, j] = before if exclusive else total
+CPU.plain_maker("scan")(lambda op, dtype: _scan_kernel(op.id, op.scalar))
 
 
-@widens_half
-def _plan_cumsum(
-    on: Target, out: Layout, x: Layout, axis: int, exclusive: bool, reverse: bool
-) -> Run:
-    sizes = around(x.shape, axis)
-    return on.launcher(out, wide_zero(x.dtype), exclusive, reverse, views=(sizes, sizes))
+def _scan(name: str, combine: Any, initial: int) -> Op:
+    def rule(x: TensorBase, axis: int | None, exclusive: bool, reverse: bool) -> Spec:
+        check_kind(name, x._dtype, NUMBERS)
+        if x._shape is not None and axis is not None:
+            checked_axis(name, axis, x._shape)
+        return x._shape, x._dtype
+
+    @widens_half
+    def plan(on: Target, out: Layout, x: Layout, axis: int, exclusive: bool, reverse: bool) -> Run:
+        sizes, first = around(x.shape, axis), wide(x.dtype).type(initial)
+        return on.launcher(out, first, exclusive, reverse, views=(sizes, sizes))
+
+    return Op(name, name.title(), Kind.OTHER, rule, plan, family="scan", scalar=combine)
 
 
-CUMSUM = Op("cumsum", "Cumsum", Kind.OTHER, _cumsum_rule, _plan_cumsum)
+CUMSUM = _scan("cumsum", scalars.add, 0)
+CUMPROD = _scan("cumprod", scalars.multiply, 1)
 
 
 @cache

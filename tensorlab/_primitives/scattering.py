@@ -62,9 +62,10 @@ def _scatter_nd_rule(
     return sizes, updates._dtype
 
 
-def _segment_sum_rule(data: TensorBase, ids: TensorBase, count: int | None) -> Spec:
-    op = "unsorted_segment_sum"
-    check_kind(op, data._dtype, NUMBERS)
+def segments_rule(
+    op: str, kinds: str, data: TensorBase, ids: TensorBase, count: int | None, **_: Any
+) -> Spec:
+    check_kind(op, data._dtype, kinds)
     check_indices(op, ids, "segment_ids")
     if count is not None and count < 0:
         raise invalid(f"{op} got num_segments={count}. Give one more than the largest id.")
@@ -123,21 +124,21 @@ def _plan_scatter_nd(
     return lambda indices, updates: launch(rows(indices), updates)
 
 
+def checked_segments(on: Target, picks: Any, data: Layout, ids: Layout, count: int) -> Any:
+    picks = on.convert(picks, np.dtype(np.int64))
+    if data.size and on.any_between(picks, count, 2**63 - 1):
+        given = on.to_host(picks).reshape(ids.shape)
+        raise Refusal(
+            f"got {first_fault('segment_ids', given, given >= count)}, which is out of range for "
+            f"{count} segments. Raise num_segments, or use a negative id to leave a value out."
+        )
+    return picks
+
+
 @widens_half
 def _plan_segment_sum(on: Target, out: Layout, data: Layout, ids: Layout, count: int) -> Run:
     launch = _plan_sum_rows(on, out, data, as_table(out.shape, 1), ids.size)
-
-    def run(rows: Any, picks: Any) -> Any:
-        picks = on.convert(picks, np.dtype(np.int64))
-        if data.size and on.any_between(picks, count, 2**63 - 1):
-            given = on.to_host(picks).reshape(ids.shape)
-            raise Refusal(
-                f"got {first_fault('segment_ids', given, given >= count)}, which is out of range for "
-                f"{count} segments. Raise num_segments, or use a negative id to leave a value out."
-            )
-        return launch(picks, rows)
-
-    return run
+    return lambda rows, picks: launch(checked_segments(on, picks, data, ids, count), rows)
 
 
 @widens_half
@@ -166,7 +167,11 @@ def _plan_ungather(
 
 SCATTER_ND = Op("scatter_nd", "ScatterNd", Kind.OTHER, _scatter_nd_rule, _plan_scatter_nd)
 SEGMENT_SUM = Op(
-    "unsorted_segment_sum", "UnsortedSegmentSum", Kind.OTHER, _segment_sum_rule, _plan_segment_sum
+    "unsorted_segment_sum",
+    "UnsortedSegmentSum",
+    Kind.OTHER,
+    partial(segments_rule, "unsorted_segment_sum", NUMBERS),
+    _plan_segment_sum,
 )
 UNGATHER = Op("ungather", "UnsortedSegmentSum", Kind.OTHER, _ungather_rule, _plan_ungather)
 

@@ -6,7 +6,15 @@ from typing import Any, TypeAlias
 from tensorlab._autodiff.gradients.common import kept_where, passed_on, unbroadcast
 from tensorlab._core.dtypes import DType
 from tensorlab._core.op import MAKEUPS
-from tensorlab._ops import arithmetic, complex_parts, constants, functions, logic, rounding
+from tensorlab._ops import (
+    arithmetic,
+    complex_parts,
+    constants,
+    debugging,
+    functions,
+    logic,
+    rounding,
+)
 from tensorlab._ops.arithmetic import conjugate, divide_no_nan
 from tensorlab._primitives.arithmetic import (
     ABS,
@@ -101,6 +109,9 @@ RULES: dict[Any, Any] = {
     CONJUGATE: (lambda grad, out, x: conjugate(grad),),
     ABS: (_abs_gradient,),
     ADD_N: lambda grad, out, *terms: [grad] * len(terms),
+    debugging.CHECK_NUMERICS: (
+        lambda grad, out, x, message: debugging.check_numerics(grad, f"in the gradient; {message}"),
+    ),
     CAST: (_cast_gradient,),
     MAKEUPS[functions.relu].own: (lambda grad, out, x: kept_where(x > 0, grad),),
     SELECT: _summed(

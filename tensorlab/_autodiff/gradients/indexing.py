@@ -15,6 +15,7 @@ from tensorlab._primitives.scattering import (
     SEGMENT_SUM,
     UNGATHER,
 )
+from tensorlab._primitives.segments import SEGMENT_MAX, SEGMENT_MIN
 from tensorlab._tensor.tensor import Tensor, apply
 
 
@@ -73,6 +74,16 @@ def _segment_sum_gradient(
     return gathering.picked(grad, shapes.expand_dims(ids, -1), skip_bad=True)
 
 
+def _segment_extreme_gradient(
+    grad: Tensor, out: Tensor, data: Tensor, ids: Tensor, count: Any, start: Any
+) -> Tensor:
+    """Elements that tie share the gradient equally."""
+    best = _segment_sum_gradient(out, out, data, ids, count)
+    winners = constants.cast(logic.equal(data, best), data._dtype)
+    share = grad / logic.maximum(scattering.unsorted_segment_sum(winners, ids, count), 1)
+    return _segment_sum_gradient(share, out, data, ids, count) * winners
+
+
 # A rule for each input, so that the table shows the indices to have none.
 _WINNERS = (
     lambda *tensors, **settings: _shared_by_winners(*tensors, **settings)[0],
@@ -86,6 +97,8 @@ RULES: dict[Any, Any] = {
     GATHER_ND: (_gather_nd_gradient, None),
     SCATTER_ND: (None, _scatter_nd_gradient),
     SEGMENT_SUM: (_segment_sum_gradient, None),
+    SEGMENT_MAX: (_segment_extreme_gradient, None),
+    SEGMENT_MIN: (_segment_extreme_gradient, None),
     SCATTER_UPDATE: (_elsewhere, None, _at_indices),
     SCATTER_ADD: (passed_on, None, _at_indices),
     SCATTER_SUB: (passed_on, None, lambda *tensors, **settings: -_at_indices(*tensors, **settings)),

@@ -19,7 +19,7 @@ from tensorlab._ops import (
 from tensorlab._ops.arithmetic import conjugate
 from tensorlab._primitives.networks import CROSS_ENTROPY, LOG_SOFTMAX, SOFTMAX
 from tensorlab._primitives.reductions import KEEP_AXES, MAX, MEAN, MIN, PROD, SUM, SUM_TO_SHAPE
-from tensorlab._primitives.scans import CUMSUM
+from tensorlab._primitives.scans import CUMPROD, CUMSUM
 from tensorlab._tensor.settings import computable
 from tensorlab._tensor.tensor import Tensor, apply
 
@@ -74,6 +74,21 @@ def _cumsum_gradient(
     return scans.cumsum(grad, axis, exclusive, not reverse)
 
 
+def _cumprod_gradient(
+    grad: Tensor, out: Tensor, x: Tensor, axis: Any, exclusive: bool, reverse: bool
+) -> Tensor:
+    """An element's slopes are the products over itself. For the first zero, they are made without it."""
+    is_zero = logic.equal(x, 0)
+    earlier = scans.cumsum(constants.cast(is_zero, dtypes.int64), axis, True, reverse)
+    is_first = is_zero & logic.equal(earlier, 0)
+    without = scans.cumprod(logic.select(is_first, 1, x), axis, exclusive, reverse)
+    at_zero, usual = (
+        scans.cumsum(grad * conjugate(each), axis, exclusive, not reverse)
+        for each in (without, out)
+    )
+    return logic.select(is_first, at_zero, usual / conjugate(logic.select(is_zero, 1, x)))
+
+
 def _total(x: Tensor, axis: Any) -> Tensor:
     return reductions.reduce_sum(x, computable(axis), keepdims=True)
 
@@ -90,6 +105,7 @@ RULES: dict[Any, Any] = {
     MAX: _with_kept_axes(_spread_extreme),
     MIN: _with_kept_axes(_spread_extreme),
     SUM_TO_SHAPE: (lambda grad, out, x, sizes: _spread_sum(grad, out, x, None),),
+    CUMPROD: (_cumprod_gradient,),
     CUMSUM: (_cumsum_gradient,),
     SOFTMAX: (lambda grad, out, x, axis: (grad - _total(grad * out, axis)) * out,),
     LOG_SOFTMAX: (lambda grad, out, x, axis: grad - _total(grad, axis) * functions.exp(out),),

@@ -11,6 +11,7 @@ from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.threads import divided, threaded
 from tensorlab._kernels.registry import CPU, Prepared, Variant
+from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.shared.extremes import extreme_of
 from tensorlab._kernels.shared.tiles import unsigned
 
@@ -18,25 +19,34 @@ BLOCK = 512
 SHORT_ROW = 32
 
 
-@cached
-@njit(nogil=True, _nrt=True)
-def running_totals(
-    start: int, stop: int, x: Array, zero: Any, exclusive: bool, reverse: bool, out: Array
-) -> None:
-    """Sum along the middle axis, writing the total at every step."""
-    _, count, inner = x.shape
-    totals = np.full(inner, zero)
-    for i in range(start, stop):
-        total, totals[:] = zero, zero
-        for step in range(count):
-            row = unsigned(count - 1 - step if reverse else step)
-            if inner == 1:  # A single total stays in a register.
-                before, total = total, total + x[i, row, 0]
-                out[i, row, 0] = before if exclusive else total
-                continue
-            for j in range(inner):
-                before, totals[j] = totals[j], totals[j] + x[i, row, j]
-                out[i, row, j] = before if exclusive else totals[j]
+def _running(name: str, combine: Callable[..., Any]) -> Callable[..., None]:
+    @cached
+    @njit(nogil=True, _nrt=True)
+    @named(name)
+    def running(
+        start: int, stop: int, x: Array, initial: Any, exclusive: bool, reverse: bool, out: Array
+    ) -> None:
+        """Combine along the middle axis, writing the total at every step."""
+        _, count, inner = x.shape
+        totals = np.full(inner, initial)
+        for i in range(start, stop):
+            total, totals[:] = initial, initial
+            for step in range(count):
+                row = unsigned(count - 1 - step if reverse else step)
+                if inner == 1:  # A single total stays in a register.
+                    before, total = total, combine(total, x[i, row, 0])
+                    out[i, row, 0] = before if exclusive else total
+                    continue
+                for j in range(inner):
+                    before, totals[j] = totals[j], combine(totals[j], x[i, row, j])
+                    out[i, row, j] = before if exclusive else totals[j]
+
+    return running
+
+
+running_totals = _running("running_totals", scalars.add)
+running_products = _running("running_products", scalars.multiply)
+CPU.tuned("cumprod", loops=[running_products])(threaded(running_products))
 
 
 @cached

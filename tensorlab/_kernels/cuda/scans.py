@@ -18,18 +18,25 @@ from tensorlab._kernels.folding import wide
 from tensorlab._kernels.registry import CUDA, Variant
 
 
-@CUDA.plain("cumsum")
-@cuda.jit
-def cumsum(x: Array, zero: Any, exclusive: bool, reverse: bool, out: Array) -> None:
-    """A thread to each line along the middle axis, writing down the total at every step."""
-    outer, count, inner = x.shape
-    for line in range(cuda.grid(1), outer * inner, cuda.gridsize(1)):
-        i, j = divmod(line, inner)
-        total = zero
-        for step in range(count):
-            k = count - 1 - step if reverse else step
-            before, total = total, total + x[i, k, j]
-            out[i, k, j] = out.dtype.type(before if exclusive else total)
+@cache
+def _scan_kernel(name: str, combine: Any) -> Any:
+    @cuda.jit
+    @named(name)
+    def kernel(x: Array, initial: Any, exclusive: bool, reverse: bool, out: Array) -> None:
+        """A thread to each line along the middle axis, writing down the total at every step."""
+        outer, count, inner = x.shape
+        for line in range(cuda.grid(1), outer * inner, cuda.gridsize(1)):
+            i, j = divmod(line, inner)
+            total = initial
+            for step in range(count):
+                k = count - 1 - step if reverse else step
+                before, total = total, combine(total, x[i, k, j])
+                out[i, k, j] = out.dtype.type(before if exclusive else total)
+
+    return kernel
+
+
+CUDA.plain_maker("scan")(lambda op, dtype: _scan_kernel(op.id, op.scalar))
 
 
 @cache

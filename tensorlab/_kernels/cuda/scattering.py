@@ -25,7 +25,13 @@ from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.storage import words
 
 INDEX = np.dtype(np.int64)
-ADD, KEEP_LARGER, KEEP_SMALLER = range(3)
+ADD, KEEP_LARGER, KEEP_SMALLER, MAXIMUM, MINIMUM = range(5)
+_HOW = {
+    scalars.keep_larger: KEEP_LARGER,
+    scalars.keep_smaller: KEEP_SMALLER,
+    scalars.maximum: MAXIMUM,
+    scalars.minimum: MINIMUM,
+}
 
 
 @CUDA.plain("scatter_nd", "unsorted_segment_sum", "ungather")
@@ -66,9 +72,10 @@ def combine_rows(picks: Array, updates: Array, width: int, how: int, out: Array)
         i, j = divided(at, width)
         if picks[i] >= 0:
             cell = picks[i] * width + j
-            if how == ADD:
+            # For the last two a NaN wins, and adding it is the way to put it there.
+            if how == ADD or (how >= MAXIMUM and updates[at] != updates[at]):
                 cuda.atomic.add(out, cell, updates[at])
-            elif how == KEEP_LARGER:
+            elif how in (KEEP_LARGER, MAXIMUM):
                 cuda.atomic.max(out, cell, updates[at])
             else:
                 cuda.atomic.min(out, cell, updates[at])
@@ -131,7 +138,7 @@ def update_by_election(
 
 @CUDA.tuned_maker("scatter")
 def _by_atomics(op: Any, dtype: np.dtype) -> Variant:
-    how = {scalars.keep_larger: KEEP_LARGER, scalars.keep_smaller: KEEP_SMALLER}.get(op.scalar, ADD)
+    how = _HOW.get(op.scalar, ADD)
 
     def run(
         table: DeviceArray, picks: DeviceArray, updates: DeviceArray, out: DeviceArray
