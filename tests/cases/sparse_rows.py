@@ -148,5 +148,10 @@ CASES = [
         ("int64",),
     ),
     Case("nn.embedding_lookup_sparse", _draw_lookup, _lookup, FLOATS[:2], gradient=True),
-    Case("edit_distance", _draw_edit_distance, _edit_distance, ("int32", "int64", "float32", "object")),
+    Case(
+        "edit_distance",
+        _draw_edit_distance,
+        _edit_distance,
+        ("int32", "int64", "float32", "object"),
+    ),
 ]

@@ -6,7 +6,19 @@ import numpy as np
 
 from tests.cases import ANY, BOOL, FLOATS, Call, Ragged, Sparse
 from tests.cases._nested import RankedCase as Case
-from tests.cases._nested import at_axis, built, cells, changed, deep, depth_of, flat, holding, lists, method, rank_of
+from tests.cases._nested import (
+    at_axis,
+    built,
+    cells,
+    changed,
+    deep,
+    depth_of,
+    flat,
+    holding,
+    lists,
+    method,
+    rank_of,
+)
 
 WIDE = ("float32", "float64", "int32", "int64")
 
@@ -67,7 +79,9 @@ def _reduction(function, dtype=lambda own: own):
             places = range(max(map(len, items), default=0))
             return [combined([row[i] for row in items if i < len(row)], levels - 1) for i in places]
 
-        return built(at_axis(axis, combined, lists(x)), depth - 1, values.astype(dtype(values.dtype)))
+        return built(
+            at_axis(axis, combined, lists(x)), depth - 1, values.astype(dtype(values.dtype))
+        )
 
     return reference
 
@@ -187,7 +201,9 @@ def _draw_range(d):
 
 
 def _range(*ends):
-    rows = [np.arange(*each) for each in zip(*np.atleast_1d(*np.broadcast_arrays(*ends)), strict=True)]
+    rows = [
+        np.arange(*each) for each in zip(*np.atleast_1d(*np.broadcast_arrays(*ends)), strict=True)
+    ]
     return built(rows, 1, np.zeros(0, ends[0].dtype))
 
 
@@ -218,7 +234,11 @@ def _from_sparse(sparse):
 
 def _draw_from_tensor(d):
     x = d.array(d.shape(min_rank=2), low=0, high=1, special=False)
-    how = {"lengths": d.rng.integers(-1, 6, len(x))}, {"padding": d.array(x.shape[2:], low=0, high=1, special=False)}, {}
+    how = (
+        {"lengths": d.rng.integers(-1, 6, len(x))},
+        {"padding": d.array(x.shape[2:], low=0, high=1, special=False)},
+        {},
+    )
     return Call(x, **d.choice(*how))
 
 
@@ -235,7 +255,9 @@ def _from_tensor(x, lengths=None, padding=None):
 def _draw_from_rowids(d):
     x = deep(d)
     lengths = np.diff(x.row_splits)
-    return Call(x.values, np.repeat(np.arange(len(lengths)), lengths), **d.optional(nrows=len(lengths)))
+    return Call(
+        x.values, np.repeat(np.arange(len(lengths)), lengths), **d.optional(nrows=len(lengths))
+    )
 
 
 def _from_rowids(values, rowids, nrows=0):
@@ -275,7 +297,13 @@ CASES = [
         WIDE,
         True,
     ),
-    Case("nn.softmax ragged", _draw_last_axis, lambda x, at: changed(x, at, _softmax), FLOATS[:2], True),
+    Case(
+        "nn.softmax ragged",
+        _draw_last_axis,
+        lambda x, at: changed(x, at, _softmax),
+        FLOATS[:2],
+        True,
+    ),
     Case("concat ragged", _draw_join, _concat, gradient=True),
     Case("ragged.stack", _draw_join, _stack, gradient=True),
     Case("tile ragged", _draw_tile, _tile, gradient=True),

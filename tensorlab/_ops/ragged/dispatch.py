@@ -12,7 +12,28 @@ from typing import Any
 from tensorlab._core import nest
 from tensorlab._core.errors import DISPATCHERS
 from tensorlab._core.op import MAKEUPS, Kind, composed_of
-from tensorlab._ops import activations, arithmetic, constants, gathering, joining, logic, masking, networks, rearranging, reductions, scans, sequences, shapes, slicing
+from tensorlab._ops import (
+    activations,
+    arithmetic,
+    complex_parts,
+    constants,
+    gathering,
+    joining,
+    layers,
+    logic,
+    losses,
+    masking,
+    networks,
+    rearranging,
+    reductions,
+    scans,
+    scattering,
+    segments,
+    sequences,
+    shapes,
+    slicing,
+    statistics,
+)
 from tensorlab._ops.ragged import gathering as ragged_gathering
 from tensorlab._ops.ragged import joining as ragged_joining
 from tensorlab._ops.ragged import rearranging as ragged_rearranging
@@ -20,7 +41,16 @@ from tensorlab._ops.ragged import reductions as ragged_reductions
 from tensorlab._ops.ragged import shape as ragged_shape
 from tensorlab._ops.ragged.nested import Nested
 from tensorlab._ops.ragged.partitions import common
-from tensorlab._ops.ragged.tensor import RaggedTensor, assembled, elementwise, nested_of, splits_dtype
+from tensorlab._ops.ragged.tensor import (
+    RaggedTensor,
+    assembled,
+    elementwise,
+    nested_of,
+    splits_dtype,
+)
+
+# How many of an op's first arguments may be ragged, and a function of all its arguments by position.
+StandIn = tuple[int, Callable[..., Any]]
 
 
 @composed_of()
@@ -54,8 +84,11 @@ def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     return model.with_flat_values(op(*args, **kwargs))
 
 
-def _on_each_value(op: Callable[..., Any], count: int, *args: Any) -> Any:
-    return elementwise(lambda *flats: op(*flats, *args[count:]), *args[:count])
+def _elementwise(op: Callable[..., Any], count: int) -> StandIn:
+    def on_each_value(*args: Any) -> Any:
+        return elementwise(lambda *flats: op(*flats, *args[count:]), *args[:count])
+
+    return count, on_each_value
 
 
 def _add_n(inputs: Any, name: str | None) -> Any:
@@ -75,8 +108,26 @@ def _embedding_lookup(params: Any, ids: Any, *rest: Any) -> Any:
     raise TypeError("embedding_lookup takes a dense table. For a ragged one, use tl.gather.")
 
 
-# For each op: how many of its first arguments may be ragged, and what is called with all of them.
-STAND_INS: dict[Callable[..., Any], tuple[int, Callable[..., Any]]] = {
+# These work element by element, on this many operands, though no one primitive's record says so.
+_COMPOSED: dict[Callable[..., Any], int] = {
+    activations.gelu: 1,
+    arithmetic.truediv: 2,
+    complex_parts.conj: 1,
+    complex_parts.real: 1,
+    constants.ones_like: 1,
+    constants.zeros_like: 1,
+    layers.dropout: 1,
+    logic.clip_by_value: 3,
+    logic.logical_xor: 2,
+    losses.sigmoid_cross_entropy_with_logits: 2,
+}
+_SEGMENT_OPS = (
+    scattering.unsorted_segment_sum,
+    segments.unsorted_segment_max,
+    segments.unsorted_segment_mean,
+    segments.unsorted_segment_min,
+)
+STAND_INS: dict[Callable[..., Any], StandIn] = {
     arithmetic.add_n: (1, _add_n),
     constants.fill: (1, ragged_shape.fill),
     gathering.gather: (2, ragged_gathering.gather),
@@ -98,20 +149,22 @@ STAND_INS: dict[Callable[..., Any], tuple[int, Callable[..., Any]]] = {
     shapes.shape: (1, ragged_shape.shape),
     shapes.squeeze: (1, ragged_rearranging.squeeze),
     slicing.split: (1, ragged_joining.split),
+    statistics.reduce_std: (1, ragged_reductions.reduce_std),
+    statistics.reduce_variance: (1, ragged_reductions.reduce_variance),
     **{op: (1, partial(ragged_reductions.reduce, op)) for op in ragged_reductions.BY_SEGMENT},
+    **{op: (2, partial(ragged_reductions.per_segment, op)) for op in _SEGMENT_OPS},
+    **{op: _elementwise(op, count) for op, count in _COMPOSED.items()},
 }
-# These work element by element too, though no one primitive's record says so.
-_COMPOSED = {activations.gelu, constants.ones_like, constants.zeros_like, logic.clip_by_value}
 
 _signature = cache(inspect.signature)
 
 
-def _entry(op: Callable[..., Any]) -> tuple[int, Callable[..., Any]] | None:
+def _entry(op: Callable[..., Any]) -> StandIn | None:
     own = MAKEUPS[op].own if op in MAKEUPS else None
-    if op in STAND_INS or not (op in _COMPOSED or (own and own.kind is Kind.ELEMENTWISE)):
+    if op in STAND_INS or own is None or own.kind is not Kind.ELEMENTWISE:
         return STAND_INS.get(op)
-    count = sum(each.default is each.empty for each in _signature(op).parameters.values())
-    return count, partial(_on_each_value, op, count)
+    parameters = _signature(op).parameters.values()
+    return _elementwise(op, sum(each.default is each.empty for each in parameters))
 
 
 def _is_ragged(value: Any) -> bool:

@@ -120,7 +120,9 @@ def boolean_mask(data: Any, mask: Any, name: str | None = None) -> Any:
     *above, last = map(common, flags.partitions, x.partitions)
     kept_before = of_lengths(constants.cast(flags.flat, int64)).splits
     partition = Partition(gathering.gather(kept_before, last.splits))
-    result = rearranged(x.below(axis - 1).under(*above), axis, partition, masking.where(flags.flat)[:, 0])
+    result = rearranged(
+        x.below(axis - 1).under(*above), axis, partition, masking.where(flags.flat)[:, 0]
+    )
     return assembled(result.below().without_widths(), splits_dtype(data, mask))
 
 
@@ -130,6 +132,8 @@ def where(condition: Any, x: Any, y: Any, name: str | None) -> Any:
         found = masking.where(shapes.reshape(mask.flat, [-1]))[:, 0]
         return gathering.gather(coordinates(mask), found, name=name)
     if x is None or y is None:
-        raise ValueError("where takes both x and y, to choose between, or neither, for coordinates.")
+        raise ValueError(
+            "where takes both x and y, to choose between, or neither, for coordinates."
+        )
     flags = convert(condition, dtypes.bool) if isinstance(condition, list | tuple) else condition
     return elementwise(masking.where, flags, x, y)

@@ -87,7 +87,9 @@ def padded(x: Nested, default_value: Any = None, shape: Any = None, name: Any = 
 
 def _check_one_for_each_row(lengths: Array, nrows: Array) -> None:
     if lengths.shape != (nrows,):
-        raise invalid(f"from_tensor got {lengths.size} lengths for {nrows} rows. Give one for each.")
+        raise invalid(
+            f"from_tensor got {lengths.size} lengths for {nrows} rows. Give one for each."
+        )
 
 
 def _trimmed(x: Nested, axis: int, lengths: Tensor) -> Nested:
@@ -123,7 +125,9 @@ def unpadded(tensor: Tensor, lengths: Any, filler: Any, ragged_rank: int) -> Nes
     each_axis = [] if lengths is None else list(lengths) if is_nested else [lengths]
     depth = fixed_integer(ragged_rank, "from_tensor's ragged_rank")
     if is_nested and depth not in (1, len(each_axis)):
-        raise ValueError(f"from_tensor got {len(each_axis)} lists of lengths for {depth} ragged axes.")
+        raise ValueError(
+            f"from_tensor got {len(each_axis)} lists of lengths for {depth} ragged axes."
+        )
     x, depth = Nested(tensor), len(each_axis) if is_nested else depth
     if not 0 < depth < x.rank:
         raise ValueError(

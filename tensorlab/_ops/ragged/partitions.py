@@ -35,7 +35,7 @@ class Partition(NamedTuple):
 
     def rowids(self) -> Tensor:
         """Each value's row, which is the number of rows that have ended before it."""
-        ends, count = self.splits[1:], self.splits[-1:]
+        ends, count = self.splits[1:], self.splits[-1][None]
         endings = scattering.spread(ends[:, None], constants.ones_like(ends), count + 1)
         return scans.cumsum(endings)[:-1]
 
@@ -96,7 +96,9 @@ def as_vector(value: Any, what: str) -> Tensor:
     """A user's splits, lengths or row ids."""
     vector = convert(value, hint=int64 if isinstance(value, list | tuple | range) else None)
     if vector._dtype not in (int32, int64):
-        raise ValueError(f"{what} must be int32 or int64, and is {vector._dtype.name}. Use tl.cast.")
+        raise ValueError(
+            f"{what} must be int32 or int64, and is {vector._dtype.name}. Use tl.cast."
+        )
     if vector.ndim not in (None, 1):
         raise ValueError(f"{what} must be a flat list of integers, and has shape {vector.shape}.")
     return vector

@@ -52,7 +52,9 @@ def range(
     if limits is None:
         starts, limits = 0, starts
     wanted = None if dtype is None else as_dtype(dtype)
-    ends = [convert(x, None if isinstance(x, Operand) else wanted) for x in (starts, limits, deltas)]
+    ends = [
+        convert(x, None if isinstance(x, Operand) else wanted) for x in (starts, limits, deltas)
+    ]
     for end in ends:
         check_kind("ragged.range", end._dtype, REALS)
     found = [end._dtype for end in ends if end._dtype in _WIDENING]

@@ -1,32 +1,33 @@
 """Reducing a ragged tensor's axes. Along each, only the values that are there take part."""
 
 from collections.abc import Callable
-from functools import partial
 from typing import Any
 
 from tensorlab._core import dtypes
 from tensorlab._core.errors import invalid
-from tensorlab._core.op import Op
 from tensorlab._core.rules import BOOLEANS, FLOATS, REALS, check_kind
-from tensorlab._ops import constants, functions, gathering, joining, logic, networks, order, reductions, scans, scattering, shapes
-from tensorlab._ops.ragged.nested import Nested, coordinates, expanded
+from tensorlab._ops import (
+    constants,
+    functions,
+    gathering,
+    logic,
+    networks,
+    order,
+    reductions,
+    scans,
+    scattering,
+    segments,
+    shapes,
+)
+from tensorlab._ops.ragged.nested import Nested, coordinates, deepened, expanded
 from tensorlab._ops.ragged.padding import padded
-from tensorlab._ops.ragged.partitions import of_lengths, of_rowids
+from tensorlab._ops.ragged.partitions import common, count_to, of_lengths, of_rowids
 from tensorlab._ops.ragged.rearranging import fixed_axes
 from tensorlab._ops.ragged.tensor import assembled, nested_of, splits_dtype
-from tensorlab._primitives.scattering import SCATTER_MAX, SCATTER_MIN
 from tensorlab._tensor.settings import fixed_integer
-from tensorlab._tensor.tensor import Tensor, apply, convert
+from tensorlab._tensor.tensor import Tensor
 
 BySegment = Callable[[Tensor, Tensor, Any], Tensor]  # Of the values, their ids, and a count.
-
-
-def _extreme(op: Op, values: Tensor, ids: Tensor, count: Any) -> Tensor:
-    dtype = values._dtype
-    check_kind("reduce_max" if op is SCATTER_MAX else "reduce_min", dtype, REALS)
-    sizes = joining.concat([convert(count, dtypes.int64)[None], shapes.shape(values, "int64")[1:]], 0)
-    start = constants.fill(sizes, convert(dtype.min if op is SCATTER_MAX else dtype.max, dtype))
-    return apply(op, (start, ids[:, None], values), None, {"skip_bad": False})
 
 
 def _product(values: Tensor, ids: Tensor, count: Any) -> Tensor:
@@ -47,8 +48,8 @@ def _all(flags: Tensor, ids: Tensor, count: Any) -> Tensor:
 BY_SEGMENT: dict[Callable[..., Tensor], BySegment] = {
     reductions.reduce_sum: scattering.unsorted_segment_sum,
     reductions.reduce_prod: _product,
-    reductions.reduce_max: partial(_extreme, SCATTER_MAX),
-    reductions.reduce_min: partial(_extreme, SCATTER_MIN),
+    reductions.reduce_max: segments.unsorted_segment_max,
+    reductions.reduce_min: segments.unsorted_segment_min,
     reductions.reduce_any: _any,
     reductions.reduce_all: _all,
 }
@@ -58,10 +59,22 @@ def _combined(by_segment: BySegment, x: Nested, ids: Tensor, count: Any) -> Nest
     """Rows that share an id become one, as long as the longest of them."""
     partitions = []
     for old in x.partitions:
-        new = of_lengths(logic.maximum(_extreme(SCATTER_MAX, old.lengths, ids, count), 0))
+        new = of_lengths(logic.maximum(segments.unsorted_segment_max(old.lengths, ids, count), 0))
         ids, count = old.counting_from(gathering.gather(new.splits, ids)), new.splits[-1]
         partitions.append(new)
     return Nested(by_segment(x.flat, ids, count), tuple(partitions))
+
+
+def per_segment(dense: BySegment, data: Any, segment_ids: Any, count: Any, name: Any) -> Any:
+    """An ``unsorted_segment_`` op, whose ids have the shape of the data's first axes."""
+    x, ids = nested_of(data), nested_of(segment_ids)
+    if not 0 < ids.rank <= x.rank:
+        raise ValueError(f"segment_ids has rank {ids.rank}, and needs the data's first axes.")
+    x, ids = deepened(x, ids.rank - 1), deepened(ids, ids.rank - 1)
+    same = tuple(map(common, x.in_one_row().partitions, ids.in_one_row().partitions))
+    flat_ids = gathering.gather(ids.flat, count_to(same[-1].splits[-1]))
+    result = _combined(dense, x.below(ids.depth), flat_ids, count)
+    return assembled(result, splits_dtype(data, segment_ids))
 
 
 def _along(dense: Callable[..., Tensor], x: Nested, axis: int) -> Nested:

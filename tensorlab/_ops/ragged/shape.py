@@ -170,7 +170,9 @@ class DynamicRaggedShape:
                 above, below = self._partitions[: stop - 1], self._partitions[stop - 1 :]
                 inner = [below[0].nrows] if below else self._inner[: stop - len(above)]
                 return self._of(above, inner, self._dtype)
-            return self._of((), [self._size(axis) for axis in range(start, stop, step)], self._dtype)
+            return self._of(
+                (), [self._size(axis) for axis in range(start, stop, step)], self._dtype
+            )
         if not -len(sizes) <= key < len(sizes):
             raise IndexError(f"Axis {key} is out of range for a shape of rank {len(sizes)}.")
         return constants.cast(constants.convert_to_tensor(self._size(key), int64), self._dtype)

@@ -73,7 +73,9 @@ def _sliced_rows(partition: Partition, picked: slice) -> tuple[Partition, Tensor
         if given is None:
             return logic.select(at_the_end, high, low)
         given = convert(given, int64)
-        return logic.minimum(logic.maximum(logic.select(given < 0, given + lengths, given), low), high)
+        return logic.minimum(
+            logic.maximum(logic.select(given < 0, given + lengths, given), low), high
+        )
 
     start, stop = bound(picked.start, backwards), bound(picked.stop, ~backwards)
     is_uniform = isinstance(partition.width, int) and _is_plain(picked)

@@ -87,7 +87,9 @@ def _operator(method: str) -> Any:
 
 def _cut(values: Any, make: Callable[..., Partition], *arguments: Any) -> "RaggedTensor":
     """``values`` under the partition that ``make`` gives for their number."""
-    inner = nested_of(values if isinstance(values, Composite) else constants.convert_to_tensor(values))
+    inner = nested_of(
+        values if isinstance(values, Composite) else constants.convert_to_tensor(values)
+    )
     if not inner.partitions and inner.flat.ndim == 0:
         raise checking.no_rows_in_a_scalar()
     partition = make(inner.nrows, *arguments)
@@ -186,7 +188,11 @@ class RaggedTensor(Composite):
     @classmethod
     @public
     def from_nested_row_splits(
-        cls, flat_values: Any, nested_row_splits: Any, name: str | None = None, validate: bool = True
+        cls,
+        flat_values: Any,
+        nested_row_splits: Any,
+        name: str | None = None,
+        validate: bool = True,
     ) -> Any:
         """``from_row_splits`` for each ragged axis. The outermost splits come first.
 
@@ -329,7 +335,9 @@ class RaggedTensor(Composite):
         if axis == 0:
             return self.nrows()
         if axis <= x.depth:
-            return assembled(Nested(x.partitions[axis - 1].lengths, x.partitions[: axis - 1]), dtype)
+            return assembled(
+                Nested(x.partitions[axis - 1].lengths, x.partitions[: axis - 1]), dtype
+            )
         sizes, at = shapes.shape(x.flat, dtype), axis - x.depth
         return assembled(x.holding(constants.fill(sizes[:at], sizes[at])), dtype)
 

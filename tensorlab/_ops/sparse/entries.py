@@ -2,17 +2,26 @@
 
 from typing import Any
 
-from tensorlab._core.context import context
+from tensorlab._core.context import HOST, context
+from tensorlab._core.dtypes import int64
 from tensorlab._core.op import Op
 from tensorlab._ops import constants, gathering, scans, scattering, shapes
-from tensorlab._ops.sparse.tensor import INSIDE, SparseTensor, assemble, checked_indices, sizes_of
+from tensorlab._ops.sparse.tensor import (
+    INSIDE,
+    SORTED,
+    SparseTensor,
+    assemble,
+    checked_indices,
+    is_eager,
+    sizes_of,
+)
 from tensorlab._primitives.sparse.sorting import (
     RUN_STARTS,
     SORT_KEYS,
     SORTED_INDICES,
     SORTED_VALUES,
 )
-from tensorlab._tensor.tensor import Tensor, apply
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
 def _inside() -> dict[Any, Any]:
@@ -27,6 +36,8 @@ def with_entries(sparse: SparseTensor, indices: Tensor, values: Tensor) -> Spars
 
 def from_entries(indices: Tensor, values: Tensor, sizes: Any) -> SparseTensor:
     """Entries in a shape from ``planned``, which they are known to lie inside."""
+    if type(sizes) is tuple and context.graph is None and context.device is HOST:
+        return assemble(indices, values, convert(sizes, int64), sizes, _inside())
     result = SparseTensor(indices, values, sizes)
     result._known |= _inside()
     return result
@@ -40,6 +51,8 @@ def sorted_with_keys(indices: Tensor, sizes: Any) -> tuple[Tensor, Tensor]:
 
 def in_order(op: str, sparse: SparseTensor, name: str | None = None) -> SparseTensor:
     indices, keys = sorted_with_keys(checked_indices(op, sparse), sizes_of(sparse))
+    if keys._shape == (0,) and is_eager(sparse):
+        sparse._known[SORTED] = True
     return with_entries(sparse, indices, apply(SORTED_VALUES, (sparse._values, keys), name))
 
 

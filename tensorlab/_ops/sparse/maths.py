@@ -10,7 +10,16 @@ from tensorlab._core.rules import BOOLEANS, FLOATS, NUMBERS, REALS, check_kind, 
 from tensorlab._core.shape import compatible, merged
 from tensorlab._core.tensor import is_tensor
 from tensorlab._kernels import Sizes
-from tensorlab._ops import arithmetic, constants, functions, gathering, joining, logic, scattering, shapes
+from tensorlab._ops import (
+    arithmetic,
+    constants,
+    functions,
+    gathering,
+    joining,
+    logic,
+    scattering,
+    shapes,
+)
 from tensorlab._ops.sparse import entries, moving
 from tensorlab._ops.sparse.sizes import as_tensor, planned
 from tensorlab._ops.sparse.tensor import (
@@ -24,7 +33,13 @@ from tensorlab._primitives.arithmetic import MAXIMUM, MINIMUM
 from tensorlab._primitives.checks import CHECK_SAME
 from tensorlab._primitives.joining import CONCAT
 from tensorlab._primitives.scattering import SCATTER_ADD
-from tensorlab._primitives.sparse.sorting import MAX_RUNS, RUN_STARTS, SORT_KEYS, SORTED_VALUES, SUM_RUNS
+from tensorlab._primitives.sparse.sorting import (
+    MAX_RUNS,
+    RUN_STARTS,
+    SORT_KEYS,
+    SORTED_VALUES,
+    SUM_RUNS,
+)
 from tensorlab._tensor.settings import integers
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
@@ -63,7 +78,11 @@ def _plus_dense(sparse: SparseTensor, other: Any) -> Tensor:
     dense = convert(other, hint=sparse.dtype)
     check_kind("sparse.add", common_dtype("sparse.add", sparse._values, dense), NUMBERS)
     sizes = planned(
-        _common_sizes, "sparse.add", sizes_of(sparse), shapes.size_setting(dense), length=sparse.shape.rank
+        _common_sizes,
+        "sparse.add",
+        sizes_of(sparse),
+        shapes.size_setting(dense),
+        length=sparse.shape.rank,
     )
     indices = checked_indices("sparse.add", sparse)
     if sparse._shape == ():
@@ -115,7 +134,9 @@ def add(a: Any, b: Any, threshold: Any = 0) -> Any:
     return entries.with_entries(total, *moving.kept(total._indices, total._values, stays))
 
 
-def _pairwise(op: str, choose: Callable[..., Tensor], sp_a: Any, sp_b: Any, name: Any) -> SparseTensor:
+def _pairwise(
+    op: str, choose: Callable[..., Tensor], sp_a: Any, sp_b: Any, name: Any
+) -> SparseTensor:
     """``choose`` at each index that either stores. The other counts as zero there."""
     a, b = as_sparse(op, sp_a), as_sparse(op, sp_b)
     check_kind(op, common_dtype(op, a._values, b._values), REALS)
@@ -123,7 +144,10 @@ def _pairwise(op: str, choose: Callable[..., Tensor], sp_a: Any, sp_b: Any, name
     both = joining.concat([checked_indices(op, a), checked_indices(op, b)], 0)
     indices, keys = entries.sorted_with_keys(both, integers(sizes, "The shape"))
     starts = apply(RUN_STARTS, (indices,))
-    sides = [a._values, constants.zeros_like(b._values)], [constants.zeros_like(a._values), b._values]
+    sides = (
+        [a._values, constants.zeros_like(b._values)],
+        [constants.zeros_like(a._values), b._values],
+    )
     in_order = (apply(SORTED_VALUES, (joining.concat(side, 0), keys)) for side in sides)
     values = choose(*(apply(SUM_RUNS, (side, starts)) for side in in_order), name)
     result = entries.from_entries(gathering.gather(indices, starts), values, sizes)

@@ -1,6 +1,7 @@
 """Ops that move a sparse tensor's entries or drop some, and leave the values as they are."""
 
 import math
+from functools import lru_cache
 from typing import Any
 
 from tensorlab._core import dtypes
@@ -12,7 +13,14 @@ from tensorlab._kernels import Sizes
 from tensorlab._ops import gathering, joining, masking, reductions, shapes, slicing
 from tensorlab._ops.sparse import entries
 from tensorlab._ops.sparse.sizes import as_tensor, planned
-from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, checked_indices, sizes_of
+from tensorlab._ops.sparse.tensor import (
+    SORTED,
+    SparseTensor,
+    as_sparse,
+    checked_indices,
+    is_eager,
+    sizes_of,
+)
 from tensorlab._primitives.gathering import GATHER
 from tensorlab._primitives.joining import CONCAT
 from tensorlab._primitives.masking import NONZERO
@@ -103,6 +111,7 @@ def reshape(sp_input: Any, shape: Any, name: str | None = None) -> SparseTensor:
     return entries.from_entries(indices, sparse._values, sizes)
 
 
+@lru_cache(maxsize=256)
 def _joined_sizes(axis: int, expand: bool, *parts: Sizes) -> Any:
     at = checked_axis("sparse.concat", axis, parts[0])
     others = (*parts[0][:at], None, *parts[0][at + 1 :])
@@ -115,7 +124,7 @@ def _joined_sizes(axis: int, expand: bool, *parts: Sizes) -> Any:
     result = [(sum if i == at else max)(each) for i, each in enumerate(zip(*parts, strict=True))]
     if result[at] > LARGEST:
         raise invalid(f"sparse.concat would make an axis of {result[at]}. The most is 2**63 - 1.")
-    return result
+    return tuple(result)
 
 
 def _corners(axis: int, expand: bool, *parts: Sizes) -> Any:
@@ -125,6 +134,19 @@ def _corners(axis: int, expand: bool, *parts: Sizes) -> Any:
         corners += corner
         corner[axis] += sizes[axis]
     return corners
+
+
+def _one_below_another(op: str, parts: list[SparseTensor], sizes: Sizes) -> SparseTensor:
+    """Along axis 0, parts that are in order stay so, and each remembers whether it is."""
+    indices, values, top = [], [], 0
+    for part in parts:
+        part = part if SORTED in part._known else entries.in_order(op, part)
+        corner = (top, *[0] * (len(sizes) - 1))
+        indices.append(part._indices + corner if top else part._indices)
+        values.append(part._values)
+        top += part._shape[0]
+    joined = (apply(CONCAT, tuple(each), None, {"axis": 0}) for each in (indices, values))
+    return entries.from_entries(*joined, sizes)
 
 
 @composed_of(CONCAT, SORT_KEYS, SORTED_INDICES, SORTED_VALUES)
@@ -153,6 +175,8 @@ def concat(
     how = fixed_integer(axis, f"{op}'s axis"), bool(expand_nonconcat_dims)
     all_sizes, rank = [sizes_of(part) for part in parts], parts[0].shape.rank
     sizes = planned(_joined_sizes, *how, *all_sizes, length=rank)
+    if how[0] == 0 and all(map(is_eager, parts)):
+        return _one_below_another(op, parts, sizes)
     flat = as_tensor(planned(_corners, *how, *all_sizes, length=rank and rank * len(parts)))
     corners = slicing.split(flat, len(parts))
     indices = joining.concat(

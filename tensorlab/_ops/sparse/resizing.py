@@ -8,7 +8,16 @@ from tensorlab._core.errors import invalid
 from tensorlab._core.op import composed_of
 from tensorlab._core.rules import checked_axis
 from tensorlab._kernels import Sizes
-from tensorlab._ops import constants, gathering, logic, order, padding, reductions, scattering, slicing
+from tensorlab._ops import (
+    constants,
+    gathering,
+    logic,
+    order,
+    padding,
+    reductions,
+    scattering,
+    slicing,
+)
 from tensorlab._ops.sparse import entries
 from tensorlab._ops.sparse.sizes import as_tensor, planned
 from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, checked_indices, sizes_of
@@ -42,14 +51,18 @@ def expand_dims(sp_input: Any, axis: Any = None, name: str | None = None) -> Spa
     rank = None if sparse._shape is None else len(sparse._shape) + 1
     widened = padding.pad(checked_indices(op, sparse), [[0, 0], [0, 1]])
     indices = gathering.gather(widened, as_tensor(planned(_columns, *given, length=rank)), axis=1)
-    result = entries.from_entries(indices, sparse._values, planned(_with_new_axis, *given, length=rank))
+    result = entries.from_entries(
+        indices, sparse._values, planned(_with_new_axis, *given, length=rank)
+    )
     if sparse._shape is not None and isinstance(given[1], int):
         result._shape = tuple(_with_new_axis(sparse._shape, given[1]))
     return result
 
 
 def _too_small(sizes: Any, wanted: Any) -> str:
-    if len(sizes) == len(wanted) and all(new >= old for old, new in zip(sizes, wanted, strict=True)):
+    if len(sizes) == len(wanted) and all(
+        new >= old for old, new in zip(sizes, wanted, strict=True)
+    ):
         return ""
     return (
         f"sparse.reset_shape got new_shape {list(wanted)} for shape {sizes}. Give a size at least "
@@ -90,7 +103,9 @@ def reset_shape(sp_input: Any, new_shape: Any = None) -> SparseTensor:
 def _piece_sizes(sizes: Sizes, axis: int, count: int) -> list[int]:
     size = sizes[checked_axis("sparse.split", axis, sizes)]
     if count > size:
-        raise invalid(f"sparse.split cannot cut an axis of size {size} into {count}. Ask for fewer.")
+        raise invalid(
+            f"sparse.split cannot cut an axis of size {size} into {count}. Ask for fewer."
+        )
     return [size // count + (piece < size % count) for piece in range(count)]
 
 
@@ -132,6 +147,8 @@ def split(
     indices -= gathering.gather(starts, pieces)[:, None] * along
     counts = scattering.unsorted_segment_sum(constants.ones_like(pieces), pieces, count)
     by_piece = order.sorting_order(pieces)
-    parts = (slicing.split(gathering.gather(x, by_piece), counts) for x in (indices, sparse._values))
+    parts = (
+        slicing.split(gathering.gather(x, by_piece), counts) for x in (indices, sparse._values)
+    )
     sizes = as_tensor(planned(_piece_shapes, *given, length=rank and rank * count))
     return list(map(entries.from_entries, *parts, slicing.split(sizes, count)))

@@ -7,11 +7,25 @@ from tensorlab._core import dtypes
 from tensorlab._core.dtypes import int64
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import applies, composed_of
-from tensorlab._core.rules import checked_sizes, common_dtype
+from tensorlab._core.rules import INEXACT, check_kind, checked_sizes, common_dtype
 from tensorlab._core.shape import compatible
 from tensorlab._core.tensor import is_ragged
 from tensorlab._kernels import Sizes
-from tensorlab._ops import constants, functions, gathering, joining, logic, masking, networks, order, padding, reductions, scans, scattering, shapes
+from tensorlab._ops import (
+    constants,
+    functions,
+    gathering,
+    joining,
+    logic,
+    masking,
+    networks,
+    order,
+    padding,
+    reductions,
+    scans,
+    scattering,
+    shapes,
+)
 from tensorlab._ops.sparse import converting, entries
 from tensorlab._ops.sparse.sizes import as_tensor, planned
 from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, checked_indices, sizes_of
@@ -90,8 +104,17 @@ def to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Ten
 
 def _per_row(amounts: Tensor, like: Tensor) -> Tensor:
     """One number for each of the rows of ``like``, shaped to broadcast over it."""
+    if like.ndim is not None:
+        return shapes.reshape(amounts, [-1] + [1] * (like.ndim - 1))
     ones = constants.ones(shapes.rank(like)[None] - 1, int64)
     return shapes.reshape(amounts, joining.concat([shapes.shape(like, int64)[:1], ones], 0))
+
+
+def _rows_and_values(op: str, x: Any) -> tuple[Tensor, Tensor]:
+    if is_ragged(x) and x.shape.rank == 2:
+        return x.value_rowids(), x.flat_values
+    sparse = x.to_sparse() if is_ragged(x) else as_sparse(op, x)
+    return checked_indices(op, sparse)[:, 0], sparse._values
 
 
 @composed_of(GATHER, SEGMENT_SUM)
@@ -117,18 +140,16 @@ def embedding_lookup_sparse(
     op = "embedding_lookup_sparse"
     if combiner not in (None, "mean", "sqrtn", "sum"):
         raise ValueError(f'{op} got combiner={combiner!r}. Use "mean", "sqrtn" or "sum".')
-    ids, given = (x.to_sparse() if is_ragged(x) else x for x in (sp_ids, sp_weights))
-    ids = as_sparse(op, ids)
-    rows = checked_indices(op, ids)[:, 0]
-    vectors = networks.embedding_lookup(params, ids._values, max_norm)
-    if given is None:
+    rows, ids = _rows_and_values(op, sp_ids)
+    vectors = networks.embedding_lookup(params, ids, max_norm)
+    if sp_weights is None:
         weights = constants.ones_like(rows, vectors._dtype)
     else:
-        weights = constants.cast(as_sparse(op, given)._values, vectors._dtype)
-        if not compatible(given.indices._shape, ids._indices._shape):
+        weights = constants.cast(_rows_and_values(op, sp_weights)[1], vectors._dtype)
+        if not compatible(weights._shape, ids._shape):
             raise ValueError(
-                f"{op} got weights at indices of shape {given.indices.shape} for ids at "
-                f"{ids._indices.shape}. Give one weight for each id: sp_ids.with_values(weights)."
+                f"{op} got weights of shape {weights.shape} for ids of shape {ids.shape}. "
+                "Give one weight for each id, as in sp_ids.with_values(weights)."
             )
         vectors *= _per_row(weights, vectors)
     nrows = logic.maximum(reductions.reduce_max(rows), -1) + 1
@@ -137,12 +158,11 @@ def embedding_lookup_sparse(
         return total
     shares = weights * weights if combiner == "sqrtn" else weights
     scale = scattering.unsorted_segment_sum(shares, rows, nrows)
-    # A row with no weight gives zeros. Dividing it by 1 first keeps its gradient finite.
-    weightless = logic.equal(scale, 0)
-    scale = logic.select(weightless, 1, scale)
-    scale = functions.sqrt(scale) if combiner == "sqrtn" else scale
-    mean = total / _per_row(scale, total)
-    return logic.select(_per_row(weightless, total), 0, mean)
+    check_kind(op, scale._dtype, INEXACT, "a mean")
+    scale = logic.select(
+        logic.equal(scale, 0), math.inf, scale
+    )  # A row with no weight gives zeros.
+    return total / _per_row(functions.sqrt(scale) if combiner == "sqrtn" else scale, total)
 
 
 def _batch_sizes(a: Sizes, b: Sizes) -> Any:

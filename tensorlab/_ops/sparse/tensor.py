@@ -209,7 +209,8 @@ def as_sparse(op: str, value: Any) -> SparseTensor:
 
 
 INSIDE = "inside"  # In a sparse tensor's `_known`: its indices have been found inside its shape.
-ORDERED = "ordered"  # And in order too, with no repeats.
+SORTED = "sorted"  # And in order too.
+ORDERED = "ordered"  # And in order, with no repeats.
 
 
 def sizes_of(sparse: SparseTensor) -> Any:
