@@ -15,7 +15,6 @@ from tensorlab._core.shape import compatible, merged
 from tensorlab._ops import constants
 from tensorlab._primitives.arithmetic import ADD
 from tensorlab._primitives.gathering import GATHER
-from tensorlab._primitives.views import IDENTITY
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
 # An op that was applied: its inputs, its settings, its result or results, and the device it ran on. Holding
@@ -127,8 +126,6 @@ def backward(
                 grad = [zeros_for(result) if each is None else each for each, result in pairs]
             wanted = [id(tensor) in reached for tensor in inputs]
             shares = input_gradients(op, wanted, grad, output, inputs, settings)
-            if ROWS and op is not IDENTITY:  # This op may pass it on, but as a dense gradient.
-                ROWS.pop(id(grad), None)
             if op is GATHER and settings["axis"] == 0 and shares[0] is not None:
                 note_rows(shares[0], (inputs[1],))
             for tensor, share in zip(inputs, shares, strict=True):

@@ -28,16 +28,19 @@ def MSE(y_true: Any, y_pred: Any) -> Tensor:
     """
     predicted = convert(y_pred)
     true = as_float(y_true, predicted._dtype)
-    predicted, true = _without_spare_axis(predicted, true), _without_spare_axis(true, predicted)
+    predicted, true = _aligned(predicted, true)
+    true, predicted = _aligned(true, predicted)
     squares = square(true - predicted)
     return reduce_mean(cast(squares, dtypes.float32) if squares.dtype.is_integer else squares, -1)
 
 
-def _without_spare_axis(x: Tensor, other: Tensor) -> Tensor:
-    """A column meets a vector as a vector, and does not broadcast to a square."""
-    if x._shape and x._shape[-1] == 1 and x.ndim - 1 == other.ndim:  # type: ignore[operator]
-        return shapes.squeeze(x, [-1])
-    return x
+def _aligned(x: Tensor, other: Tensor) -> tuple[Tensor, Tensor]:
+    """Drop or add a last axis of size 1, so that a column and a vector do not broadcast to a square."""
+    if not (x._shape and x._shape[-1] == 1 and len(x._shape) - 1 == other.ndim):
+        return x, other
+    return (
+        (x, shapes.expand_dims(other, -1)) if other.ndim == 1 else (shapes.squeeze(x, [-1]), other)
+    )
 
 
 @composed_of(MULTIPLY, SUM)

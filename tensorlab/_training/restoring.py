@@ -19,7 +19,7 @@ class Restoring:
     def __init__(self, saved: Archive) -> None:
         self.saved = saved
         self.filled: weakref.WeakValueDictionary[int, Variable] = weakref.WeakValueDictionary()
-        self._paths = prefixes(saved.arrays)
+        self._paths = prefixes([*saved.arrays, *saved.aliases])
         self._below: dict[str, set[str]] = {}
         for path in self._paths - {""}:
             self._below.setdefault(path.rpartition("/")[0], set()).add(path)
@@ -70,6 +70,7 @@ class Restoring:
         for path, _ in pairs:
             arrays.pop(path, None)
         waiting = prefixes(arrays)
+        waiting |= prefixes(path for path, first in self.saved.aliases.items() if first in waiting)
         for path, holder, owner, key in holders:
             WATCHERS.pop(id(holder), None)
             if path in waiting:

@@ -91,12 +91,12 @@ def as_float(setting: Any, dtype: DType) -> Tensor:
     )
 
 
-def new_slot(variable: Variable, fill: float, name: str) -> Variable:
+def new_slot(variable: Variable, fill: float, name: str, kind: Any = Variable) -> Variable:
     """A variable of the same shape, dtype and device."""
     with placed_on(variable._value._device):
         if is_known(shape := variable._value._shape):
-            return Variable(np.full(shape, fill, variable._dtype._numpy), False, name=name)
-        return Variable(ones_like(variable.initialized_value()) * fill, False, name=name)
+            return kind(np.full(shape, fill, variable._dtype._numpy), False, name=name)
+        return kind(ones_like(variable.initialized_value()) * fill, False, name=name)
 
 
 def commit(

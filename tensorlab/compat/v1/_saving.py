@@ -124,7 +124,7 @@ class Saver:
             self._recent.add(path, latest_filename)
         return path
 
-    @public
+    # Not `public`, which would take a misfit inside a graph's block for a fault in building it.
     def restore(self, sess: Any, save_path: Any) -> None:
         """Give each variable its saved values, so that it needs no initialising.
 

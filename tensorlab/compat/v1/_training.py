@@ -13,12 +13,11 @@ from tensorlab._core.context import context
 from tensorlab._core.errors import public
 from tensorlab._graph import actions
 from tensorlab._graph.graph import building
-from tensorlab._graph.nodes import SymbolicTensor
+from tensorlab._graph.nodes import SymbolicTensor, needed_by
 from tensorlab._graph.scopes import name_scope
 from tensorlab._ops import constants
 from tensorlab._primitives.views import IDENTITY
 from tensorlab.compat.v1._modes import HOW_TO_LEAVE_EAGER_MODE
-from tensorlab.compat.v1._session import needed_by
 
 
 def _listed(values: Any) -> list[Any]:

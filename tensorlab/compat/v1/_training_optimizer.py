@@ -8,9 +8,9 @@ from tensorlab._autodiff.lookups import ROWS
 from tensorlab._autodiff.tape import GradientTape
 from tensorlab._autodiff.variable import Variable
 from tensorlab._core import nest
-from tensorlab._core.context import context
+from tensorlab._core.context import context, is_tracer
 from tensorlab._core.errors import public
-from tensorlab._function.replay import is_tracer
+from tensorlab._graph.control import group
 from tensorlab._graph.graph import Graph
 from tensorlab._graph.nodes import SymbolicTensor
 from tensorlab._graph.scopes import name_scope
@@ -20,6 +20,7 @@ from tensorlab._training.rules import Move, commit, new_slot
 from tensorlab._training.tracking import Slotted
 from tensorlab.compat.v1._modes import HOW_TO_LEAVE_EAGER_MODE
 from tensorlab.compat.v1._training import gradients
+from tensorlab.compat.v1._variables import Variable as OldVariable
 
 
 def in_graph_of(value: Any) -> AbstractContextManager[Any]:
@@ -36,7 +37,7 @@ def all_done(scope: str, updates: list[Any]) -> Any:
     """In a graph, an operation that makes these assignments. Elsewhere they have been made."""
     graph = context.graph
     if not isinstance(graph, Graph):
-        return None
+        return group()
     return graph._add(scope[:-1], "NoOp", None, after=tuple(each.op for each in updates))
 
 
@@ -61,8 +62,8 @@ class Optimizer(Slotted):
         for variable in variables if self._initial_slots else ():
             if id(variable) not in self._slots:
                 with name_scope(bare_name(variable) + "/"):
-                    fills = self._initial_slots.items()
-                    slots = {key: new_slot(variable, fill, self._name) for key, fill in fills}
+                    fills, kind = self._initial_slots.items(), OldVariable
+                    slots = {key: new_slot(variable, fill, self._name, kind) for key, fill in fills}
                 made[id(variable)] = variable, slots
         if made:
             self._slots = {**self._slots, **made}

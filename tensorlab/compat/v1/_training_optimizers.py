@@ -6,6 +6,8 @@ from typing import Any
 import numpy as np
 
 from tensorlab._autodiff.variable import Variable
+from tensorlab._core.context import context
+from tensorlab._graph.scopes import name_scope
 from tensorlab._tensor.tensor import Tensor
 from tensorlab._training import rules
 from tensorlab._training.rules import Move, as_float
@@ -197,11 +199,11 @@ class AdamOptimizer(Optimizer):
     def _begin(self, variables: list[Variable]) -> None:
         graph = variables[0].initializer and variables[0].graph
         if graph not in self._powers_by_graph:
-            prefix = f"{self._name}/" if self._own_scope else ""
-            self._powers_by_graph[graph] = [
-                Variable(beta, False, name=f"{prefix}beta{number}_power")
-                for number, beta in enumerate(self._betas, 1)
-            ]
+            with name_scope(f"{self._name}/" if self._own_scope else context.scope):
+                self._powers_by_graph[graph] = [
+                    Variable(beta, False, name=f"beta{number}_power")
+                    for number, beta in enumerate(self._betas, 1)
+                ]
         self._powers = self._powers_by_graph[graph]
         super()._begin(variables)
 

@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from tensorlab._autodiff.variable import Variable
+from tensorlab._autodiff import variable
 from tensorlab._core import dtypes
 from tensorlab._core.context import context
 from tensorlab._core.errors import public
@@ -16,6 +16,7 @@ from tensorlab._tensor.tensor import Tensor, convert
 from tensorlab._training.rules import as_float
 from tensorlab.compat.v1._modes import get_default_graph
 from tensorlab.compat.v1._training_optimizer import all_done, bare_name, in_graph_of
+from tensorlab.compat.v1._variables import Variable
 
 _GLOBAL_STEP = "global_step"
 
@@ -141,7 +142,7 @@ class ExponentialMovingAverage:
 
     def _made_for(self, value: Any) -> list[Variable]:
         with name_scope(bare_name(value) + "/"):
-            if isinstance(value, Variable):
+            if isinstance(value, variable.Variable):
                 if value.initializer is not None:
                     value.graph.add_to_collection("moving_average_variables", value)
                 return [Variable(value.initialized_value(), False, name=self.name)]

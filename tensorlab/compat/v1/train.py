@@ -1,5 +1,6 @@
 """TensorFlow 1's ``tf.train``."""
 
+from tensorlab._removed import missing_from as _missing_from
 from tensorlab._training.checkpoint import Checkpoint, CheckpointManager, list_variables
 from tensorlab._training.folder import get_checkpoint_state, latest_checkpoint
 from tensorlab.compat.v1._saving import Saver, checkpoint_exists
@@ -37,3 +38,5 @@ __all__ = [
     "latest_checkpoint",
     "list_variables",
 ]
+
+__getattr__ = _missing_from(__name__)
