@@ -1,24 +1,13 @@
 """TensorShape: what is known of a tensor's sizes."""
 
 import math
-import operator
 from collections.abc import Iterator
 from typing import Any, TypeAlias
 
+from tensorlab._core.dimension import Dimension, checked_size
+
 # Inside the package a shape is a plain tuple. In a graph a size, or the whole shape, may be None.
 Shape: TypeAlias = Any
-
-
-def _size(value: Any) -> int | None:
-    if value is None:
-        return None
-    try:
-        size = operator.index(value)
-    except TypeError:
-        raise TypeError(f"A size is an integer, or None if unknown; got {value!r}.") from None
-    if size < 0:
-        raise ValueError(f"A size cannot be negative; got {size}. Write None for an unknown size.")
-    return size
 
 
 def compatible(a: Shape, b: Shape) -> bool:
@@ -59,15 +48,20 @@ class TensorShape:
         elif dims is None:
             self._dims = None
         elif hasattr(dims, "__iter__") and getattr(dims, "ndim", 1) != 0:
-            self._dims = tuple(map(_size, dims))
+            self._dims = tuple(map(checked_size, dims))
         else:
-            self._dims = (_size(dims),)
+            self._dims = (checked_size(dims),)
 
     @property
     def rank(self) -> int | None:
         return None if self._dims is None else len(self._dims)
 
     ndims = rank
+
+    @property
+    def dims(self) -> list[Any] | None:
+        """The sizes, each with a ``value``; None if the rank is unknown."""
+        return None if self._dims is None else list(map(Dimension, self._dims))
 
     def _ranked(self) -> tuple[int | None, ...]:
         if self._dims is None:

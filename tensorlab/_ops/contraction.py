@@ -223,12 +223,12 @@ def tensordot(a: Any, b: Any, axes: Any, name: str | None = None) -> Tensor:
     of_x, of_y = _axis_pairs(axes, x)
     left, inner, rows = _summed_and_free(x, of_x)
     right, others, columns = _summed_and_free(y, of_y)
-    if all(type(each) is list and set(map(type, each)) <= {int} for each in (inner, others)):
-        if inner != others:
-            raise invalid(
-                f"tensordot got shapes {x.shape} and {y.shape}, and cannot sum sizes {inner} "
-                f"against {others}. Pair axes of equal size."
-            )
+    are_known = all(type(each) is list and {*map(type, each)} <= {int} for each in (inner, others))
+    if are_known and inner != others:
+        raise invalid(
+            f"tensordot got shapes {x.shape} and {y.shape}, and cannot sum sizes {inner} "
+            f"against {others}. Pair axes of equal size."
+        )
     product = apply(MATMUL, (left, right), None, {"transpose_a": False, "transpose_b": True})
     if type(rows) is type(columns) is list:
         return shapes.reshape(product, rows + columns, name or "Tensordot")
