@@ -2,6 +2,7 @@
 
 import math
 from itertools import count, islice
+from typing import NamedTuple
 
 import numpy as np
 
@@ -19,10 +20,38 @@ def philox(key, counter):
     return a, b, c, d
 
 
+def _pieces(number, count):
+    return [number // WORD**i % WORD for i in range(count)]
+
+
+def _joined(pieces):
+    return sum(piece * WORD**i for i, piece in enumerate(pieces))
+
+
+class State(NamedTuple):
+    """A key of 64 bits and a counter of 128. It serves wherever a global seed and an op's do."""
+
+    key: int
+    counter: int
+
+
+def scrambled(seed):
+    """Where a stateless op starts."""
+    counter = [piece for each in seed for piece in _pieces(int(each), 2)]
+    mixed = philox((0x3EC8F720, 0x02461E29), counter)
+    return State(_joined(mixed[:2]), _joined(mixed[2:]) * WORD**2)
+
+
 def words(seeds, first=0):
-    global_seed, op_seed = (seed % (2**31 - 1) for seed in seeds)
-    for counter in count(first):
-        yield from philox((global_seed, 0), (counter % WORD, counter // WORD, op_seed, 0))
+    if not isinstance(seeds, State):
+        global_seed, op_seed = (seed % (2**31 - 1) for seed in seeds)
+        seeds = State(global_seed, op_seed * WORD**2)
+    for counter in count(seeds.counter + first):
+        yield from philox(_pieces(seeds.key, 2), _pieces(counter, 4))
+
+
+def whole_range(seeds, size, dtype):
+    return np.array(list(islice(words(seeds), size * dtype.itemsize // 4)), np.uint32).view(dtype)
 
 
 def _fractions(stream, dtype):
