@@ -9,6 +9,7 @@ from tensorlab._core.shape import TensorShape
 
 class _Process:
     shape_class = TensorShape  # Of symbolic tensors.
+    resource_variables = True  # What a compat.v1 variable is, unless it says.
     graph: Any = None  # The graph that ops go to outside any `as_default`, once eager mode is off.
 
 

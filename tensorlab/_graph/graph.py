@@ -2,23 +2,23 @@
 
 import re
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager
 from typing import Any
 
 import numpy as np
 
 from tensorlab._autodiff.updates import REPLACE, Update
-from tensorlab._core.context import context
+from tensorlab._core.context import context, is_tracer
 from tensorlab._core.errors import InvalidArgumentError, as_build_error
 from tensorlab._core.op import NO_SETTINGS, Op, Settings, Spec
 from tensorlab._core.shape import is_known
+from tensorlab._core.tensor import Composite
 from tensorlab._graph import actions, defaults, static
 from tensorlab._graph.nodes import Operation, SymbolicTensor
-from tensorlab._kernels import Refusal
-from tensorlab._kernels.interrupts import scoped
+from tensorlab._kernels.interrupts import Override, scoped
 from tensorlab._primitives.constants import CONSTANT
-from tensorlab._primitives.sequences import RANGE, range_length
+from tensorlab._primitives.sequences import RANGE
 from tensorlab._primitives.views import RANK, SHAPE, SIZE
 from tensorlab._tensor.settings import resolved
 from tensorlab._tensor.tensor import Tensor
@@ -52,6 +52,28 @@ def building() -> Iterator[None]:
         raise as_build_error(error) from None
 
 
+def operations_of(items: Iterable[Any]) -> list[Operation]:
+    """The nodes behind some operations, tensors and variables, each once."""
+    nodes: list[Operation] = []
+    for item in items:
+        if isinstance(item, Composite):
+            nodes += operations_of(x for x in item._components() if x._data is None)
+        elif isinstance(node := getattr(item, "op", item), Operation):
+            nodes.append(node)
+        else:
+            raise TypeError(f"Cannot wait for {item!r}. Give a graph's operations or tensors.")
+    return list(dict.fromkeys(nodes))
+
+
+class _Building(threading.local):
+    """What surrounds the next node that a thread adds."""
+
+    after: tuple[Operation, ...] = ()
+
+    def __init__(self) -> None:
+        self.awaited_by_block: list[Operation] = []  # By the branch or loop that is being traced.
+
+
 class Graph:
     """A list of operations that are yet to run. Within ``as_default()``, ops add to it.
 
@@ -70,7 +92,9 @@ class Graph:
         self._nodes: list[Operation] = []
         self._by_name: dict[str, Operation] = {}
         self._uses: dict[str, int] = {}  # Of each name, in lower case.
-        self._variables: list[Any] = []
+        self._collections: dict[Any, list[Any]] = {}
+        self._building = _Building()
+        self._revision = 0  # It counts changes to old nodes, which outdate a session's programs.
         self._finalized = False
         self._lock = threading.RLock()
 
@@ -111,9 +135,70 @@ class Graph:
             )
         return outputs[int(number)]
 
+    def get_collection_ref(self, name: Any) -> list[Any]:
+        """The graph's own list of that name. Changing it changes the collection."""
+        return self._collections.setdefault(name, [])
+
+    def get_collection(self, name: Any, scope: str | None = None) -> list[Any]:
+        """A copy of the list; with ``scope``, the items whose names start with that pattern."""
+        items = self._collections.get(name, [])
+        if scope is None:
+            return list(items)
+        return [each for each in items if hasattr(each, "name") and re.match(scope, each.name)]
+
+    def add_to_collection(self, name: Any, value: Any) -> None:
+        """Keep ``value`` in the list of that name."""
+        self._check_open(name)
+        self.get_collection_ref(name).append(value)
+
+    def add_to_collections(self, names: Any, value: Any) -> None:
+        """``add_to_collection``, for each of several names."""
+        for name in [names] if isinstance(names, str) else dict.fromkeys(names):
+            self.add_to_collection(name, value)
+
+    def clear_collection(self, name: Any) -> None:
+        """Forget the list of that name."""
+        self._collections.pop(name, None)
+
+    def get_all_collection_keys(self) -> list[str]:
+        """The names of the collections."""
+        return [name for name in self._collections if isinstance(name, str)]
+
+    def get_name_scope(self) -> str:
+        """The scope that new names go in, such as "layer/weights"."""
+        return context.scope.removesuffix("/")
+
+    def control_dependencies(
+        self, control_inputs: Iterable[Any] | None
+    ) -> AbstractContextManager[Any]:
+        """Nodes made in the ``with`` block run after these. ``None`` lifts the outer blocks'."""
+        nodes = [] if control_inputs is None else [*self._building.after, *control_inputs]
+        after = tuple(operations_of(nodes))
+        self._check_own("control_dependencies", after)
+        return Override(self._building, "after", after)
+
     def finalize(self) -> None:
         """Refuse any more nodes. This catches a training loop that adds some on each step."""
         self._finalized = True
+
+    @property
+    def finalized(self) -> bool:
+        return self._finalized
+
+    def _check_open(self, name: str) -> None:
+        if self._finalized:
+            raise RuntimeError(
+                f"The graph is finalized, and cannot take {name!r}. Build every op before "
+                "finalize(), and only run them afterwards."
+            )
+
+    def _check_own(self, name: str, nodes: Iterable[Operation]) -> None:
+        for node in nodes:
+            if node._graph is not self:
+                raise ValueError(
+                    f"{name} mixes two graphs: {node.name} belongs to another. Build it again in "
+                    "this one; tensors made before reset_default_graph() belong to the old graph."
+                )
 
     def _unique(self, name: str) -> str:
         """``name`` in the current scope, with a number after it if it is taken."""
@@ -151,11 +236,7 @@ class Graph:
         settings: Settings = NO_SETTINGS,
         **fields: Any,
     ) -> Operation:
-        if self._finalized:
-            raise RuntimeError(
-                f"The graph is finalized, and cannot take {name!r}. Build every op before "
-                "finalize(), and only run them afterwards."
-            )
+        self._check_open(name)
         node = Operation()
         node._graph, node._name, node._type, node._device = self, name, kind, context.device
         node._inputs, node._settings = inputs, settings
@@ -165,12 +246,13 @@ class Graph:
             node._setting_inputs = tuple(computed)
         for field, value in fields.items():
             setattr(node, f"_{field}", value)
-        for needed in (*(tensor._node for tensor in node._reads()), *node._after):
-            if needed._graph is not self:
-                raise ValueError(
-                    f"{name} mixes two graphs: {needed.name} belongs to another. Build it again in "
-                    "this one; tensors made before reset_default_graph() belong to the old graph."
-                )
+        state = self._building
+        if state.after:
+            node._after = tuple(dict.fromkeys(node._after + state.after))
+        if state.awaited_by_block and node._op and node._op.call:
+            node._after += tuple(state.awaited_by_block)
+            state.awaited_by_block.clear()
+        self._check_own(name, (*(tensor._node for tensor in node._reads()), *node._after))
         specs = spec if isinstance(spec, list) else [spec] if spec else []
         node._outputs = tuple(SymbolicTensor(node, i, *each) for i, each in enumerate(specs))
         node._result = node._outputs[0] if type(spec) is tuple else node._outputs
@@ -205,7 +287,7 @@ class Graph:
             for i, each in enumerate(inputs)
         )
         if op is RANGE:
-            spec = (_range_length(inputs),), spec[1]
+            spec = (static.range_length(inputs),), spec[1]
         return self._add(name, _TYPES.get(op.node, op.node), spec, inputs, settings, op=op)._result
 
     def _add_variable(
@@ -213,17 +295,23 @@ class Graph:
     ) -> tuple[SymbolicTensor, Operation]:
         name = self._unique(name or "Variable")
         spec = (variable._shape, variable._dtype)
-        # The initialiser comes first, so that one run can initialise a variable and then read it.
-        initializer = self._add(
-            self._part_name(name, "Assign"),
-            REPLACE.node,
-            spec,
-            (self._captured(first, name, "initial_value"),),
-            action=actions.updating(REPLACE),
-            variable=variable,
-        )
-        node = self._add(name, "VariableV2", spec, action=actions.read, variable=variable)
-        self._variables.append(variable)
+        in_place = getattr(variable, "_in_place", False)
+        with self.control_dependencies(None):
+            # The initialiser comes first, so that one run can initialise a variable and read it.
+            initializer = self._add(
+                self._part_name(name, "Assign"),
+                REPLACE.node,
+                spec,
+                (self._captured(first, name, "initial_value"),),
+                action=actions.updating(REPLACE),
+                variable=variable,
+            )
+            node = self._add(
+                name, "VariableV2", spec, action=actions.read, variable=variable, in_place=in_place
+            )
+        collections = getattr(variable, "_collections", ["variables"])
+        trainable = ["trainable_variables"] if variable._trainable else []
+        self.add_to_collections([*collections, *trainable], variable)
         return node._result, initializer
 
     def _add_update(
@@ -232,6 +320,9 @@ class Graph:
         with building():
             update.check(variable.name, variable._shape, value._shape)
         name = self._unique(name or update.node)
+        maker = getattr(value, "_node", None)
+        if update is REPLACE and maker and variable._value in set(maker._inputs):
+            maker._rewrites = {*maker._rewrites, variable._value}
         return self._add(
             name,
             update.node,
@@ -261,14 +352,12 @@ def _answered_by_shape(op: Op, inputs: tuple[Tensor, ...]) -> Any:
     return None
 
 
-def _range_length(ends: tuple[Any, ...]) -> int | None:
-    values = [static.constant(end) for end in ends]
-    if any(value is None for value in values):
-        return None
-    try:
-        return range_length(*(value._host()[()] for value in values if value is not None))
-    except Refusal as refusal:
-        raise ValueError(f"range {refusal}") from None
+def graph_being_built() -> Any:
+    """The graph that ops go to, if there is one, even while one of its branches is traced."""
+    graph: Any = context.graph
+    while is_tracer(graph):
+        graph = graph.outer
+    return graph
 
 
 def enter(graph: Graph) -> None:

@@ -1,6 +1,6 @@
 """A graph's parts: operations, and the symbolic tensors that stand for their results."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from typing import Any, NoReturn
 
 from tensorlab._core.context import HOST, Device
@@ -35,13 +35,17 @@ class Operation:
     _setting_inputs: tuple[
         "SymbolicTensor", ...
     ] = ()  # The tensors that settings are computed from.
-    _after: tuple["Operation", ...] = ()  # Nodes that must run too, whose results go unused.
+    _after: tuple["Operation", ...] = ()  # Nodes that must run first, whose results go unused.
     _outputs: tuple["SymbolicTensor", ...]
     _result: Any  # The same as ``apply`` gives them: one tensor, or a tuple.
-    # A node computes an op, or else does action(session, node, inputs, settings), or nothing.
+    # A node computes an op, or else becomes action(lowering, node) in a program, or does nothing.
     _op: Op | None = None
     _action: Callable[..., Any] | None = None
     _variable: Any = None  # The variable that the action reads or changes.
+    _in_place = False  # Whether it is one of TensorFlow 1's own variables, and not a "resource".
+    # The variables among its inputs that its results are assigned to. It starts from their latest
+    # values, so that two scatters in one run both count.
+    _rewrites: Collection["SymbolicTensor"] = frozenset()
 
     @property
     def name(self) -> str:
@@ -125,6 +129,7 @@ class SymbolicTensor(Tensor):
                 "It only fills in unknown sizes; to change the shape, use tl.reshape."
             )
         self._shape, self._declared = merged(self._shape, sizes), True
+        self.graph._revision += 1
 
     @defaults.entry_point
     def eval(self, feed_dict: Any = None, session: Any = None) -> Any:
@@ -157,7 +162,8 @@ class SymbolicTensor(Tensor):
 
     def __bool__(self) -> NoReturn:
         raise TypeError(
-            self._no_values("steer a Python `if`") + " To choose within the graph, use tl.where."
+            self._no_values("steer a Python `if`")
+            + " To choose within the graph, use tl.where or tl.cond."
         )
 
     def __len__(self) -> NoReturn:
@@ -188,3 +194,19 @@ class SymbolicTensor(Tensor):
 
     def __reduce__(self) -> NoReturn:
         raise TypeError(self._no_values("be pickled or copied"))
+
+
+def needed_by(wanted: Iterable[Any], given: Collection[SymbolicTensor] = ()) -> list[Operation]:
+    """The nodes that these tensors and operations need, short of the ``given`` tensors, in order."""
+    found: set[Operation] = set()
+    pending = list(wanted)
+    while pending:
+        item = pending.pop()
+        if type(item) is Operation:
+            node, is_given = item, item._outputs and all(each in given for each in item._outputs)
+        else:
+            node, is_given = item._node, item in given
+        if node not in found and not is_given:
+            found.add(node)
+            pending += (*node._reads(), *node._after)
+    return sorted(found, key=lambda node: node._index)

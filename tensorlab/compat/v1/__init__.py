@@ -1,359 +1,114 @@
-"""TensorFlow 1: ``import tensorlab.compat.v1 as tf``, then ``tf.disable_v2_behavior()``."""
+"""TensorFlow 1: ``import tensorlab.compat.v1 as tf``, then ``tf.disable_v2_behavior()``.
 
-from tensorlab import (
-    DType,
-    GradientTape,
-    Graph,
-    RaggedTensor,
-    SparseTensor,
-    Tensor,
-    TensorShape,
-    UnconnectedGradients,
-    abs,
-    add,
-    add_n,
-    as_dtype,
-    bool,
-    broadcast_to,
-    cast,
-    clip_by_value,
-    complex64,
-    complex128,
-    config,
-    cos,
-    cumsum,
-    device,
-    divide,
-    equal,
-    errors,
-    exp,
-    eye,
-    fill,
-    float16,
-    float32,
-    float64,
-    greater,
-    greater_equal,
-    identity,
-    int8,
-    int16,
-    int32,
-    int64,
-    is_tensor,
-    less,
-    less_equal,
-    linspace,
-    logical_and,
-    logical_not,
-    logical_or,
-    matmul,
-    maximum,
-    minimum,
-    multiply,
-    negative,
-    newaxis,
-    not_equal,
-    one_hot,
-    ones,
-    padded_concat,
-    padded_reshape,
-    pow,
-    range,
-    rank,
-    reshape,
-    scatter_nd,
-    sequence_mask,
-    sigmoid,
-    sin,
-    slice,
-    sqrt,
-    square,
-    stack,
-    stop_gradient,
-    string,
-    subtract,
-    tanh,
-    tensor_scatter_nd_add,
-    tensor_scatter_nd_max,
-    tensor_scatter_nd_min,
-    tensor_scatter_nd_sub,
-    tensor_scatter_nd_update,
-    tile,
-    uint8,
-    uint16,
-    uint32,
-    uint64,
-    unstack,
-    zeros,
-)
+It has the names below, the old names of ``tensorlab._removed``, and all of today's.
+"""
+
+# ruff: noqa: F401
 from tensorlab import __version__ as __version__
-from tensorlab.compat.v1 import linalg, math, nn, ragged, random, sparse, train
+from tensorlab import where as where_v2
+from tensorlab._graph.control import control_dependencies, group, no_op
+from tensorlab._graph.nodes import Operation
+from tensorlab._removed import RENAMED as _RENAMED
+from tensorlab.compat.v1 import (
+    debugging,
+    image,
+    initializers,
+    layers,
+    linalg,
+    logging,
+    losses,
+    manip,
+    math,
+    metrics,
+    nn,
+    ragged,
+    random,
+    sparse,
+    train,
+)
 from tensorlab.compat.v1._changed import constant, where
-from tensorlab.compat.v1._inputs import (
-    assign,
-    assign_add,
-    assign_sub,
+from tensorlab.compat.v1._collections import (
+    GraphKeys,
+    add_to_collection,
+    add_to_collections,
+    all_variables,
+    get_collection,
+    get_collection_ref,
     global_variables,
     global_variables_initializer,
-    placeholder,
-    placeholder_with_default,
-    sparse_placeholder,
+    local_variables,
+    local_variables_initializer,
+    model_variables,
+    moving_average_variables,
     trainable_variables,
+    variables_initializer,
 )
-from tensorlab.compat.v1._missing import not_in_v1 as __getattr__  # noqa: F401
+from tensorlab.compat.v1._config import ConfigProto, GPUOptions, GraphOptions, OptimizerOptions
+from tensorlab.compat.v1._dimensions import Dimension
+from tensorlab.compat.v1._feeding import SparseTensorValue
+from tensorlab.compat.v1._inputs import placeholder, placeholder_with_default, sparse_placeholder
+from tensorlab.compat.v1._missing import not_in_v1 as __getattr__
 from tensorlab.compat.v1._modes import (
     disable_eager_execution,
     disable_v2_behavior,
+    enable_eager_execution,
+    enable_v2_behavior,
     get_default_graph,
+    get_default_session,
     reset_default_graph,
 )
+from tensorlab.compat.v1._networks import extract_image_patches
+from tensorlab.compat.v1._printing import Print
+from tensorlab.compat.v1._publishing import publish as _publish
 from tensorlab.compat.v1._session import InteractiveSession, Session
 from tensorlab.compat.v1._signatures import (
-    Variable,
-    argmax,
-    argmin,
-    boolean_mask,
-    convert_to_tensor,
-    expand_dims,
-    gather,
-    gather_nd,
+    arg_max,
+    arg_min,
+    multinomial,
     name_scope,
-    ones_like,
-    pad,
-    reduce_all,
-    reduce_any,
-    reduce_max,
-    reduce_mean,
-    reduce_min,
-    reduce_prod,
-    reduce_sum,
-    shape,
-    size,
-    sparse_add,
-    sparse_concat,
-    sparse_reduce_max,
-    sparse_reduce_sum,
-    squeeze,
     to_double,
     to_float,
     to_int32,
     to_int64,
-    transpose,
-    zeros_like,
 )
-from tensorlab.compat.v1._spellings import concat, reverse, split
+from tensorlab.compat.v1._spellings import batch_matmul, concat, div, reverse, select, split
 from tensorlab.compat.v1._training import gradients
-from tensorlab.linalg import det as matrix_determinant
-from tensorlab.linalg import diag as matrix_diag
-from tensorlab.linalg import diag_part as matrix_diag_part
-from tensorlab.linalg import inv as matrix_inverse
-from tensorlab.linalg import solve as matrix_solve
-from tensorlab.linalg import tensor_diag as diag
-from tensorlab.linalg import trace
-from tensorlab.math import floordiv, floormod, log, unsorted_segment_sum
-from tensorlab.random import normal as random_normal
-from tensorlab.random import set_seed as set_random_seed
-from tensorlab.random import shuffle as random_shuffle
-from tensorlab.random import truncated_normal
-from tensorlab.random import uniform as random_uniform
-from tensorlab.sparse import reorder as sparse_reorder
-from tensorlab.sparse import reshape as sparse_reshape
-from tensorlab.sparse import retain as sparse_retain
-from tensorlab.sparse import slice as sparse_slice
-from tensorlab.sparse import sparse_dense_matmul as sparse_tensor_dense_matmul
-from tensorlab.sparse import to_dense as sparse_tensor_to_dense
-from tensorlab.sparse import transpose as sparse_transpose
+from tensorlab.compat.v1._variable_scopes import (
+    AUTO_REUSE,
+    VariableScope,
+    get_variable,
+    get_variable_scope,
+    variable_scope,
+)
+from tensorlab.compat.v1._variables import (
+    Variable,
+    assign,
+    assign_add,
+    assign_sub,
+    scatter_add,
+    scatter_max,
+    scatter_min,
+    scatter_nd_add,
+    scatter_nd_sub,
+    scatter_nd_update,
+    scatter_sub,
+    scatter_update,
+)
 
+constant_initializer = initializers.constant
+glorot_normal_initializer = initializers.glorot_normal
+glorot_uniform_initializer = initializers.glorot_uniform
+ones_initializer = initializers.ones
+orthogonal_initializer = initializers.orthogonal
+random_normal_initializer = initializers.random_normal
+random_uniform_initializer = initializers.random_uniform
+truncated_normal_initializer = initializers.truncated_normal
+uniform_unit_scaling_initializer = initializers.uniform_unit_scaling
+variance_scaling_initializer = initializers.variance_scaling
+zeros_initializer = initializers.zeros
 initialize_all_variables = global_variables_initializer
-lin_space = linspace
-mod = floormod
-mul = multiply
-neg = negative
-pack = stack
+initialize_local_variables = local_variables_initializer
+initialize_variables = variables_initializer
 reverse_v2 = reverse
-sub = subtract
-tensor_scatter_add = tensor_scatter_nd_add
-tensor_scatter_sub = tensor_scatter_nd_sub
-tensor_scatter_update = tensor_scatter_nd_update
-unpack = unstack
 
-__all__ = [
-    "DType",
-    "GradientTape",
-    "Graph",
-    "InteractiveSession",
-    "RaggedTensor",
-    "Session",
-    "SparseTensor",
-    "Tensor",
-    "TensorShape",
-    "UnconnectedGradients",
-    "Variable",
-    "abs",
-    "add",
-    "add_n",
-    "argmax",
-    "argmin",
-    "as_dtype",
-    "assign",
-    "assign_add",
-    "assign_sub",
-    "bool",
-    "boolean_mask",
-    "broadcast_to",
-    "cast",
-    "clip_by_value",
-    "complex64",
-    "complex128",
-    "concat",
-    "config",
-    "constant",
-    "convert_to_tensor",
-    "cos",
-    "cumsum",
-    "device",
-    "diag",
-    "disable_eager_execution",
-    "disable_v2_behavior",
-    "divide",
-    "equal",
-    "errors",
-    "exp",
-    "expand_dims",
-    "eye",
-    "fill",
-    "float16",
-    "float32",
-    "float64",
-    "floordiv",
-    "floormod",
-    "gather",
-    "gather_nd",
-    "get_default_graph",
-    "global_variables",
-    "global_variables_initializer",
-    "gradients",
-    "greater",
-    "greater_equal",
-    "identity",
-    "initialize_all_variables",
-    "int8",
-    "int16",
-    "int32",
-    "int64",
-    "is_tensor",
-    "less",
-    "less_equal",
-    "lin_space",
-    "linalg",
-    "linspace",
-    "log",
-    "logical_and",
-    "logical_not",
-    "logical_or",
-    "math",
-    "matmul",
-    "matrix_determinant",
-    "matrix_diag",
-    "matrix_diag_part",
-    "matrix_inverse",
-    "matrix_solve",
-    "maximum",
-    "minimum",
-    "mod",
-    "mul",
-    "multiply",
-    "name_scope",
-    "neg",
-    "negative",
-    "newaxis",
-    "nn",
-    "not_equal",
-    "one_hot",
-    "ones",
-    "ones_like",
-    "pack",
-    "pad",
-    "padded_concat",
-    "padded_reshape",
-    "placeholder",
-    "placeholder_with_default",
-    "pow",
-    "ragged",
-    "random",
-    "random_normal",
-    "random_shuffle",
-    "random_uniform",
-    "range",
-    "rank",
-    "reduce_all",
-    "reduce_any",
-    "reduce_max",
-    "reduce_mean",
-    "reduce_min",
-    "reduce_prod",
-    "reduce_sum",
-    "reset_default_graph",
-    "reshape",
-    "reverse",
-    "reverse_v2",
-    "scatter_nd",
-    "sequence_mask",
-    "set_random_seed",
-    "shape",
-    "sigmoid",
-    "sin",
-    "size",
-    "slice",
-    "sparse",
-    "sparse_add",
-    "sparse_concat",
-    "sparse_placeholder",
-    "sparse_reduce_max",
-    "sparse_reduce_sum",
-    "sparse_reorder",
-    "sparse_reshape",
-    "sparse_retain",
-    "sparse_slice",
-    "sparse_tensor_dense_matmul",
-    "sparse_tensor_to_dense",
-    "sparse_transpose",
-    "split",
-    "sqrt",
-    "square",
-    "squeeze",
-    "stack",
-    "stop_gradient",
-    "string",
-    "sub",
-    "subtract",
-    "tanh",
-    "tensor_scatter_add",
-    "tensor_scatter_nd_add",
-    "tensor_scatter_nd_max",
-    "tensor_scatter_nd_min",
-    "tensor_scatter_nd_sub",
-    "tensor_scatter_nd_update",
-    "tensor_scatter_sub",
-    "tensor_scatter_update",
-    "tile",
-    "to_double",
-    "to_float",
-    "to_int32",
-    "to_int64",
-    "trace",
-    "train",
-    "trainable_variables",
-    "transpose",
-    "truncated_normal",
-    "uint8",
-    "uint16",
-    "uint32",
-    "uint64",
-    "unpack",
-    "unsorted_segment_sum",
-    "unstack",
-    "where",
-    "zeros",
-    "zeros_like",
-]
+__all__ = _publish(globals(), _RENAMED)

@@ -7,7 +7,14 @@ from tensorlab._core.shape import TensorShape
 
 
 class Dimension(int):
-    """A known size. Old scripts ask it for its ``value``."""
+    """A size, which old scripts ask for its ``value``. That of ``Dimension(None)`` is None."""
+
+    def __new__(cls, value: Any) -> Any:
+        (size,) = TensorShape([getattr(value, "value", value)])._dims
+        return UNKNOWN if size is None else super().__new__(cls, size)
+
+    def is_compatible_with(self, other: Any) -> bool:
+        return Dimension(other).value in (None, self)
 
     @property
     def value(self) -> int:
@@ -22,6 +29,9 @@ class Dimension(int):
 
 class UnknownDimension:
     value = None
+
+    def is_compatible_with(self, other: Any) -> bool:
+        return True
 
     def __index__(self) -> int:
         raise TypeError(
@@ -44,10 +54,6 @@ class UnknownDimension:
 UNKNOWN = UnknownDimension()
 
 
-def _dimension(size: int | None) -> Any:
-    return UNKNOWN if size is None else Dimension(size)
-
-
 class OldShape(TensorShape):
     __slots__ = ()
 
@@ -56,11 +62,11 @@ class OldShape(TensorShape):
         return None if self._dims is None else list(self)
 
     def __iter__(self) -> Iterator[Any]:
-        return map(_dimension, self._ranked())
+        return map(Dimension, self._ranked())
 
     def __getitem__(self, key: int | slice) -> Any:
         picked = super().__getitem__(key)
-        return OldShape(picked) if isinstance(key, slice) else _dimension(picked)
+        return OldShape(picked) if isinstance(key, slice) else Dimension(picked)
 
     def __repr__(self) -> str:
         return f"TensorShape({self.dims})"

@@ -1,7 +1,10 @@
 """What goes into a session's run and what comes out: feeds and fetches."""
 
 import reprlib
+from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import lru_cache, reduce
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +13,7 @@ from tensorlab._autodiff.variable import Variable
 from tensorlab._core import dtypes
 from tensorlab._core.shape import compatible
 from tensorlab._core.tensor import Composite
+from tensorlab._graph import static
 from tensorlab._graph.graph import Graph
 from tensorlab._graph.nodes import Operation, SymbolicTensor
 from tensorlab._kernels import Array
@@ -18,6 +22,8 @@ from tensorlab.compat.v1._modes import HOW_TO_LEAVE_EAGER_MODE
 
 
 class SparseTensorValue(NamedTuple):
+    """The arrays of a sparse tensor, as a session gives and takes them."""
+
     indices: Array
     values: Array
     dense_shape: Array
@@ -25,21 +31,27 @@ class SparseTensorValue(NamedTuple):
 
 @dataclass
 class RaggedTensorValue:
-    values: Array
+    """The arrays of a ragged tensor, as a session gives and takes them."""
+
+    values: Any
     row_splits: Array
 
     def to_list(self) -> list[Any]:
-        edges = self.row_splits
-        return [self.values[edges[i] : edges[i + 1]].tolist() for i in range(len(edges) - 1)]
+        values, edges = self.values, self.row_splits
+        rows = values.to_list() if isinstance(values, RaggedTensorValue) else values.tolist()
+        return [rows[start:stop] for start, stop in pairwise(edges)]
 
 
-def value_type(composite: Composite) -> Any:
-    """The record of arrays that stands for a sparse or ragged tensor outside a graph."""
-    return SparseTensorValue if hasattr(composite, "dense_shape") else RaggedTensorValue
+def _ragged_value(flat_values: Any, *nested_row_splits: Array) -> RaggedTensorValue:
+    return reduce(RaggedTensorValue, reversed(nested_row_splits), flat_values)
 
 
-def parts_of(composite: Any) -> list[Any]:
-    return [getattr(composite, field) for field in value_type(composite).__match_args__]
+def _components(value: Any) -> Any:
+    if isinstance(value, RaggedTensorValue):
+        inner = value.values
+        flat, *splits = _components(inner) if isinstance(inner, RaggedTensorValue) else [inner]
+        return flat, value.row_splits, *splits
+    return value._components() if isinstance(value, Composite) else value
 
 
 def element(graph: Graph, item: Any, role: str) -> Any:
@@ -74,72 +86,88 @@ def element(graph: Graph, item: Any, role: str) -> Any:
 
 
 class Fetch:
-    """One leaf of a run's fetches: the nodes that it needs, and how to answer it."""
+    """One leaf of a run's fetches: the tensors or the operation that it needs, and its answer."""
 
     def __init__(self, graph: Graph, item: Any) -> None:
-        self.record = value_type(item) if isinstance(item, Composite) else None
-        parts = parts_of(item) if self.record else [item]
+        self.record: Any = None
+        parts = [item]
+        if isinstance(item, Composite):
+            self.record = SparseTensorValue if hasattr(item, "dense_shape") else _ragged_value
+            parts = list(item._components())
         # A sparse or ragged tensor of a graph may have parts that are plain constants.
         is_mixed = self.record and any(part._data is None for part in parts)
         self.parts = [
             part if is_mixed and part._data is not None else element(graph, part, "fetch")
             for part in parts
         ]
+        self.needs = [x for x in self.parts if isinstance(x, SymbolicTensor | Operation)]
+        self.is_operation = isinstance(self.parts[0], Operation)
 
-    def symbolic_parts(self) -> list[Any]:
-        return [part for part in self.parts if isinstance(part, SymbolicTensor | Operation)]
-
-    def answer(self, values: dict[SymbolicTensor, Tensor]) -> Any:
-        if isinstance(self.parts[0], Operation):
-            return None
-        arrays = [(values[p] if p._data is None else p).numpy() for p in self.parts]
-        return self.record(*arrays) if self.record else arrays[0]
+    def answer(self, results: Iterator[Tensor]) -> Any:
+        if self.record:
+            return self.record(
+                *[(next(results) if x._data is None else x).numpy() for x in self.parts]
+            )
+        return None if self.is_operation else next(results).numpy()
 
 
-def fed_values(graph: Graph, feed_dict: Any) -> dict[SymbolicTensor, Tensor]:
-    """The checked value of each tensor that is fed."""
-    fed: dict[SymbolicTensor, Tensor] = {}
-    pairs = list(feed_dict.items())[::-1]
-    while pairs:
-        key, value = pairs.pop()
-        if isinstance(key, Composite):
-            pairs += _composite_pairs(key, value)
-        elif isinstance(key, tuple):
-            if len(key) != len(value):
-                raise ValueError(
-                    f"A feed has {len(key)} tensors in its key, and {len(value)} values."
-                )
-            pairs += zip(key, value, strict=True)
+class Feed:
+    """One key of a feed: the tensors that it stands for, and how to share a value among them."""
+
+    def __init__(self, graph: Graph, key: Any) -> None:
+        self.key = key
+        self.parts: list[Feed] | None = None
+        if isinstance(key, Composite | tuple):
+            parts = _components(key)
+            if hasattr(key, "dense_shape") and static.constant(parts[2]) is not None:
+                parts = parts[:2]  # The fed one is only compared with it.
+            self.parts = [Feed(graph, part) for part in parts]
+            self.tensors: list[Any] = [tensor for part in self.parts for tensor in part.tensors]
         else:
-            tensor = element(graph, key, "feed")
-            if isinstance(tensor, Operation):
-                raise TypeError(
-                    f"Cannot feed operation {tensor.name}. Feed a tensor: '{tensor.name}:0'."
-                )
-            fed[tensor] = _checked(tensor, value)
-    return fed
+            self.tensors = [_feedable(element(graph, key, "feed"))]
+
+    def values(self, value: Any) -> list[Tensor]:
+        if self.parts is None:
+            return [_checked(self.tensors[0], value)]
+        if isinstance(self.key, Composite):
+            value = _composite_parts(self.key, value)[: len(self.parts)]
+        elif len(self.parts) != len(value):
+            raise ValueError(
+                f"A feed has {len(self.parts)} tensors in its key, and {len(value)} values."
+            )
+        return [x for part, each in zip(self.parts, value, strict=True) for x in part.values(each)]
 
 
-def _composite_pairs(key: Any, value: Any) -> list[tuple[Any, Any]]:
-    fields = value_type(key).__match_args__
-    given = parts_of(value) if isinstance(value, Composite | RaggedTensorValue) else value
-    if not isinstance(given, tuple | list) or len(given) != len(fields):
+def _composite_parts(key: Any, value: Any) -> list[Any]:
+    given, is_sparse = _components(value), hasattr(key, "dense_shape")
+    if not isinstance(given, tuple | list) or len(given) != len(key._components()):
+        fields = "indices, values, dense_shape" if is_sparse else "values, row_splits"
         raise TypeError(
-            f"Feed a {type(key).__name__} with a tuple ({', '.join(fields)}); "
-            f"got {reprlib.repr(value)}."
+            f"Feed a {type(key).__name__} with a tuple ({fields}); got {reprlib.repr(value)}."
         )
-    pairs = list(zip(parts_of(key), given, strict=True))
-    if "dense_shape" in fields:
+    given = list(given)
+    if is_sparse:
         sizes = tuple(np.ravel(given[2]).tolist())
         if not compatible(key._shape, sizes):
             raise ValueError(
                 f"Cannot feed dense_shape {sizes} to a sparse tensor of shape {key.shape}."
             )
         if not np.size(given[0]):
-            pairs[0] = (key.indices, np.zeros((0, len(sizes)), np.int64))
-        if key.dense_shape._data is not None or key.dense_shape._constant() is not None:
-            del pairs[2]  # It is what was just checked.
-    return pairs
+            given[0] = np.zeros((0, len(sizes)), np.int64)
+    return given
+
+
+def _feedable(tensor: Any) -> SymbolicTensor:
+    if isinstance(tensor, Operation):
+        raise TypeError(f"Cannot feed operation {tensor.name}. Feed a tensor: '{tensor.name}:0'.")
+    if tensor._node._op is not None and tensor._node._op.trusted:
+        raise ValueError(
+            f"Tensor {tensor.name} may not be fed: it is an op's own working. Feed that op's inputs."
+        )
+    return tensor
+
+
+_fits = lru_cache(maxsize=256)(compatible)
 
 
 def _checked(tensor: SymbolicTensor, value: Any) -> Tensor:
@@ -147,10 +175,6 @@ def _checked(tensor: SymbolicTensor, value: Any) -> Tensor:
         raise ValueError(
             f"Tensor {tensor.name} may not be fed: the graph has worked out shapes from its values. "
             "Make it a placeholder, or a placeholder_with_default."
-        )
-    if tensor._node._op is not None and tensor._node._op.trusted:
-        raise ValueError(
-            f"Tensor {tensor.name} may not be fed: it is an op's own working. Feed that op's inputs."
         )
     if isinstance(value, SymbolicTensor) or value is None:
         raise TypeError(
@@ -166,7 +190,7 @@ def _checked(tensor: SymbolicTensor, value: Any) -> Tensor:
         raise (ValueError if isinstance(error, ValueError) else TypeError)(
             f"Cannot feed {reprlib.repr(value)} to {tensor.name}, of dtype {tensor._dtype.name}: {error}"
         ) from None
-    if not compatible(tensor._shape, fed._shape):
+    if not _fits(tensor._shape, fed._shape):
         batch = tensor._shape and compatible(tensor._shape[1:], fed._shape)
         raise ValueError(
             f"Cannot feed value of shape {fed._shape} for Tensor {tensor.name}, which has shape "

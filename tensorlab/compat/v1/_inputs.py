@@ -1,9 +1,7 @@
 """The nodes through which values enter a graph: placeholders and variables."""
 
-import re
 from typing import Any
 
-from tensorlab._autodiff.variable import Variable
 from tensorlab._core import dtypes
 from tensorlab._core.context import context
 from tensorlab._core.dtypes import as_dtype
@@ -14,7 +12,7 @@ from tensorlab._graph.nodes import plain_shape
 from tensorlab._ops import constants
 from tensorlab._ops.sparse.tensor import SparseTensor
 from tensorlab._tensor.tensor import Tensor, convert
-from tensorlab.compat.v1._modes import get_default_graph, graph_for
+from tensorlab.compat.v1._modes import graph_for
 
 
 @public
@@ -86,99 +84,3 @@ def sparse_placeholder(dtype: Any, shape: Any = None, name: str | None = None) -
     )
     sparse._shape = sizes
     return sparse
-
-
-def global_variables(scope: str | None = None) -> list[Variable]:
-    """The default graph's variables; with ``scope``, those whose names start with that pattern.
-
-    >>> import tensorlab.compat.v1 as tf
-    >>> with tf.Graph().as_default():
-    ...     step = tf.Variable(0, trainable=False, name="step")
-    ...     tf.global_variables(), tf.trainable_variables()
-    ([<tl.Variable 'step:0' shape=() dtype=int32>], [])
-    """
-    return [each for each in get_default_graph()._variables if re.match(scope or "", each.name)]
-
-
-def trainable_variables(scope: str | None = None) -> list[Variable]:
-    """Those of ``global_variables`` that an optimiser changes by default.
-
-    >>> import tensorlab.compat.v1 as tf
-    >>> with tf.Graph().as_default():
-    ...     w = tf.Variable([0.0], name="w")
-    ...     tf.trainable_variables()
-    [<tl.Variable 'w:0' shape=(1,) dtype=float32>]
-    """
-    return [each for each in global_variables(scope) if each.trainable]
-
-
-def global_variables_initializer() -> Any:
-    """An operation that gives each variable made so far its initial value. In eager mode, None.
-
-    >>> import tensorlab.compat.v1 as tf
-    >>> with tf.Graph().as_default(), tf.Session() as session:
-    ...     w = tf.Variable([1, 2])
-    ...     session.run(tf.global_variables_initializer())
-    ...     session.run(w)
-    array([1, 2], dtype=int32)
-    """
-    if context.graph is None:
-        return None
-    return get_default_graph()._add_group("init", [each.initializer for each in global_variables()])
-
-
-def _variable(ref: Any, op: str) -> Any:
-    if not hasattr(ref, op):
-        raise AttributeError(f"{op} changes a tf.Variable, and got {ref!r}. A tensor is immutable.")
-    return ref
-
-
-@public
-def assign(
-    ref: Any,
-    value: Any,
-    validate_shape: bool | None = None,
-    use_locking: Any = None,
-    name: str | None = None,
-) -> Any:
-    """``ref.assign(value)``. In a graph nothing changes until the result is run.
-
-    A variable that is to change shape must be made with ``validate_shape=False``.
-
-    >>> import tensorlab.compat.v1 as tf
-    >>> with tf.Graph().as_default(), tf.Session():
-    ...     v = tf.Variable(1)
-    ...     print(tf.assign(v, 5).eval(), v.eval())
-    5 5
-    """
-    return _variable(ref, "assign").assign(value, name=name)
-
-
-@public
-def assign_add(ref: Any, value: Any, use_locking: Any = None, name: str | None = None) -> Any:
-    """``ref.assign_add(value)``. In a graph it adds each time that the result is run.
-
-    >>> import tensorlab.compat.v1 as tf
-    >>> with tf.Graph().as_default(), tf.Session():
-    ...     count = tf.Variable(0)
-    ...     count.initializer.run()
-    ...     tick = tf.assign_add(count, 1)
-    ...     print(tick.eval(), tick.eval())
-    1 2
-    """
-    return _variable(ref, "assign_add").assign_add(value, name=name)
-
-
-@public
-def assign_sub(ref: Any, value: Any, use_locking: Any = None, name: str | None = None) -> Any:
-    """``ref.assign_sub(value)``. In a graph it subtracts each time that the result is run.
-
-    >>> import tensorlab.compat.v1 as tf
-    >>> with tf.Graph().as_default(), tf.Session():
-    ...     left = tf.Variable(10)
-    ...     left.initializer.run()
-    ...     spend = tf.assign_sub(left, 3)
-    ...     print(spend.eval(), spend.eval())
-    7 4
-    """
-    return _variable(ref, "assign_sub").assign_sub(value, name=name)

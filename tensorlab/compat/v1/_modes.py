@@ -3,6 +3,7 @@
 from typing import Any
 
 from tensorlab._core.context import Context, context
+from tensorlab._core.shape import TensorShape
 from tensorlab._graph import defaults
 from tensorlab._graph.graph import Graph
 from tensorlab.compat.v1._dimensions import OldShape
@@ -39,7 +40,10 @@ def disable_eager_execution() -> None:
 
 
 def disable_v2_behavior() -> None:
-    """``disable_eager_execution``, and shapes as TensorFlow 1 had them: ``(?, 2)``, with ``.value``.
+    """``disable_eager_execution``, and shapes and variables as TensorFlow 1 had them.
+
+    A shape prints as ``(?, 2)``, and its sizes have a ``.value``. A variable changes in place, so
+    ``session.run([step, w])`` gives the new ``w``.
 
     >>> import subprocess, sys
     >>> script = "import tensorlab.compat.v1 as tf; tf.disable_v2_behavior(); "
@@ -48,7 +52,46 @@ def disable_v2_behavior() -> None:
     (?, 2)
     """
     disable_eager_execution()
-    defaults.process.shape_class = OldShape
+    defaults.process.shape_class, defaults.process.resource_variables = OldShape, False
+
+
+def enable_eager_execution(
+    config: Any = None, device_policy: Any = None, execution_mode: Any = None
+) -> None:
+    """Undo ``disable_eager_execution``, before anything has been built. The arguments are hints.
+
+    >>> import tensorlab.compat.v1 as tf
+    >>> tf.enable_eager_execution()
+    >>> tf.executing_eagerly()
+    True
+    """
+    if Context.graph is not None and defaults.process.graph._nodes:
+        raise ValueError(
+            "enable_eager_execution must be called at program startup, and the default graph has "
+            "nodes already. Move it to just after the import."
+        )
+    Context.graph = None
+
+
+def enable_v2_behavior() -> None:
+    """Undo ``disable_v2_behavior``, before anything has been built.
+
+    >>> import tensorlab.compat.v1 as tf
+    >>> tf.enable_v2_behavior()
+    """
+    enable_eager_execution()
+    defaults.process.shape_class, defaults.process.resource_variables = TensorShape, True
+
+
+def get_default_session() -> Any:
+    """The session that ``.eval()`` would use, or None.
+
+    >>> import tensorlab.compat.v1 as tf
+    >>> with tf.Session(graph=tf.Graph()) as session:
+    ...     tf.get_default_session() is session
+    True
+    """
+    return defaults.thread.sessions[-1] if defaults.thread.sessions else None
 
 
 def get_default_graph() -> Graph:

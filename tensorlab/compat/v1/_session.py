@@ -1,56 +1,81 @@
 """Session: runs the part of a graph that a fetch needs, and keeps the variables' values."""
 
 import threading
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from functools import lru_cache, partial
 from typing import Any
 
+from tensorlab._compiler.program import Step
+from tensorlab._compiler.runner import Runner
 from tensorlab._core import nest
-from tensorlab._core.errors import OpError, invalid
-from tensorlab._core.op import Settings, SymbolicSetting, results_of
-from tensorlab._core.shape import compatible
+from tensorlab._core.errors import OpError
 from tensorlab._graph import actions, defaults
 from tensorlab._graph.graph import Graph
-from tensorlab._graph.nodes import Operation, SymbolicTensor
+from tensorlab._graph.lowering import Lowering
+from tensorlab._graph.nodes import needed_by as needed_by
 from tensorlab._kernels.interrupts import Scope, scoped, uninterrupted
 from tensorlab._kernels.streams import Stream
-from tensorlab._tensor.settings import resolved
-from tensorlab._tensor.tensor import Tensor, run
-from tensorlab.compat.v1._feeding import Fetch, fed_values
+from tensorlab._tensor.tensor import Tensor
+from tensorlab.compat.v1._config import ConfigProto
+from tensorlab.compat.v1._feeding import Feed, Fetch
 from tensorlab.compat.v1._modes import HOW_TO_LEAVE_EAGER_MODE, get_default_graph
 
-# Each node to run, with the tensors that nothing needs after it.
-Schedule = list[tuple[Operation, list[SymbolicTensor]]]
+MOST_REQUESTS = 64  # That a session remembers.
 
 
-def needed_by(wanted: Iterable[Any], given: Collection[SymbolicTensor] = ()) -> list[Operation]:
-    """The nodes that these tensors and operations need, short of the ``given`` tensors, in order."""
-    found: set[Operation] = set()
-    pending = list(wanted)
-    while pending:
-        item = pending.pop()
-        node, results = (item, item._outputs) if type(item) is Operation else (item._node, (item,))
-        if node not in found and not (results and all(each in given for each in results)):
-            found.add(node)
-            pending += (*node._reads(), *node._after)
-    return sorted(found, key=lambda node: node._index)
+def _blame(error: OpError, step: Step) -> None:
+    if error.op is None and (node := step.origin):
+        error.op, error.args = node, (f"{error.message}\nIn node '{node.name}'.",)
 
 
-def _schedule(fetched: frozenset[Any], fed: frozenset[SymbolicTensor]) -> Schedule:
-    schedule: Schedule = []
-    needed_later = set(fetched)
-    for node in reversed(needed_by(fetched, fed)):
-        if node._type == "Placeholder":  # Found before anything runs, so that no variable changes.
-            raise actions.unfed(node)
-        last_used = {*node._reads(), *node._outputs} - needed_later
-        needed_later |= last_used
-        schedule.append((node, list(last_used)))
-    return schedule[::-1]
+def _keep(table: dict[Any, Any], key: Any, value: Any) -> None:
+    if len(table) >= MOST_REQUESTS:
+        for old in list(table)[: MOST_REQUESTS // 2]:
+            table.pop(old, None)
+    table[key] = value
 
 
-def _computed(values: dict[SymbolicTensor, Tensor], setting: SymbolicSetting) -> Any:
-    return setting.read(values[setting.tensor])
+class _Request:
+    """Some fetches and the keys of a feed, read once, with the program that answers them."""
+
+    def __init__(self, session: "Session", leaves: Sequence[Any], keys: Sequence[Any]) -> None:
+        graph = session._graph
+        self.asked = leaves, keys  # A session knows it by their ids, so they must stay alive.
+        self.fetches = [Fetch(graph, leaf) for leaf in leaves]
+        self.feeds = [Feed(graph, key) for key in keys]
+        fetched = tuple(each for fetch in self.fetches for each in fetch.needs)
+        fed = tuple(each for feed in self.feeds for each in feed.tensors)
+        # Names and tuples may be new objects in each call, and still mean the same program.
+        key = fetched, fed, graph._revision
+        if (found := session._programs.get(key)) is None:
+            lowered = Lowering(fetched, fed, session._own_stream)
+            runner = Runner(lowered.program, lazy=True, blame=_blame)
+            found = runner, tuple(map(id, lowered.read)), tuple(map(id, lowered.written))
+            _keep(session._programs, key, found)
+        self.runner, self.read, self.written = found
+
+    def answers(self, session: "Session", values: Iterable[Any]) -> list[Any]:
+        inputs: list[Tensor] = []
+        for feed, value in zip(self.feeds, values, strict=True):
+            inputs += feed.values(value)
+        if self.written:
+            with (
+                session._lock
+            ):  # Or two threads would start from one value, and one update be lost.
+                return self.run(session._state, inputs)
+        return self.run(session._state, inputs)
+
+    def run(self, state: dict[int, Tensor], inputs: list[Tensor]) -> list[Any]:
+        try:
+            inputs += map(state.__getitem__, self.read)
+        except KeyError:
+            raise actions.uninitialized(
+                self.runner.program.inputs[len(inputs)]._node._variable
+            ) from None
+        results = iter(self.runner(inputs))
+        answers = [fetch.answer(results) for fetch in self.fetches]
+        state.update(zip(self.written, results, strict=False))
+        return answers
 
 
 class Session(Scope):
@@ -65,21 +90,26 @@ class Session(Scope):
 
     __module__ = "tensorlab.compat.v1"
 
-    def __init__(self, target: str = "", graph: Graph | None = None, config: None = None) -> None:
+    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         if isinstance(target, Graph):
             raise TypeError("Session's first argument is a server. Write tf.Session(graph=graph).")
-        if target or config is not None:
+        if target:
             raise ValueError(
-                "Session's target= and config= belong to TensorFlow's distributed runtime, which "
-                "tensorlab lacks. Leave them out."
+                "Session's target= belongs to TensorFlow's distributed runtime, which tensorlab "
+                "lacks. Leave it out."
             )
+        if config is not None and not isinstance(config, ConfigProto):
+            raise TypeError(f"Session's config= must be a tf.ConfigProto; got {config!r}.")
         if graph is not None and not isinstance(graph, Graph):
             raise TypeError(f"Session's graph must be a tf.Graph; got {graph!r}.")
         self._graph = get_default_graph() if graph is None else graph
-        self._state: dict[Any, Tensor] = {}  # Of each variable that has been initialised.
+        self._state: dict[
+            int, Tensor
+        ] = {}  # Of each variable that has been initialised, by its id.
         self._streams: dict[Stream, Stream] = {}  # Each session draws its own random numbers.
-        self._schedule = lru_cache(maxsize=64)(_schedule)
-        self._lock = threading.Lock()
+        self._requests: dict[tuple[int, ...], _Request] = {}
+        self._programs: dict[Any, Any] = {}
+        self._lock = threading.RLock()
         self._closed = False
         self._entered = ExitStack()
 
@@ -111,7 +141,7 @@ class Session(Scope):
     def close(self) -> None:
         """Free the variables' values. The session cannot run after this."""
         self._closed, self._state = True, {}
-        self._schedule.cache_clear()
+        self._requests, self._programs = {}, {}
 
     @defaults.entry_point
     def run(
@@ -120,7 +150,8 @@ class Session(Scope):
         """The NumPy values of ``fetches``, nested as they are, with None for an operation.
 
         Only the nodes that they need run, once each. ``feed_dict`` gives the values of
-        placeholders, or of any other tensors. Ops read a variable as it was when the run began.
+        placeholders, or of any other tensors. An op reads a variable as it was when the run began,
+        unless it waits for an assignment. A run that fails changes no variable.
         """
         if self._closed:
             raise RuntimeError(
@@ -135,48 +166,26 @@ class Session(Scope):
             raise RuntimeError(
                 f"The Session graph is empty, so there is nothing to run. {HOW_TO_LEAVE_EAGER_MODE}"
             )
-        wanted = nest.mapped(partial(Fetch, self._graph), fetches)
-        fetched = [each for fetch in nest.leaves(wanted) for each in fetch.symbolic_parts()]
-        values = fed_values(self._graph, feed_dict) if feed_dict else {}
-        for node, finished in self._schedule(frozenset(fetched), frozenset(values)):
-            try:
-                self._run_node(node, values)
-            except OpError as error:
-                if error.op is None:
-                    error.op, error.args = node, (f"{error.message}\nIn node '{node.name}'.",)
-                raise
-            for each in finished:
-                del values[each]
-        return nest.mapped(lambda fetch: fetch.answer(values), wanted)
+        feed = feed_dict or {}
+        # One fetch, or a flat list of them, is found as it stands. No container's id is in a key.
+        listed = type(fetches) is list or type(fetches) is tuple
+        if request := self._requests.get(self._key(fetches if listed else (fetches,), feed)):
+            answers = request.answers(self, feed.values())
+            return type(fetches)(answers) if listed else answers[0]
+        leaves: list[Any] = []
+        nest.mapped(leaves.append, fetches)
+        key = self._key(leaves, feed)
+        if (request := self._requests.get(key)) is None:
+            request = _Request(self, leaves, list(feed))
+            _keep(self._requests, key, request)
+        found = iter(request.answers(self, feed.values()))
+        return nest.mapped(lambda leaf: next(found), fetches)
 
-    def _run_node(self, node: Operation, values: dict[SymbolicTensor, Tensor]) -> None:
-        inputs = [values[tensor] for tensor in node._inputs]
-        settings = self._settings(node, values) if node._settings else node._settings
-        if node._op is not None:
-            result = run(node._op, inputs, settings, node._device)
-        elif node._action is not None:
-            result = node._action(self, node, inputs, settings)
-        else:
-            return
-        for tensor, value in zip(node._outputs, results_of(result), strict=True):
-            if tensor._declared and not compatible(tensor._shape, value._shape):
-                raise invalid(
-                    f"A tensor was declared to have shape {tensor.shape}, and came out as "
-                    f"{value._shape}. Declare None for the sizes that vary."
-                )
-            values.setdefault(tensor, value)  # One of several results may have been fed.
+    def _key(self, leaves: Iterable[Any], feed: Iterable[Any]) -> tuple[int, ...]:
+        return self._graph._revision, *map(id, leaves), 0, *map(id, feed)
 
-    def _settings(self, node: Operation, values: dict[SymbolicTensor, Tensor]) -> Settings:
-        settings = {}
-        for key, value in node._settings.items():
-            if type(value) is Stream:
-                value = self._streams.get(value) or self._streams.setdefault(
-                    value, value.restarted()
-                )
-            elif node._setting_inputs:
-                value = resolved(value, partial(_computed, values))
-            settings[key] = value
-        return settings
+    def _own_stream(self, stream: Stream) -> Stream:
+        return self._streams.setdefault(stream, stream.restarted())
 
 
 class InteractiveSession(Session):
@@ -191,7 +200,7 @@ class InteractiveSession(Session):
 
     __module__ = "tensorlab.compat.v1"
 
-    def __init__(self, target: str = "", graph: Graph | None = None, config: None = None) -> None:
+    def __init__(self, target: str = "", graph: Graph | None = None, config: Any = None) -> None:
         super().__init__(target, graph, config)
         if graph is not None:
             self._entered.enter_context(graph.as_default())

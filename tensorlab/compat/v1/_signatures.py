@@ -1,85 +1,15 @@
 """Today's ops under TensorFlow 1's signatures. Each only rearranges its arguments."""
 
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import tensorlab as tl
 from tensorlab._core import dtypes
-from tensorlab._core.op import MAKEUPS, applies
+from tensorlab._core.op import applies
 from tensorlab._kernels.cache import named
 from tensorlab._primitives.constants import CAST
 from tensorlab._tensor.tensor import Tensor
-
-Function = TypeVar("Function", bound=Callable[..., Any])
-
-
-def adapts(today: Callable[..., Any]) -> Callable[[Function], Function]:
-    """Mark a function as an old signature of ``today``, whose documentation it shares."""
-
-    def mark(function: Any) -> Any:
-        function.__doc__ = today.__doc__
-        own, others = MAKEUPS[today]
-        return applies(own, *others)(function)
-
-    return mark
-
-
-def either(op: str, **spellings: Any) -> Any:
-    """The value of an argument that has had two names."""
-    given = [name for name, value in spellings.items() if value is not None]
-    if len(given) > 1:
-        raise ValueError(f"{op} got both {given[0]} and {given[1]}, which mean the same. Give one.")
-    return spellings[given[0]] if given else None
-
-
-class _AnyVariable(type):
-    def __instancecheck__(cls, instance: object) -> bool:
-        if cls is Variable:  # It differs from tl.Variable only in how it is called.
-            return isinstance(instance, tl.Variable)
-        return super().__instancecheck__(instance)
-
-
-class Variable(tl.Variable, metaclass=_AnyVariable):
-    __doc__ = tl.Variable.__doc__
-    __module__ = "tensorlab.compat.v1"
-
-    def __init__(
-        self,
-        initial_value: Any = None,
-        trainable: bool | None = None,
-        collections: None = None,
-        validate_shape: bool = True,
-        caching_device: Any = None,
-        name: str | None = None,
-        variable_def: None = None,
-        dtype: Any = None,
-        expected_shape: Any = None,
-        import_scope: None = None,
-        constraint: Any = None,
-        use_resource: bool | None = None,
-        synchronization: None = None,
-        aggregation: None = None,
-        shape: Any = None,
-    ) -> None:
-        if collections is not None:
-            raise ValueError(
-                "Variable's collections= belongs to TensorFlow's graph collections, which "
-                "tensorlab lacks. Leave it out; trainable=False keeps it from optimisers."
-            )
-        super().__init__(
-            initial_value,
-            trainable,
-            validate_shape,
-            caching_device,
-            name,
-            variable_def,
-            dtype,
-            import_scope,
-            constraint,
-            synchronization,
-            aggregation,
-            shape,
-        )
+from tensorlab.compat.v1._adapting import adapts, either, like
 
 
 class name_scope(tl.name_scope):
@@ -250,40 +180,96 @@ to_int32 = _conversion("to_int32", "ToInt32", dtypes.int32)
 to_int64 = _conversion("to_int64", "ToInt64", dtypes.int64)
 
 
-@adapts(tl.nn.softmax)
-def softmax(logits: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:
-    return tl.nn.softmax(logits, either("softmax", axis=axis, dim=dim), name)
+@like(tl.argmax)
+def arg_max(
+    input: Any, dimension: Any, output_type: Any = dtypes.int64, name: str | None = None
+) -> Tensor:
+    return tl.argmax(input, dimension, output_type, name)
 
 
-@adapts(tl.nn.log_softmax)
-def log_softmax(logits: Any, axis: Any = None, name: str | None = None, dim: Any = None) -> Tensor:
-    return tl.nn.log_softmax(logits, either("log_softmax", axis=axis, dim=dim), name)
+@like(tl.argmin)
+def arg_min(
+    input: Any, dimension: Any, output_type: Any = dtypes.int64, name: str | None = None
+) -> Tensor:
+    return tl.argmin(input, dimension, output_type, name)
 
 
-@adapts(tl.nn.embedding_lookup)
-def embedding_lookup(
-    params: Any,
-    ids: Any,
-    partition_strategy: str = "mod",
+@adapts(tl.reverse_sequence)
+def reverse_sequence(
+    input: Any,
+    seq_lengths: Any,
+    seq_axis: Any = None,
+    batch_axis: Any = None,
     name: str | None = None,
-    validate_indices: bool = True,
-    max_norm: Any = None,
+    seq_dim: Any = None,
+    batch_dim: Any = None,
 ) -> Tensor:
-    if isinstance(params, list | tuple) and len(params) > 1 and partition_strategy != "div":
-        raise ValueError(
-            f"embedding_lookup takes a list as the shards of a table, and partition_strategy="
-            f"{partition_strategy!r} belongs to sharding that tensorlab lacks. Pass one tensor."
-        )
-    return tl.nn.embedding_lookup(params, ids, max_norm, name)
+    seq_axis = either("reverse_sequence", seq_axis=seq_axis, seq_dim=seq_dim)
+    batch_axis = either("reverse_sequence", batch_axis=batch_axis, batch_dim=batch_dim)
+    return tl.reverse_sequence(input, seq_lengths, seq_axis, batch_axis, name)
 
 
-@adapts(tl.nn.sparse_softmax_cross_entropy_with_logits)
-def sparse_softmax_cross_entropy_with_logits(
-    labels: Any = None, logits: Any = None, name: str | None = None
+@like(tl.random.categorical)
+def multinomial(
+    logits: Any,
+    num_samples: Any,
+    seed: Any = None,
+    name: str | None = None,
+    output_dtype: Any = None,
 ) -> Tensor:
-    if labels is None or logits is None:
-        raise ValueError("Both labels= and logits= must be given.")
-    return tl.nn.sparse_softmax_cross_entropy_with_logits(labels, logits, name)
+    return tl.random.categorical(logits, num_samples, output_dtype, seed, name)
+
+
+@adapts(tl.cond)
+def cond(
+    pred: Any,
+    true_fn: Any = None,
+    false_fn: Any = None,
+    strict: bool = False,
+    name: str | None = None,
+    fn1: Any = None,
+    fn2: Any = None,
+) -> Any:
+    true_fn = either("cond", true_fn=true_fn, fn1=fn1)
+    result = tl.cond(pred, true_fn, either("cond", false_fn=false_fn, fn2=fn2), name)
+    return result if strict else _alone(result)
+
+
+@adapts(tl.while_loop)
+def while_loop(
+    cond: Any,
+    body: Any,
+    loop_vars: Any,
+    shape_invariants: Any = None,
+    parallel_iterations: int = 10,
+    back_prop: bool = True,
+    swap_memory: bool = False,
+    name: str | None = None,
+    maximum_iterations: Any = None,
+    return_same_structure: bool = False,
+) -> Any:
+    options = shape_invariants, parallel_iterations, back_prop, swap_memory
+    result = tl.while_loop(cond, body, loop_vars, *options, maximum_iterations, name)
+    return result if return_same_structure else _alone(result)
+
+
+def _alone(results: Any) -> Any:
+    return results[0] if isinstance(results, list | tuple) and len(results) == 1 else results
+
+
+@adapts(tl.sparse.split)
+def sparse_split(
+    keyword_required: Any = None,
+    sp_input: Any = None,
+    num_split: Any = None,
+    axis: Any = None,
+    name: str | None = None,
+    split_dim: Any = None,
+) -> Any:
+    if keyword_required is not None:
+        raise ValueError("sparse_split takes keywords only: sp_input=, num_split= and axis=.")
+    axis = either("sparse_split", axis=axis, split_dim=split_dim)
+    return tl.sparse.split(sp_input, num_split, axis, name)
 
 
 @adapts(tl.sparse.add)

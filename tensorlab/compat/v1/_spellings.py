@@ -1,4 +1,4 @@
-"""TensorFlow 0.x's spellings, which 1.0 removed."""
+"""TensorFlow 0.x's spellings, most of which 1.0 removed."""
 
 from collections.abc import Callable
 from functools import wraps
@@ -7,9 +7,12 @@ from typing import Any
 import numpy as np
 
 import tensorlab as tl
-from tensorlab._core.op import MAKEUPS, applies
+from tensorlab._core.op import MAKEUPS, applies, composed_of
 from tensorlab._core.operand import Operand
+from tensorlab._tensor.convert import convert_all
 from tensorlab._tensor.tensor import Tensor, convert
+from tensorlab.compat.v1._adapting import like
+from tensorlab.compat.v1._changed import where
 
 
 def _is_one_integer(value: Any) -> bool:
@@ -84,3 +87,27 @@ def _has_booleans(args: tuple[Any, ...], kwargs: dict[str, Any]) -> bool:
 concat = _or_the_old_way(tl.concat, _concat, _starts_with_an_axis("concat_dim"))
 split = _or_the_old_way(tl.split, _split, _starts_with_an_axis("split_dim"))
 reverse = _or_the_old_way(tl.reverse, _reverse, _has_booleans)
+
+
+@like(where)
+def select(condition: Any, t: Any, e: Any, name: str | None = None) -> Tensor:
+    return where(condition, t, e, name)
+
+
+@like(tl.matmul)
+def batch_matmul(
+    x: Any, y: Any, adj_x: bool = False, adj_y: bool = False, name: str | None = None
+) -> Tensor:
+    return tl.matmul(x, y, adjoint_a=adj_x, adjoint_b=adj_y, name=name)
+
+
+@composed_of()
+def div(x: Any, y: Any, name: str | None = None) -> Tensor:
+    """Python 2's division: ``//`` for integers, and ``/`` for the rest.
+
+    >>> import tensorlab.compat.v1 as tf
+    >>> print(tf.div(7, 2).numpy(), tf.div(7.0, 2).numpy())
+    3 3.5
+    """
+    x, y = convert_all([x, y])
+    return (tl.math.floordiv if x.dtype.is_integer else tl.divide)(x, y, name or "div")

@@ -1,27 +1,5 @@
 """TensorFlow 1's ``tf.linalg``."""
 
-from tensorlab.linalg import (
-    det,
-    diag,
-    diag_part,
-    eye,
-    inv,
-    matmul,
-    matvec,
-    solve,
-    tensor_diag,
-    trace,
-)
+from tensorlab.compat.v1._publishing import publish as _publish
 
-__all__ = [
-    "det",
-    "diag",
-    "diag_part",
-    "eye",
-    "inv",
-    "matmul",
-    "matvec",
-    "solve",
-    "tensor_diag",
-    "trace",
-]
+__all__ = _publish(globals())

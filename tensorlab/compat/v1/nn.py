@@ -1,20 +1,13 @@
 """TensorFlow 1's ``tf.nn``."""
 
-from tensorlab.compat.v1._signatures import (
-    embedding_lookup,
-    log_softmax,
-    softmax,
-    sparse_softmax_cross_entropy_with_logits,
+# ruff: noqa: F401
+from tensorlab.compat.v1._networks import (
+    avg_pool,
+    max_pool,
+    softmax_cross_entropy_with_logits_v2,
+    xw_plus_b,
 )
-from tensorlab.nn import relu, sigmoid, softplus, tanh
+from tensorlab.compat.v1._publishing import publish as _publish
 
-__all__ = [
-    "embedding_lookup",
-    "log_softmax",
-    "relu",
-    "sigmoid",
-    "softmax",
-    "softplus",
-    "sparse_softmax_cross_entropy_with_logits",
-    "tanh",
-]
+avg_pool2d = avg_pool
+__all__ = _publish(globals(), {"avg_pool_v2": "nn.avg_pool", "max_pool_v2": "nn.max_pool"})

@@ -1,5 +1,7 @@
 """TensorFlow 1's ``tf.ragged``."""
 
-from tensorlab.ragged import constant
+# ruff: noqa: F401
+from tensorlab.compat.v1._feeding import RaggedTensorValue
+from tensorlab.compat.v1._publishing import publish as _publish
 
-__all__ = ["constant"]
+__all__ = _publish(globals())

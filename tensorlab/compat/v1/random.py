@@ -1,7 +1,7 @@
 """TensorFlow 1's ``tf.random``."""
 
-from tensorlab.random import normal, set_seed, shuffle, truncated_normal, uniform
+# ruff: noqa: F401
+from tensorlab.compat.v1._publishing import publish as _publish
+from tensorlab.compat.v1._signatures import multinomial
 
-set_random_seed = set_seed
-
-__all__ = ["normal", "set_random_seed", "set_seed", "shuffle", "truncated_normal", "uniform"]
+__all__ = _publish(globals(), {"set_random_seed": "random.set_seed"})
