@@ -234,12 +234,8 @@ def _from_sparse(sparse):
 
 def _draw_from_tensor(d):
     x = d.array(d.shape(min_rank=2), low=0, high=1, special=False)
-    how = (
-        {"lengths": d.rng.integers(-1, 6, len(x))},
-        {"padding": d.array(x.shape[2:], low=0, high=1, special=False)},
-        {},
-    )
-    return Call(x, **d.choice(*how))
+    lengths, padding = d.rng.integers(-1, 6, len(x)), d.array(x.shape[2:], None, 0, 1, False)
+    return Call(x, **d.choice({"lengths": lengths}, {"padding": padding}, {}))
 
 
 def _from_tensor(x, lengths=None, padding=None):

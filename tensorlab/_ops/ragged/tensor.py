@@ -7,7 +7,7 @@ from typing import Any, NoReturn
 import numpy as np
 
 from tensorlab._core import dtypes
-from tensorlab._core.context import context
+from tensorlab._core.context import context, is_tracer
 from tensorlab._core.dtypes import DType, as_dtype, int32, int64
 from tensorlab._core.errors import InvalidArgumentError, public, reported
 from tensorlab._core.pickling import reduced, saved_parts
@@ -504,7 +504,8 @@ class RaggedTensor(Composite):
 
     def _compare(self, function: Callable[..., Tensor], other: Any, when_unlike: bool) -> Any:
         # A graph's tensors compare by identity, so that they can be the keys of a feed.
-        if other is None or isinstance(other, SparseTensor) or self._is_symbolic():
+        graphs = [part.graph for part in self._components() if part._data is None]  # type: ignore[attr-defined]
+        if other is None or isinstance(other, SparseTensor) or not all(map(is_tracer, graphs)):
             return NotImplemented
         try:
             return elementwise(function, self, other)
