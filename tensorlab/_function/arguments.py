@@ -32,6 +32,8 @@ class Parameters:
 
     def bound(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
         """The call with defaults filled in, and by position whatever can be."""
+        if len(args) >= len(self.positional) and not self._keyword_defaults:
+            return args, kwargs
         missing, rest = self.positional[len(args) :], self._keyword_defaults | kwargs
         try:
             more = [rest.pop(name) if name in rest else self.defaults[name] for name in missing]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import count
+from operator import itemgetter
 from typing import Any
 
 from tensorlab._core import dtypes, nest
@@ -23,6 +24,8 @@ from tensorlab._function.structure import (
     tensors_in,
 )
 from tensorlab._function.tracer import Tracer
+from tensorlab._graph.control import group
+from tensorlab._graph.nodes import Operation
 from tensorlab._ops import constants, seeds, shapes
 from tensorlab._ops.sparse.tensor import SparseTensor
 from tensorlab._primitives.views import IDENTITY, unchanged
@@ -97,6 +100,8 @@ def _matched(value: Any, other: Any, what: str) -> Any:
             x = convert(x, None, y._dtype if isinstance(y, Operand) else dtypes.float32)
         elif isinstance(x, SparseTensor):
             x = loosened(x, common(x._shape, y._shape))
+        elif isinstance(x, Operation):
+            x = group(x)
         leaves.append(x)
     return as_tensors(like(value, leaves), what)
 
@@ -187,8 +192,13 @@ def traced_while(
     testing = block("a loop's condition")
     now = [testing.argument(x._shape, x._dtype, "state") for x in looping.arguments]
     flag = testing.run(lambda: as_flag(test(rebuilt(state, now)), "A loop's condition"))
-    if testing.assigned:
-        raise ValueError("A loop's condition cannot assign to a variable. Do that in its body.")
+    if testing.assigned:  # Only a body can carry a variable on, so the test moves to its end.
+
+        def tested(now: Any) -> Any:
+            return as_flag(test(now), "A loop's condition"), now
+
+        turn = lambda pair: tested(_matched(body(pair[1]), state, what))  # noqa: E731
+        return traced_while(itemgetter(0), turn, tested(state), what, [(), *sizes])[1]
     flag = testing.own(flag)
     changed, captured = _shared([looping, testing])
     programs = {

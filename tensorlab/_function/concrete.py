@@ -72,6 +72,8 @@ class ConcreteFunction:
         self._assigned = [each for each in self._captured if id(each) in tracer.assigned]
         outputs = tensors_in(self._results)
         self._count, self._single = len(outputs), isinstance(self._results, Tensor)
+        kind = type(self._results)  # Most functions return a tuple of tensors, if not just one.
+        self._flat = kind in (tuple, list) and set(map(type, self._results)) == {Traced} and kind
         program = tracer.program(self._captured, [*outputs, *map(tracer.latest, self._assigned)])
         self._runner = Runner(program, lazy)
         # Always taken in one order, so that two threads cannot wait for each other.
@@ -91,8 +93,10 @@ class ConcreteFunction:
         )
 
     def _is_dead(self) -> bool:
-        """Whether an object that it was traced for is gone, so that no call can fit it again."""
-        return any(type(each) is weakref.ref and each() is None for each in nest.leaves(self._call))
+        """Whether an object that it was traced for is gone, or an outer trace that it reads."""
+        tracers = [each.graph for each in self._captured if type(each) is Traced]
+        objects = [each() for each in nest.leaves(self._call) if type(each) is weakref.ref]
+        return any(each.finished for each in tracers) or None in objects
 
     def _run(self, tensors: Sequence[Tensor]) -> Any:
         """The quick way, for eager tensors when nothing is listening."""
@@ -104,7 +108,11 @@ class ConcreteFunction:
             outputs = self._runner([*tensors, *map(_value, self._captured)])
         else:
             outputs = self._runner(tensors)
-        return outputs[0] if self._single else self._packed(outputs)
+        if self._single:
+            return outputs[0]
+        if self._flat:
+            return self._flat(outputs[: self._count])
+        return None if self._results is None else rebuilt(self._results, outputs)
 
     def _run_and_assign(self, tensors: Sequence[Tensor]) -> list[Tensor]:
         # Built-in loops take and free the locks, since Ctrl-C cannot cut those short.
@@ -118,12 +126,6 @@ class ConcreteFunction:
             return outputs
         finally:
             list(release)
-
-    def _packed(self, outputs: list[Tensor]) -> Any:
-        results = self._results
-        if type(results) in (tuple, list) and set(map(type, results)) == {Traced}:
-            return type(results)(outputs[: self._count])
-        return None if results is None else rebuilt(results, outputs)
 
     def _restart_streams(self) -> None:
         """As ``set_seed`` has done for eager ops."""
@@ -147,7 +149,8 @@ class ConcreteFunction:
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Run the trace. Arguments that were Python values may be left out."""
         call = self._parameters.completed(args, kwargs, self._call)
-        call, tensors = conformed(call, self._call, self._parameters.function_name), []
+        call = conformed(call, self._call, self._parameters.function_name)
+        tensors: list[Tensor] = []
         if not self._accepts(form_of(call, tensors), tensors):
             raise TypeError(
                 f"This trace of {self._parameters.function_name} takes "

@@ -8,7 +8,7 @@ from tensorlab._core import dtypes, nest
 from tensorlab._core.context import context
 from tensorlab._core.errors import public
 from tensorlab._core.shape import TensorShape
-from tensorlab._function.blocks import as_flag, like, outline, required, traced_cond, traced_while
+from tensorlab._function.blocks import as_flag, outline, required, traced_cond, traced_while
 from tensorlab._function.specs import TensorSpec, example_of
 from tensorlab._function.structure import as_tensors, shapes_in, show
 from tensorlab._function.tracer import plain_call
@@ -130,10 +130,10 @@ def while_loop(
     def turn(values: Any) -> Any:
         new = step(*values)
         if len(values) == 1 and outline(new) != outline(values):
-            new = [new]
+            new = (new,) if isinstance(values, tuple) else [new]
         if outline(new) != outline(values):
             raise ValueError(f"body must return values like {show(values)}, and gave {show(new)}.")
-        return like(loop_vars, nest.leaves(new))
+        return new
 
     if context.graph is None:
         values, turns = loop_vars, 0

@@ -73,7 +73,7 @@ class Function:
     ) -> None:
         update_wrapper(self, python_function, updated=())
         self._function, self._parameters = python_function, Parameters(python_function)
-        self._input_signature = input_signature
+        self.input_signature = input_signature
         self._allowed = nest.mapped(example_of, input_signature)
         self._autograph, self._reduce_retracing = autograph, reduce_retracing
         self._options = input_signature, autograph, reduce_retracing
@@ -98,9 +98,9 @@ class Function:
         except AttributeError:  # Not every argument is a plain tensor.
             key = None
         if key is None:
-            tensors, call = [], self._bound(args, kwargs)
-            form = form_of(call, tensors)
-            key = (form, state.device, *[getattr(x, "_signature", None) for x in tensors])
+            tensors, (by_position, by_name) = [], self._bound(args, kwargs)
+            forms = form_of(by_position, tensors), form_of(by_name, tensors) if by_name else ()
+            key = (forms, state.device, *map(_signature, tensors))
         trace = self._by_key.get(key)
         if trace is None:
             return self._call_slowly(args, kwargs, (key, tensors))
@@ -111,14 +111,12 @@ class Function:
         args, kwargs = self._parameters.bound(args, kwargs)
         if (wanted := self._allowed) is None:
             return args, kwargs
-        count = len(wanted)
-        return (
-            *conformed(args[:count], wanted, self._parameters.function_name),
-            *args[count:],
-        ), kwargs
+        typed = conformed(args[: len(wanted)], wanted, self._parameters.function_name)
+        return (*typed, *args[len(wanted) :]), kwargs
 
     def _call_slowly(self, args: tuple[Any, ...], kwargs: dict[str, Any], quick: Any) -> Any:
-        call, tensors = self._bound(args, kwargs), []  # type: ignore[var-annotated]
+        call = self._bound(args, kwargs)
+        tensors: list[Any] = []
         form = form_of(call, tensors)
         if _run_eagerly or (form in self._untraceable and context.graph is None):
             return self._call_eagerly(call)
@@ -151,14 +149,14 @@ class Function:
     def _trace_for(self, call: Call, form: Hashable, tensors: list[Any]) -> ConcreteFunction:
         with self._lock:
             alike = [x for x in self._traces if x._form == form and x._device == context.device]
-            if fitting := [each for each in alike if each._accepts(form, tensors)]:
+            if fitting := [x for x in alike if x._accepts(form, tensors) and not x._is_dead()]:
                 return max(fitting, key=_known_sizes)
             trace = self._trace(call, self._specs(call, alike))
-            if len(trace.variables) == len(trace._captured):  # Outer tensors will not last.
-                kept = [each for each in self._traces if not each._is_dead()]
-                self._traces = [*kept, trace][-MOST_TRACES:]
-                self._by_key.clear()
-            self._note_tracing()
+            kept = [each for each in self._traces if not each._is_dead()]
+            self._traces = [*kept, trace][-MOST_TRACES:]
+            self._by_key.clear()
+            if context.graph is None:
+                self._note_tracing()
             return trace
 
     def _specs(self, call: Call, alike: list[ConcreteFunction]) -> list[TensorSpec]:
@@ -231,10 +229,11 @@ class Function:
 
     def get_concrete_function(self, /, *args: Any, **kwargs: Any) -> ConcreteFunction:
         """The trace for these arguments, of which any tensor may be a ``TensorSpec``."""
-        if self._input_signature is not None and not args and not kwargs:
-            args = self._input_signature
+        if self.input_signature is not None and not args and not kwargs:
+            args = self.input_signature
         args, kwargs = nest.mapped(example_of, (args, kwargs))
-        call, tensors = self._bound(args, kwargs), []  # type: ignore[var-annotated]
+        call = self._bound(args, kwargs)
+        tensors: list[Any] = []
         return self._trace_for(call, form_of(call, tensors), tensors)
 
     def experimental_get_tracing_count(self) -> int:
@@ -250,10 +249,6 @@ class Function:
         """The function as it was written, which runs eagerly."""
         function = self._function
         return function.bound() if isinstance(function, _WeakMethod) else function
-
-    @property
-    def input_signature(self) -> Any:
-        return self._input_signature
 
     @property
     def _last_runner(self) -> Any:
@@ -285,10 +280,11 @@ class Function:
         return f"<tl.function {self._parameters.function_name}>"
 
 
-class _Method(partial):  # type: ignore[type-arg]
-    """An instance's own ``Function``, which keeps the instance alive while it is held."""
-
+class _Method(partial):
+    # An instance's own Function, which keeps the instance alive while it is held.
     __slots__ = ("__self__",)
+    __self__: Any
+    __doc__ = property(lambda self: self.func.__doc__)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.func, name)

@@ -7,7 +7,10 @@ from typing import Any
 
 from tensorlab._autodiff.variable import Variable
 from tensorlab._core.context import context
+from tensorlab._function.control_flow import users
+from tensorlab._function.tracer import within
 from tensorlab._graph import scopes
+from tensorlab._graph.graph import graph_being_built
 
 # By an object's id: whom to tell when it gains an attribute. A checkpoint fills late variables so.
 WATCHERS: dict[int, Callable[[Any], None]] = {}
@@ -17,7 +20,8 @@ class Watched:
     def __setattr__(self, name: str, value: Any) -> None:
         super().__setattr__(name, value)
         if watcher := WATCHERS.get(id(self)):
-            watcher(self)
+            # Not in the trace, which may be thrown away or run many times.
+            within(graph_being_built(), watcher, self)
 
 
 def _held(value: Any, seen: set[int]) -> Iterator[Any]:
@@ -76,7 +80,7 @@ class Module(Watched):
         @wraps(method)
         def scoped(self: Module, /, *args: Any, **kwargs: Any) -> Any:
             with self.name_scope:
-                return method(self, *args, **kwargs)
+                return users(method, "A method")(self, *args, **kwargs)
 
         return scoped
 

@@ -14,6 +14,7 @@ from tensorlab._core.operand import Operand
 from tensorlab._core.tensor import Composite, is_ragged
 from tensorlab._function.structure import rebuilt, tensors_in
 from tensorlab._function.tracer import within
+from tensorlab._graph.graph import graph_being_built
 from tensorlab._primitives.views import IDENTITY
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
@@ -61,10 +62,7 @@ def _text(value: Any, edge: int) -> Any:
     if isinstance(value, Composite):
         indices, values, shape = (_text(each, edge) for each in value._components())
         return _Text(f"'SparseTensor(indices={indices}, values={values}, shape={shape})'")
-    if not isinstance(value, Tensor):
-        return value
-    values = value._host()[()]
-    return _Text(values.decode(errors="replace") if type(values) is bytes else _dense(values, edge))
+    return _Text(_dense(value._host()[()], edge)) if isinstance(value, Tensor) else value
 
 
 def _write(*tensors: Tensor, job: Any) -> Tensor:
@@ -85,23 +83,21 @@ _PRINT = Op(
 
 
 @public
-def print(
-    *inputs: Any,
-    output_stream: Any = None,
-    summarize: int = 3,
-    sep: str = " ",
-    end: str = "\n",
-    name: str | None = None,
-) -> Any:
+def print(*inputs: Any, **kwargs: Any) -> Any:
     """Print values each time that this op runs. Python's ``print`` runs only while tracing.
 
-    It writes to ``sys.stderr``, to another open stream, or to the end of "file://path". Of a long
-    axis it shows the first and last ``summarize`` items; -1 shows all. A graph gets an operation.
+    It takes ``sep`` and ``end`` too. ``output_stream`` is ``sys.stderr`` unless you give another,
+    or "file://path" to append to. Of a long axis it shows the first and last ``summarize`` items:
+    3, or all for -1. In a graph it gives an operation, to be run.
 
     >>> import sys
     >>> tl.function(lambda x: tl.print("x is", x, output_stream=sys.stdout))(tl.range(10))
     x is [0 1 2 ... 7 8 9]
     """
+    defaults: Any = {"output_stream": None, "summarize": 3, "sep": " ", "end": "\n", "name": None}
+    if unknown := kwargs.keys() - defaults.keys():
+        raise ValueError(f"print got {', '.join(unknown)}, and takes only {', '.join(defaults)}.")
+    output_stream, summarize, sep, end, name = (defaults | kwargs).values()
     is_file = isinstance(output_stream, str) and output_stream.startswith("file://")
     if not (output_stream is None or is_file or hasattr(output_stream, "write")):
         raise ValueError(
@@ -113,13 +109,17 @@ def print(
 
     def frozen(leaf: Any) -> Any:
         if isinstance(leaf, np.ndarray | np.generic):
-            return _Text(repr(leaf) if leaf.ndim else leaf)
+            return _Text(repr(leaf))
         return leaf._read() if isinstance(leaf, Operand) else leaf
 
     items = nest.mapped(frozen, inputs)
 
     def job(tensors: Any) -> None:
-        texts = nest.mapped(lambda x: _text(x, summarize), rebuilt(items, tensors))
+        values = rebuilt(items, tensors)
+        texts = nest.mapped(lambda x: _text(x, summarize), values)
+        only = values[0] if len(values) == 1 else None
+        if isinstance(only, Tensor) and only._dtype is dtypes.string and not only._shape:
+            texts = [only.numpy().decode(errors="replace")]  # Alone, text has no quotes.
         line = sep.join(x if isinstance(x, str) else pprint.pformat(x) for x in texts) + end
         if is_file:
             with open(output_stream.removeprefix("file://"), "a", encoding="utf-8") as file:
@@ -131,6 +131,4 @@ def print(
     done = apply(_PRINT, tuple(tensors_in(items)), name, {"job": lambda x: within(None, job, x)})
     if graph is not None and not is_tracer(graph):
         return done.op
-    while is_tracer(graph):
-        graph = graph.outer
-    return None if graph is None else done  # A session runs a branch only for its results.
+    return done if graph_being_built() else None  # A session runs a branch only for its results.

@@ -156,7 +156,7 @@ def add_nesting(op: Op, inputs: Sequence[Tensor], settings: Settings) -> list[Te
 
     def compute(run: Any, *tensors: Tensor) -> Any:
         given, replay = iter(tensors), _as_replay(run)
-        swaps = {id(each): _stream_at(next(given)) for each in streams}
+        swaps: dict[int, Any] = {id(each): _stream_at(next(given)) for each in streams}
         swaps |= {id(each): next(given) for each in watched}
         return _NESTING[op](replay._replace(swaps=replay.swaps | swaps), *given, **settings)
 

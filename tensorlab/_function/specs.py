@@ -12,6 +12,7 @@ from tensorlab._ops.sparse.tensor import SparseTensor, assemble
 
 
 class Spec:
+    _signature = None  # Unlike a tensor, it is the key of no call.
     _kind: type  # Of the values that it stands for.
 
     def __init__(self, shape: Any = None, dtype: Any = dtypes.float32) -> None:
@@ -69,6 +70,10 @@ class TensorSpec(Spec):
     def from_spec(cls, spec: "TensorSpec", name: str | None = None) -> Self:
         """The same spec, perhaps under another name."""
         return cls(spec.shape, spec.dtype, name or spec.name)
+
+    def is_compatible_with(self, spec_or_tensor: Any) -> bool:
+        """Whether one tensor could fit both this and the other."""
+        return super().is_compatible_with(spec_or_tensor)
 
     @property
     def name(self) -> str | None:

@@ -136,21 +136,24 @@ def _traced_loop(
         for name in now.keys() - state[1].keys():
             if not _same(now[name], start[name]):
                 raise TypeError(f"A loop on a tensor changes {name!r}, which cannot be a tensor.")
-        return () if moved is None else moved, {name: now[name] for name in state[1]}
+        return () if moved is None else moved, {x: now[x] for x in state[1]}, [True] * bool(unset)
 
     def carried() -> Any:
-        return position, {name: value for name, value in start.items() if _can_be_tensors(value)}
+        """The position, the named values and, where that matters, whether the loop has run."""
+        values = {name: value for name, value in start.items() if _can_be_tensors(value)}
+        return position, values, [False] * bool(unset)
 
+    unset = [name for name, value in start.items() if _is_unset(value) and name != "retval_"]
     if late := [name for name, value in start.items() if _is_unset(value) or _is_nothing(value)]:
         # One turn, traced aside, shows what these will be.
         trial = block("a loop's body")
         trial.run(on, body, trial.run(nest.mapped, constants.identity, carried()))
-        now, unset = dict(zip(names, get_state(), strict=True)), list(map(start.get, late))
+        now = dict(zip(names, get_state(), strict=True))
         start |= {name: _zeros_like(now[name]) for name in late if _can_be_tensors(now[name])}
-        if any(map(_is_unset, unset)):
-            message = f"A loop that gives {', '.join(late)} a first value never ran."
-            required(as_flag(on(test, carried()), "A loop's condition"), message)
-    _, values = traced_while(partial(on, test), turn, carried(), "The values that a loop changes")
+    what = "The values that a loop changes"
+    _, values, ran = traced_while(partial(on, test), turn, carried(), what)
+    if ran:
+        required(ran[0], f"A loop that gives {', '.join(unset)} a first value never ran.")
     set_state(tuple((start | values).values()))
 
 

@@ -3,7 +3,7 @@
 import copy
 import reprlib
 import weakref
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any
 
 import numpy as np
@@ -29,55 +29,41 @@ def common(a: Shape, b: Shape) -> Shape:
     return tuple(x if x == y else None for x, y in zip(a, b, strict=True))
 
 
-class _Identity:
-    """Stands for an object that has no hash, and keeps its id from being reused."""
-
-    __slots__ = ("value",)
-
-    def __init__(self, value: Any) -> None:
-        self.value = value
-
-    def __hash__(self) -> int:
-        return id(self.value)
-
-    def __eq__(self, other: object) -> bool:
-        return type(other) is _Identity and other.value is self.value
-
-
 _PLAIN = {int, bool, str, bytes, type(None)}
 _TENSORS = (Tensor, TensorSpec, np.ndarray, np.generic)
 
 
-def form_of(value: Any, tensors: list[Any]) -> Hashable:
+def form_of(value: Any, tensors: list[Any]) -> Any:
     """All of an argument but its tensors, which are added to the list. A trace serves one form."""
     kind = type(value)
-    if kind is Tensor:
-        tensors.append(value)
-        return None
     if kind in _PLAIN:
         return kind, value
     if kind is float:
         return kind, value.hex()  # By ==, -0.0 is 0.0, and no NaN is another.
-    if isinstance(value, list | tuple):
-        return kind, *[form_of(item, tensors) for item in value]
+    if isinstance(value, (list, tuple)):
+        return kind, *[
+            tensors.append(item) if type(item) is Tensor else form_of(item, tensors)
+            for item in value
+        ]
     if isinstance(value, _TENSORS):
-        tensors.append(value if isinstance(value, Tensor | TensorSpec) else convert(value))
+        tensors.append(value if isinstance(value, (Tensor, TensorSpec)) else convert(value))
         return None
-    if isinstance(value, Mapping):
+    if isinstance(value, Operand):  # A variable. Its trace holds it, so the id stays its own.
+        return id(value)
+    if isinstance(value, (dict, Mapping)):
         return kind, *[(key, form_of(value[key], tensors)) for key in sorted(value, key=repr)]
     if isinstance(value, Composite):
         return value._structure(), form_of(value._components(), tensors)
-    if isinstance(value, Operand):  # A variable, whose == compares elements.
-        return _Identity(value)
     try:
         hash(value)
     except TypeError:
-        return _Identity(value)
+        return id(value)
     return weakly(value) if kind is weakref.ref or _is_object(value) else (kind, value)
 
 
 def _is_object(value: Any) -> bool:
-    return type(value).__eq__ is object.__eq__ and bool(type(value).__weakrefoffset__)
+    kind: Any = type(value)
+    return kind.__eq__ is object.__eq__ and bool(kind.__hash__ and kind.__weakrefoffset__)
 
 
 def weakly(value: Any) -> Any:

@@ -127,7 +127,7 @@ def test_what_cannot_be_converted_runs_eagerly_with_one_warning(function, why):
 
 def test_a_path_with_no_value_gives_an_error_and_never_zeros():
     @tl.function
-    def sometimes(x):
+    def sometimes(x):  # noqa: RET503
         if x > 0:
             return x
 
@@ -277,10 +277,36 @@ def test_a_branch_draws_other_numbers_than_its_function():
     assert outside != inside
 
 
-def test_a_loop_s_condition_cannot_assign():
-    v = tl.Variable(0)
-    with pytest.raises(ValueError, match="condition cannot assign"):
-        tl.function(lambda: tl.while_loop(lambda i: v.assign_add(1) < 3, lambda i: i, [0]))()
+def test_a_nested_function_that_reads_an_outer_tensor_is_traced_once_for_each_outer_trace():
+    held = {}
+    inner = tl.function(lambda y: y + held["x"])
+
+    @tl.function
+    def outer(x):
+        held["x"] = y = x
+        for _ in range(6):
+            y = inner(y)
+        return y
+
+    assert (outer(tl.constant(1)), outer(tl.constant(2.0))) == (7, 14)
+    assert inner.experimental_get_tracing_count() == 2
+
+
+def test_a_checkpoint_fills_a_variable_that_a_trace_makes(tmp_path):
+    class Late(tl.Module):
+        w = None
+
+        @tl.function
+        def __call__(self):
+            if self.w is None:
+                self.w = tl.Variable(0.0)
+            return self.w.assign_add(1.0)
+
+    saved, restored = Late(), Late()
+    saved(), saved()
+    path = tl.train.Checkpoint(model=saved).save(str(tmp_path / "model"))
+    tl.train.Checkpoint(model=restored).restore(path)
+    assert (restored(), restored()) == (3, 4)
 
 
 def test_a_function_is_traced_for_each_device():

@@ -147,6 +147,12 @@ def test_only_the_chosen_branch_assigns(tf):
     assert (f(tf.constant(5)), f(tf.constant(0)), a.numpy(), b.numpy()) == (9, 9, 2, 7)
 
 
+def test_a_loop_s_condition_assigns(tf):
+    v = tf.Variable(0)
+    f = tf.function(lambda: tf.while_loop(lambda i: v.assign_add(1) < 3, lambda i: i + 10, [0]))
+    assert f() == [20] and v.numpy() == 3
+
+
 def test_a_branch_of_a_graph_assigns_when_its_result_is_fetched(tf):
     v1 = v1_of(tf)
     with tf.Graph().as_default(), v1.Session() as session:

@@ -334,12 +334,13 @@ PRINTED = [
     (lambda tf: ["x:", tf.range(10), 2.5, None], "x: [0 1 2 ... 7 8 9] 2.5 None"),
     (lambda tf: [tf.constant([0.1, 1 / 3, 1e10, 2.0])], "[0.1 0.333333343 1e+10 2]"),
     (lambda tf: [tf.constant(1 / 3, tf.float64), tf.constant([True, False])], "0.33333333333333331 [1 0]"),
-    (lambda tf: [tf.constant("a b"), tf.constant(["a", 'b"'])], 'a b ["a" "b\\""]'),
+    (lambda tf: [tf.constant("a b"), tf.constant(["a", 'b"'])], '"a b" ["a" "b\\""]'),
+    (lambda tf: [tf.constant("a b")], "a b"),
     (lambda tf: [tf.reshape(tf.range(4), [2, 1, 2])], "[[[0 1]]\n\n [[2 3]]]"),
     (lambda tf: [tf.ones([7, 1])], "[[1]\n [1]\n [1]\n ...\n [1]\n [1]\n [1]]"),
     (lambda tf: [{"a": tf.range(2), "b": ["c", tf.constant(1)]}], "{'a': [0 1], 'b': ['c', 1]}"),
     (lambda tf: [tf.ragged.constant([[1, 2], []])], "[[1, 2], []]"),
-    (lambda tf: [tf.zeros([0]), np.arange(2), np.float32(2)], "[] array([0, 1]) 2.0"),
+    (lambda tf: [tf.zeros([0]), np.arange(2), np.float32(2)], "[] array([0, 1]) np.float32(2.0)"),
 ]  # fmt: skip
 
 
