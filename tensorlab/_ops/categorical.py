@@ -21,7 +21,12 @@ from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
 def _classes(
-    op: str, logits: Tensor, num_samples: Any, to: DType, fractions: Callable[..., Tensor], name: Any
+    op: str,
+    logits: Tensor,
+    num_samples: Any,
+    to: DType,
+    fractions: Callable[..., Tensor],
+    name: Any,
 ) -> Tensor:
     """``fractions(rows, count)`` gives the float64 draws."""
     if to not in (dtypes.int32, dtypes.int64):

@@ -132,7 +132,9 @@ def strided_slice(
     key: Any
     if lengths:
         (count,) = lengths
-        columns = [_each(each, count, what) for each in vectors] + [(1,) * count] * (strides is None)
+        columns = [_each(each, count, what) for each in vectors] + [(1,) * count] * (
+            strides is None
+        )
         key = _masked_key(zip(*columns, strict=True), masks)
     else:  # Even their length is known only when the graph runs.
         tensors = [constants.cast(each.tensor, "int64") for each in vectors]

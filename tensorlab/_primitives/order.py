@@ -80,7 +80,9 @@ def _plan_rows(on: Target, out: Layout, x: Layout, axis: int, descending: bool, 
 
 def _check_countable(op: str, count: int | None, to: DType) -> None:
     if count is not None and count > to.max:
-        raise invalid(f"{op} cannot count to {count:,} in {to.name}. Use a wider dtype or less data.")
+        raise invalid(
+            f"{op} cannot count to {count:,} in {to.name}. Use a wider dtype or less data."
+        )
 
 
 def _sort_rule(x: TensorBase, axis: int, descending: bool) -> Spec:

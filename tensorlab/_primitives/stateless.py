@@ -56,7 +56,10 @@ def _from_state(on: Target, out: Layout, *constants: Any, stride: int = 1) -> Ru
             return launch(key, lane, counter, *arguments)
         # A kernel counts in the low half alone, so where that wraps round a second one goes on.
         parts = [Layout((size,), out.dtype) for size in (groups * group, out.size - groups * group)]
-        later = np.uint64((int(lane) + 1) % WRAP), np.uint64((int(counter) + groups * stride) % WRAP)
+        later = (
+            np.uint64((int(lane) + 1) % WRAP),
+            np.uint64((int(counter) + groups * stride) % WRAP),
+        )
         head = on.launcher(parts[0], *constants)(key, lane, counter, *arguments)
         tail = on.launcher(parts[1], *constants)(key, *later, *arguments)
         return on.plan(CONCAT, Layout((out.size,), out.dtype), *parts, axis=0)(head, tail)

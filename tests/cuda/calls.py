@@ -116,6 +116,10 @@ def larger_calls(dtype, tile, threads):
 
     entries, few = [indices, make(len(indices))], indices[:, 0] % 3 == 1
     calls |= {
+        "reorder": (
+            lambda *parts: tl.sparse.reorder(tl.SparseTensor(*parts, [2**40, 2**20, 2**40])),
+            [rng.integers(3, size=(13, 3)), make(13)],
+        ),
         "add a row": (tl.add, [make(3, 8), make(8)]),
         "add a column": (tl.add, [make(3, 8), make(3, 1)]),
         "long rows": (lambda x: tl.reduce_sum(x, 1), [make(2, long)]),
@@ -135,6 +139,10 @@ def larger_calls(dtype, tile, threads):
         calls |= {
             "long max": (lambda x: tl.reduce_max(x, 1), [make(2, threads + 3)]),
             "long min": (lambda x: tl.reduce_min(x, 1), [make(2, threads + 3)]),
+            "long sort": (tl.sort, [make(2, tile + 5)]),
+            "long top_k": (lambda x: tl.math.top_k(x, 3), [make(2, tile + 5)]),
+            "searchsorted": (lambda x, y: tl.searchsorted(tl.sort(x), y), [make(7), make(3)]),
+            "argsort": (lambda x: tl.argsort(x, 0, "DESCENDING"), [make(5, 2)]),
             "long argmax": (lambda x: tl.argmax(x, 1), [make(2, 2 * tile * tile + 1)]),
         }
     if dtype.kind in "fc":
@@ -183,6 +191,9 @@ REACHES = {
     "matmul": "multiply_tiles",
     "long max": "maximum_rows",
     "long min": "minimum_rows",
+    "long sort": "merge_runs",
+    "long top_k": "first_columns",
+    "reorder": "pack_axes",
     "long argmax": "argmax_positions",
     "inverse 4": "solve_up_to_4",
     "inverse 6": "solve_up_to_16",

@@ -190,7 +190,7 @@ def test_fresh_streams_leave_the_users_where_they_were():
             "minval 3",
         ),
         (lambda: tl.random.normal([2], 0, 1, tl.int32), tl.errors.InvalidArgumentError, "tl.cast"),
-        (lambda: tl.random.normal([2], seed=1.5), TypeError, "one integer"),
+        (lambda: tl.random.normal([2], seed=float("nan")), TypeError, "one integer"),
         (lambda: tl.random.set_seed("abc"), TypeError, "one integer"),
         (
             lambda: tl.random.normal([10**6, 10**6]),

@@ -74,7 +74,9 @@ def _plan_sort_keys(on: Target, out: Layout, indices: Layout, sizes: Sizes) -> R
 
     def run(buffer: Any) -> Any:
         table = buffer.reshape(indices.shape)
-        in_order = not on.any_misplaced(table) if on.is_gpu else first_misplaced(table, False) is None
+        in_order = (
+            not on.any_misplaced(table) if on.is_gpu else first_misplaced(table, False) is None
+        )
         return no_keys() if in_order else launch(buffer)
 
     return run
