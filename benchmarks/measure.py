@@ -55,19 +55,21 @@ def _turn(call, prepare, repeats, seconds=TURN_SECONDS, pause=PAUSE_SECONDS):
 
 
 def _output_bytes(result):
+    if isinstance(result, list | tuple):
+        return sum(map(_output_bytes, result))
     if hasattr(result, "dense_shape"):
         return _output_bytes(result.indices) + _output_bytes(result.values)
     return np.asarray(result).nbytes if hasattr(result, "__array__") else 0
 
 
-def _peak(call):
+def peak(call):
     """NumPy and Numba both report their allocations to tracemalloc."""
     memory.release_spare_blocks()
     tracemalloc.start()
     result = call()
-    peak = tracemalloc.get_traced_memory()[1]
+    most = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    return peak, _output_bytes(result)
+    return most, _output_bytes(result)
 
 
 def run(race, rounds, *pace):
@@ -76,7 +78,7 @@ def run(race, rounds, *pace):
     for name, call in calls.items():
         prepare.get(name, gc.collect if race.traffic else int)()
         race.check(call())
-    peak, output = _peak(race.ours) if race.traffic else (0, 0)
+    most, output = peak(race.ours) if race.traffic else (0, 0)
     if output >= memory.SMALLEST_REUSED:
         calls[FRESH], prepare[FRESH] = race.ours, memory.release_spare_blocks
     if race.first_call:
@@ -95,7 +97,7 @@ def run(race, rounds, *pace):
             for name, call in calls.items()
             if name not in race.peers or seconds[name] < HOPELESS * seconds[rival]
         }
-    return Outcome(seconds, rival, race.traffic, peak, output)
+    return Outcome(seconds, rival, race.traffic, most, output)
 
 
 def copy_bandwidth():

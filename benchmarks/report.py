@@ -32,7 +32,7 @@ def setting(bandwidth):
     )
 
 
-def _duration(seconds):
+def duration(seconds):
     unit, name = (1, "s") if seconds >= 1 else (1e-3, "ms") if seconds >= 1e-3 else (1e-6, "µs")
     return f"{seconds / unit:.3g} {name}"
 
@@ -44,8 +44,8 @@ def line(row, outcome, bandwidth):
     cells = [
         row.key,
         row.title,
-        _duration(seconds[OURS]) + (f" (first call {_duration(first)})" if first else ""),
-        f"{rival}, {_duration(seconds[rival])}" if rival else "missing",
+        duration(seconds[OURS]) + (f" (first call {duration(first)})" if first else ""),
+        f"{rival}, {duration(seconds[rival])}" if rival else "missing",
         f"{outcome.ratio():.2f}" + " **miss**" * (outcome.ratio() < row.target) if rival else "",
         f"{row.target:g}",
         f"{plain / seconds[OURS]:.2f}" if plain else "",
@@ -61,7 +61,7 @@ def sweep_cell(outcome):
         return "missing"
     if outcome.ratio() >= SWEEP_FLOOR:
         return f"{outcome.ratio():.2f}"
-    ours, theirs = (_duration(outcome.seconds[name]) for name in (OURS, outcome.rival))
+    ours, theirs = (duration(outcome.seconds[name]) for name in (OURS, outcome.rival))
     return f"{outcome.ratio():.2f} **miss** ({ours}; {outcome.rival}, {theirs})"
 
 
@@ -117,7 +117,7 @@ def everyday_table(results):
     """A line for each call, worst first. ``results`` has each size's outcomes, by call."""
 
     def cell(outcome):
-        ours, theirs = (_duration(outcome.seconds[name]) for name in (OURS, outcome.rival))
+        ours, theirs = (duration(outcome.seconds[name]) for name in (OURS, outcome.rival))
         return f"{outcome.ratio():.2f} ({ours}; {outcome.rival}, {theirs})"
 
     def worst(call):

@@ -41,7 +41,7 @@ class Loop:
         return {
             each.target.window.base: each.formula.combines
             for each in self.statements()
-            if each.formula.combines and not each.target.window.strides[level]
+            if each.formula.combines and self.size > 1 and not each.target.window.strides[level]
         }
 
     @property

@@ -161,8 +161,7 @@ class _Writer:
                 index, lines = "cell", [each.replace(" // 1 ", " ") for each in places] + lines
             bounds = f"cuda.grid(1), {count}, cuda.gridsize(1)"
         elif is_outermost and self.threaded:
-            # Bounds that the compiler can see spare every read a test for a negative index.
-            bounds = f"max(start, 0), min(stop, {count})"
+            bounds = "start, stop"
         else:
             bounds = str(count)
         yield from (
@@ -216,7 +215,11 @@ class _Writer:
         ]
         start = start % self.scratch[slot] if self.depths[slot] else start
         offset = " + ".join([*parts, str(start)] if start or not parts else parts)
-        return f"{self.names[slot]}[{offset.replace('+ -', '- ')}]"
+        offset = offset.replace("+ -", "- ")
+        # Where the compiler cannot see that an index is not negative, a test for that stops vectorising.
+        if not self.on_gpu and (more or (self.threaded and any(index == "i" for _, index in terms))):
+            offset = f"uint64({offset})"
+        return f"{self.names[slot]}[{offset}]"
 
 
 def _indented(lines: Sequence[str] | Iterator[str]) -> list[str]:
