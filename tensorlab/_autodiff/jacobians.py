@@ -23,7 +23,7 @@ def jacobians(
 
     With ``batch_axes=1`` the two share their first axis. One pass then serves every item.
     """
-    sizes = None if target._shape is None else target._shape[batch_axes:]
+    sizes: Any = None if target._shape is None else target._shape[batch_axes:]
     if not is_known(sizes):
         raise ValueError(
             f"A Jacobian takes one pass for each element of its target, whose shape {target.shape} "

@@ -107,7 +107,7 @@ _CHANGES = {
     list: _BOTH + "__iadd__ __imul__ append extend insert remove reverse sort",
     dict: _BOTH + "__ior__ popitem setdefault update",
 }
-_STAND_INS = {
+_STAND_INS: dict[type, type] = {
     kind: type(
         f"Watched{kind.__name__.title()}", (_Standing, kind), {n: _heard(n) for n in names.split()}
     )

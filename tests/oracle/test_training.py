@@ -537,3 +537,21 @@ def test_a_repeated_lookup_is_still_a_difference():
     ours = after_a_step(tensorlab, lambda grad: grad)
     assert ours == pytest.approx(after_a_step(tensorflow, tensorflow.convert_to_tensor))
     assert ours != pytest.approx(after_a_step(tensorflow, lambda grad: grad))
+
+
+LET_THROUGH = {
+    "a missing variable": lambda tf: tf.train.Checkpoint(v=tf.Variable(1)).restore(
+        tf.train.Checkpoint(w=tf.Variable(1)).save("saved")
+    ),
+    "a gradient's shape": lambda tf: taped(
+        tf, tf.custom_gradient(lambda x: (tf.reduce_sum(x), lambda upstream: upstream))
+    ),
+}
+
+
+@pytest.mark.parametrize("name", LET_THROUGH)
+def test_what_is_refused_here_still_passes_in_tensorflow(name, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    LET_THROUGH[name](tensorflow)
+    with pytest.raises((tensorlab.errors.NotFoundError, ValueError), match=r"not found|has shape"):
+        LET_THROUGH[name](tensorlab)

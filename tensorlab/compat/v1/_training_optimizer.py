@@ -172,7 +172,7 @@ class Optimizer(Slotted):
         lookups = ROWS.get(id(grad)) if self._spares_other_rows else None
         old = {key: convert(slot) for key, slot in slots.items()}
         move = self._move(convert(grad, variable.dtype), **old)
-        return commit(variable, slots, move, lookups and _looked_up(lookups, grad))
+        return commit(variable, slots, move, _looked_up(lookups, grad) if lookups else None)
 
 
 def _looked_up(lookups: tuple[Tensor, ...], grad: Any) -> Tensor:

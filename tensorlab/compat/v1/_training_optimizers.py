@@ -199,7 +199,11 @@ class AdamOptimizer(Optimizer):
     def _begin(self, variables: list[Variable]) -> None:
         graph = variables[0].initializer and variables[0].graph
         if graph not in self._powers_by_graph:
-            with name_scope(f"{self._name}/" if self._own_scope else context.scope):
+            scope = context.scope
+            if self._own_scope:
+                with name_scope(self._name):  # TensorFlow uses up this name, and then ignores it.
+                    scope = f"{self._name}/"
+            with name_scope(scope):
                 self._powers_by_graph[graph] = [
                     Variable(beta, False, name=f"beta{number}_power")
                     for number, beta in enumerate(self._betas, 1)
