@@ -1,7 +1,24 @@
 """Tensors with TensorFlow's API, on Numba kernels that you can read."""
 
-from tensorlab import config, errors, linalg, math, nn, ragged, random, sparse
+from tensorlab import (
+    config,
+    debugging,
+    dtypes,
+    errors,
+    experimental,
+    image,
+    linalg,
+    losses,
+    math,
+    nn,
+    optimizers,
+    ragged,
+    random,
+    sparse,
+    train,
+)
 from tensorlab._autodiff.backward import UnconnectedGradients
+from tensorlab._autodiff.custom import custom_gradient
 from tensorlab._autodiff.tape import GradientTape
 from tensorlab._autodiff.variable import Variable
 from tensorlab._core.device import device
@@ -11,9 +28,11 @@ from tensorlab._core.dtypes import (
     bool,
     complex64,
     complex128,
+    double,
     float16,
     float32,
     float64,
+    half,
     int8,
     int16,
     int32,
@@ -26,9 +45,27 @@ from tensorlab._core.dtypes import (
 )
 from tensorlab._core.shape import TensorShape
 from tensorlab._core.tensor import is_tensor
+from tensorlab._function.control_flow import case, cond, while_loop
+from tensorlab._function.function import executing_eagerly, function
+from tensorlab._function.module import Module
+from tensorlab._function.printing import print
+from tensorlab._function.sequences import foldl, foldr, map_fn, scan
+from tensorlab._function.specs import RaggedTensorSpec, SparseTensorSpec, TensorSpec
 from tensorlab._graph.graph import Graph
 from tensorlab._graph.scopes import name_scope
-from tensorlab._ops.arithmetic import abs, add, add_n, divide, multiply, negative, pow, subtract
+from tensorlab._ops.angles import acos, asin, atan, atan2, tan
+from tensorlab._ops.arithmetic import (
+    abs,
+    add,
+    add_n,
+    divide,
+    multiply,
+    negative,
+    pow,
+    subtract,
+    truediv,
+)
+from tensorlab._ops.complex_parts import complex
 from tensorlab._ops.constants import (
     cast,
     constant,
@@ -41,7 +78,9 @@ from tensorlab._ops.constants import (
     zeros,
     zeros_like,
 )
-from tensorlab._ops.functions import cos, exp, sigmoid, sin, sqrt, square, tanh
+from tensorlab._ops.contraction import einsum, tensordot
+from tensorlab._ops.factorising import eig, eigvals
+from tensorlab._ops.functions import cos, cosh, exp, sigmoid, sin, sinh, sqrt, square, tanh
 from tensorlab._ops.gathering import gather, gather_nd
 from tensorlab._ops.joining import concat, stack
 from tensorlab._ops.logic import (
@@ -60,6 +99,8 @@ from tensorlab._ops.logic import (
 )
 from tensorlab._ops.masking import boolean_mask, sequence_mask, where
 from tensorlab._ops.matmul import matmul
+from tensorlab._ops.norms import clip_by_global_norm, clip_by_norm, norm
+from tensorlab._ops.order import argsort, searchsorted, sort, unique, unique_with_counts
 from tensorlab._ops.padding import pad, padded_concat, padded_reshape
 from tensorlab._ops.ragged.tensor import RaggedTensor
 from tensorlab._ops.rearranging import broadcast_to, reverse, tile, transpose
@@ -72,6 +113,8 @@ from tensorlab._ops.reductions import (
     reduce_prod,
     reduce_sum,
 )
+from tensorlab._ops.repeating import meshgrid, repeat
+from tensorlab._ops.rounding import floor, round, sign
 from tensorlab._ops.scans import argmax, argmin, cumsum
 from tensorlab._ops.scattering import (
     scatter_nd,
@@ -82,9 +125,23 @@ from tensorlab._ops.scattering import (
     tensor_scatter_nd_update,
 )
 from tensorlab._ops.sequences import eye, linspace, one_hot, range
-from tensorlab._ops.shapes import expand_dims, rank, reshape, shape, size, squeeze
-from tensorlab._ops.slicing import slice, split, unstack
+from tensorlab._ops.shapes import (
+    broadcast_dynamic_shape,
+    broadcast_static_shape,
+    ensure_shape,
+    expand_dims,
+    rank,
+    reshape,
+    shape,
+    size,
+    squeeze,
+    unravel_index,
+)
+from tensorlab._ops.shifting import reverse_sequence, roll
+from tensorlab._ops.slicing import slice, split, strided_slice, unstack
+from tensorlab._ops.sparse.rows import edit_distance
 from tensorlab._ops.sparse.tensor import SparseTensor
+from tensorlab._ops.statistics import reduce_logsumexp
 from tensorlab._removed import not_today as __getattr__  # noqa: F401
 from tensorlab._tensor.tensor import Tensor
 
@@ -96,47 +153,81 @@ __all__ = [
     "DType",
     "GradientTape",
     "Graph",
+    "Module",
     "RaggedTensor",
+    "RaggedTensorSpec",
     "SparseTensor",
+    "SparseTensorSpec",
     "Tensor",
     "TensorShape",
+    "TensorSpec",
     "UnconnectedGradients",
     "Variable",
     "abs",
+    "acos",
     "add",
     "add_n",
     "argmax",
     "argmin",
+    "argsort",
     "as_dtype",
+    "asin",
+    "atan",
+    "atan2",
     "bool",
     "boolean_mask",
+    "broadcast_dynamic_shape",
+    "broadcast_static_shape",
     "broadcast_to",
+    "case",
     "cast",
+    "clip_by_global_norm",
+    "clip_by_norm",
     "clip_by_value",
+    "complex",
     "complex64",
     "complex128",
     "concat",
+    "cond",
     "config",
     "constant",
     "convert_to_tensor",
     "cos",
+    "cosh",
     "cumsum",
+    "custom_gradient",
+    "debugging",
     "device",
     "divide",
+    "double",
+    "dtypes",
+    "edit_distance",
+    "eig",
+    "eigvals",
+    "einsum",
+    "ensure_shape",
     "equal",
     "errors",
+    "executing_eagerly",
     "exp",
     "expand_dims",
+    "experimental",
     "eye",
     "fill",
     "float16",
     "float32",
     "float64",
+    "floor",
+    "foldl",
+    "foldr",
+    "function",
     "gather",
     "gather_nd",
     "greater",
     "greater_equal",
+    "half",
     "identity",
+    "image",
     "int8",
     "int16",
     "int32",
@@ -149,43 +240,59 @@ __all__ = [
     "logical_and",
     "logical_not",
     "logical_or",
+    "losses",
+    "map_fn",
     "math",
     "matmul",
     "maximum",
+    "meshgrid",
     "minimum",
     "multiply",
     "name_scope",
     "negative",
     "newaxis",
     "nn",
+    "norm",
     "not_equal",
     "one_hot",
     "ones",
     "ones_like",
+    "optimizers",
     "pad",
     "padded_concat",
     "padded_reshape",
     "pow",
+    "print",
     "ragged",
     "random",
     "range",
     "rank",
     "reduce_all",
     "reduce_any",
+    "reduce_logsumexp",
     "reduce_max",
     "reduce_mean",
     "reduce_min",
     "reduce_prod",
     "reduce_sum",
+    "repeat",
     "reshape",
     "reverse",
+    "reverse_sequence",
+    "roll",
+    "round",
+    "scan",
     "scatter_nd",
+    "searchsorted",
     "sequence_mask",
     "shape",
     "sigmoid",
+    "sign",
     "sin",
+    "sinh",
     "size",
     "slice",
+    "sort",
     "sparse",
     "split",
     "sqrt",
@@ -193,22 +300,31 @@ __all__ = [
     "squeeze",
     "stack",
     "stop_gradient",
+    "strided_slice",
     "string",
     "subtract",
+    "tan",
     "tanh",
     "tensor_scatter_nd_add",
     "tensor_scatter_nd_max",
     "tensor_scatter_nd_min",
     "tensor_scatter_nd_sub",
     "tensor_scatter_nd_update",
+    "tensordot",
     "tile",
+    "train",
     "transpose",
+    "truediv",
     "uint8",
     "uint16",
     "uint32",
     "uint64",
+    "unique",
+    "unique_with_counts",
+    "unravel_index",
     "unstack",
     "where",
+    "while_loop",
     "zeros",
     "zeros_like",
 ]

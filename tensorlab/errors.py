@@ -3,15 +3,21 @@
 from tensorlab._core.errors import (
     FailedPreconditionError,
     InvalidArgumentError,
+    NotFoundError,
     OpError,
+    OutOfRangeError,
     ResourceExhaustedError,
     UnimplementedError,
 )
+from tensorlab._training.errors import DataLossError
 
 __all__ = [
+    "DataLossError",
     "FailedPreconditionError",
     "InvalidArgumentError",
+    "NotFoundError",
     "OpError",
+    "OutOfRangeError",
     "ResourceExhaustedError",
     "UnimplementedError",
 ]

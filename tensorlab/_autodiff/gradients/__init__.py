@@ -7,13 +7,35 @@ gradient; or else one function that returns them all. With several results, ``gr
 from collections.abc import Sequence
 from typing import Any
 
-from tensorlab._autodiff.gradients import elementwise, indexing, matrices, moves, reductions, sparse
+from tensorlab._autodiff.gradients import (
+    convolution,
+    custom,
+    elementwise,
+    factorising,
+    indexing,
+    matrices,
+    moves,
+    order,
+    reductions,
+    sparse,
+)
 from tensorlab._core.op import Op, Settings
 from tensorlab._tensor.tensor import Tensor
 
 _TABLE: dict[Op, Any] = {
     op: rules
-    for family in (elementwise, indexing, matrices, moves, reductions, sparse)
+    for family in (
+        convolution,
+        custom,
+        elementwise,
+        factorising,
+        indexing,
+        matrices,
+        moves,
+        order,
+        reductions,
+        sparse,
+    )
     for op, rules in family.RULES.items()
 }
 

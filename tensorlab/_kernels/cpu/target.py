@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.cpu import (  # noqa: F401
+from tensorlab._kernels.cpu import (  # noqa: F401  # noqa: F401
     constants,
+    convolution,
     elementwise,
     elimination,
     gathering,
@@ -18,6 +19,7 @@ from tensorlab._kernels.cpu import (  # noqa: F401
     moving,
     networks,
     order,  # noqa: F401
+    pooling,
     powers,
     random,
     reductions,

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.cuda import (  # noqa: F401
+from tensorlab._kernels.cuda import (  # noqa: F401  # noqa: F401
     checks,
     constants,
+    convolution,
     copying,
     elementwise,
     elimination,
@@ -19,6 +20,8 @@ from tensorlab._kernels.cuda import (  # noqa: F401
     memory,
     moving,
     networks,
+    order,  # noqa: F401
+    pooling,
     random,
     reductions,
     scans,

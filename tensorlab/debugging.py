@@ -1,0 +1,7 @@
+"""As in ``tf.debugging``."""
+
+from tensorlab._ops.debugging import check_numerics
+
+__all__ = [
+    "check_numerics",
+]
