@@ -8,7 +8,7 @@ from tensorlab._autodiff.variable import Variable
 from tensorlab._core.context import context
 from tensorlab._core.errors import NotFoundError, public
 from tensorlab._graph.scopes import name_scope
-from tensorlab._training import archive, folder
+from tensorlab._training import archive, checkpoint, folder
 from tensorlab.compat.v1._inputs import placeholder
 from tensorlab.compat.v1._modes import HOW_TO_LEAVE_EAGER_MODE, get_default_graph
 from tensorlab.compat.v1._training_optimizer import bare_name, in_graph_of
@@ -23,6 +23,20 @@ def checkpoint_exists(checkpoint_prefix: Any) -> bool:
     False
     """
     return archive.exists(os.fsdecode(checkpoint_prefix))
+
+
+class Checkpoint(checkpoint.Checkpoint):
+    """``tl.train.Checkpoint`` with no ``root``, for eager mode. A graph needs a Saver.
+
+    >>> import tensorlab.compat.v1 as tf
+    >>> int(tf.train.Checkpoint(w=tf.Variable(1.0)).save_counter)
+    0
+    """
+
+    __module__ = "tensorlab.compat.v1.train"
+
+    def __init__(self, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
 
 
 class Saver:

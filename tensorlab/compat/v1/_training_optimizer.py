@@ -10,6 +10,7 @@ from tensorlab._autodiff.variable import Variable
 from tensorlab._core import nest
 from tensorlab._core.context import context, is_tracer
 from tensorlab._core.errors import public
+from tensorlab._function.control_flow import users
 from tensorlab._graph.control import group
 from tensorlab._graph.graph import Graph
 from tensorlab._graph.nodes import SymbolicTensor
@@ -123,7 +124,7 @@ class Optimizer(Slotted):
         if callable(loss):
             with GradientTape() as tape:
                 tape.watch(variables or [])
-                value = loss()
+                value = users(loss, "loss")()
             variables = list(tape.watched_variables()) if variables is None else variables
             return list(zip(tape.gradient(value, variables, grad_loss), variables, strict=True))
         target = convert(loss)

@@ -1,9 +1,9 @@
 """TensorFlow 1's ``tf.train``."""
 
 from tensorlab._removed import missing_from as _missing_from
-from tensorlab._training.checkpoint import Checkpoint, CheckpointManager, list_variables
+from tensorlab._training.checkpoint import CheckpointManager, list_variables
 from tensorlab._training.folder import get_checkpoint_state, latest_checkpoint
-from tensorlab.compat.v1._saving import Saver, checkpoint_exists
+from tensorlab.compat.v1._saving import Checkpoint, Saver, checkpoint_exists
 from tensorlab.compat.v1._training_optimizers import (
     AdadeltaOptimizer,
     AdagradOptimizer,
