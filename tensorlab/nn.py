@@ -29,6 +29,9 @@ from tensorlab._ops.order import top_k
 from tensorlab._ops.pooling import avg_pool, avg_pool2d, max_pool, max_pool2d
 from tensorlab._ops.shifting import depth_to_space, space_to_depth
 from tensorlab._ops.sparse.rows import embedding_lookup_sparse
+from tensorlab._removed import missing_from as _missing_from
+
+__getattr__ = _missing_from(__name__)
 
 __all__ = [
     "avg_pool",

@@ -36,7 +36,9 @@ def launcher(group: Group) -> Callable[..., Any]:
     if totals:
         # What is added up across the outer loop is added up block by block, whatever the threads.
         largest, work = max(kernel.arguments[at].size for at in totals), work_of(loop)
-        blocks = min(MOST_BLOCKS, kernel.count, work // max(WORK_PER_THREAD, TOTALS_SHARE * largest))
+        blocks = min(
+            MOST_BLOCKS, kernel.count, work // max(WORK_PER_THREAD, TOTALS_SHARE * largest)
+        )
         return partial(_in_blocks, direct, kernel.count, work, max(blocks, 1), totals)
     share = partial(split, direct, kernel.count, work_of(loop))
     return lambda *buffers: any(share(*buffers))

@@ -212,7 +212,9 @@ class _Lowering:
         """Totals that start at ``initial``, and keep the axes that they run along as size 1."""
         shape = _broadcast(*(each.shape for each in operands))
         kept = tuple(1 if axis in axes else size for axis, size in enumerate(shape))
-        totals = self.new(kept, BY_NUMPY[initial.dtype], "total" if more["combines"] is np.add else "best")
+        totals = self.new(
+            kept, BY_NUMPY[initial.dtype], "total" if more["combines"] is np.add else "best"
+        )
         self.write(totals, COPY, Window.of(constant(initial)), is_sole=False)
         windows = [each.stretched(shape) for each in (totals, totals, *operands)]
         if math.prod(shape) <= SHORT_AXIS * totals.size:  # So few are best added up on the spot.
@@ -235,7 +237,9 @@ class _Lowering:
             sign, worst = "-" * (op is MIN), lowest(np.dtype(f"i{own.itemsize}"))
             update = formulas.with_keys(own, f"max({{0}}, to_key({sign}{{1}}))")
             keys = self.accumulate(worst, update, axes, x, combines=np.maximum)
-            return self.map(formulas.with_keys(own, f"{sign}from_key({{0}})"), dtype, keys, name="peak")
+            return self.map(
+                formulas.with_keys(own, f"{sign}from_key({{0}})"), dtype, keys, name="peak"
+            )
         update = Expression("{0} * {1}" if op is PROD else "{0} + {1}")
         if op is not PROD and kind == "f" and not on_gpu:
             update = formulas.helper("add_in_any_order", "add_in_any_order({0}, {1})")

@@ -9,7 +9,7 @@ from typing import Any
 from tensorlab._compiler.executable import Executable, Retry
 from tensorlab._compiler.interpreter import Blame, Interpreter
 from tensorlab._compiler.program import Program
-from tensorlab._compiler.simplify import simplified
+from tensorlab._compiler.simplify import Slot, simplified
 from tensorlab._core.context import context
 from tensorlab._core.errors import USER_ERRORS, OpError
 from tensorlab._kernels import Refusal
@@ -36,6 +36,7 @@ class Runner:
         self.lazy = lazy or len(program.steps) > LONGEST_EAGER
         self.compiled: dict[tuple[str, ...], Callable[..., list[Tensor]]] = {}
         self.lost: dict[tuple[str, ...], float] = {}
+        self.inputs: dict[tuple[str, ...], list[Slot]] = {}
         self.latest: tuple[Any, ...] = ()  # The signatures of the last call's inputs.
 
     @cached_property
@@ -52,13 +53,18 @@ class Runner:
                 pass
         return self.interpret(tensors, done)
 
+    def latest_inputs(self) -> Sequence[Any]:
+        """Stand-ins for the last call's inputs, or else those that it was traced with."""
+        return self.inputs.get(self.latest, self.program.inputs)
+
     def choose(
         self, key: tuple[str, ...], tensors: Sequence[Tensor]
     ) -> Callable[..., list[Tensor]]:
         steps = len(self.program.steps)
         if len(self.lost) >= MOST_SHAPES and key not in self.lost:
-            self.lost, self.compiled = {}, {}
-            self.lazy = True
+            self.lost, self.compiled, self.inputs, self.lazy = {}, {}, {}, True
+        if key not in self.inputs:
+            self.inputs[key] = [Slot(x._shape, x._dtype, x._device) for x in tensors]
         largest = max((tensor._data.size for tensor in tensors), default=0)
         lost = steps * (RUNNING_A_STEP + largest * RUNNING_AN_ELEMENT)
         lost = self.lost[key] = self.lost.get(key, -lost) + lost

@@ -217,7 +217,9 @@ class _Writer:
         offset = " + ".join([*parts, str(start)] if start or not parts else parts)
         offset = offset.replace("+ -", "- ")
         # Where the compiler cannot see that an index is not negative, a test for that stops vectorising.
-        if not self.on_gpu and (more or (self.threaded and any(index == "i" for _, index in terms))):
+        if not self.on_gpu and (
+            more or (self.threaded and any(index == "i" for _, index in terms))
+        ):
             offset = f"uint64({offset})"
         return f"{self.names[slot]}[{offset}]"
 

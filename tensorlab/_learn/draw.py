@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from tensorlab._kernels import Array
-from tensorlab._learn.pictures import csr, graphs, svg, tensors
+from tensorlab._learn.compiled import calls_of, executable_of, is_function
+from tensorlab._learn.pictures import csr, graphs, programs, svg, tensors
 from tensorlab._learn.pictures.display import Picture
 from tensorlab._learn.pictures.tensors import Options, Panel
 from tensorlab._tensor.tensor import convert
@@ -31,7 +32,8 @@ def draw(
 
     ``tick_labels`` has a list of names, or None, for each axis; or it is a dict of those by title.
     ``show_csr`` adds a sparse matrix's row pointers, and the entries that they point to.
-    ``fold_scopes`` draws a graph's name scopes as one node each: all, none, or those listed.
+    ``fold_scopes`` draws a graph's name scopes as one node each: all, none, or those listed. A
+    ``tl.function`` is drawn as the program of its last call, coloured by what was fused.
 
     >>> from tensorlab import learn
     >>> print(learn.draw(x=tl.constant([[1, 2], [30, 4]]), show_buffer=True))
@@ -64,6 +66,9 @@ def _panel(name: str, value: Any, options: Options, show_csr: bool, fold_scopes:
         title = [svg.label(name, "title")] * bool(name)
         text = "\n".join([name] * bool(name) + [str(value)])
         return Panel(svg.column([*title, value._figure]), value._alt, text)
+    if is_function(value):
+        executable = executable_of(value, "draw")
+        return programs.panel(name, executable.program, calls_of(executable))
     if graphs.is_symbolic(value):
         return graphs.panel(name, value, fold_scopes)
     if hasattr(value, "dense_shape"):

@@ -16,6 +16,7 @@ from tensorlab._kernels.cpu.target import CpuTarget
 from tensorlab._kernels.interrupts import Override
 from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.storage import SINGLE
+from tensorlab._learn.compiled import is_function, kernel_parts
 from tensorlab._learn.makeup import makeup_of, spelling
 from tensorlab._learn.pasting import pasteable, python_of
 from tensorlab._learn.pictures.code import highlighted
@@ -33,7 +34,7 @@ def source(op: Any, device: str = "cpu", kernel: str | None = None) -> Display:
 
     On large inputs tuned variants take over, and ``kernel`` names one of those to show. A composed
     op shows its Python. Given a function of no arguments, such as ``lambda: x + y``, this calls it
-    and shows each kernel that ran.
+    and shows each kernel that ran. For a ``tl.function``, it shows those written for its last call.
 
     >>> from tensorlab import learn
     >>> print(*str(learn.source(tl.fill)).splitlines()[-2:], sep="\\n")
@@ -44,7 +45,9 @@ def source(op: Any, device: str = "cpu", kernel: str | None = None) -> Display:
     """
     if device not in ("cpu", "cuda"):
         raise ValueError(f'source knows the devices "cpu" and "cuda", and got {device!r}.')
-    if makeup := makeup_of(op):
+    if is_function(op):
+        ops, parts = [], kernel_parts(op, device)
+    elif makeup := makeup_of(op):
         ops = [*filter(None, [makeup.own]), *makeup.others]
         parts = [_plain(makeup.own, device, makeup.others) if makeup.own else _composed(op, ops)]
     elif _needs_no_arguments(op):

@@ -419,9 +419,11 @@ def convert_like(value: Any, dtype: DType) -> Tensor:
 
 
 def _compare(op: Op, x: Tensor, other: Any, when_unlike: bool) -> Any:
+    if isinstance(other, Composite):
+        return NotImplemented
     # A graph's tensors compare by identity, so that they can be the keys of a feed.
     in_graph = x._data is None and not is_tracer(x.graph)  # type: ignore[attr-defined]
-    if other is None or isinstance(other, Composite) or in_graph:
+    if other is None or in_graph:
         return (x is other) != when_unlike
     y = other if type(other) is Tensor else convert_like(other, x._dtype)
     try:

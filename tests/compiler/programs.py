@@ -132,7 +132,9 @@ class _Draw:
             odd = rng.choice([np.nan, np.inf, -np.inf, 0, 1e30], shape)
             with np.errstate(over="ignore"):
                 return np.where(rng.random(shape) < 0.15, odd, values).astype(dtype)
-        return np.asarray(values > 0 if kind == "b" else abs(values) if kind == "u" else values, dtype)
+        return np.asarray(
+            values > 0 if kind == "b" else abs(values) if kind == "u" else values, dtype
+        )
 
     def step(self, x, y, is_exact):
         """A function of the library and some operands, their count, and whether it keeps bits."""
@@ -163,7 +165,9 @@ class _Draw:
         order, size = rng.permutation(rank).tolist(), math.prod(shape)
         first = self.choice([n for n in range(1, 13) if size % n == 0])
         ranges = [slice(None), slice(None), slice(1, None), slice(None, -1), slice(None, None, -1)]
-        key = tuple(self.choice([*ranges, slice(None, None, 2), self.below(n), None]) for n in shape)
+        key = tuple(
+            self.choice([*ranges, slice(None, None, 2), self.below(n), None]) for n in shape
+        )
         margins, times = rng.integers(0, 3, (rank, 2)).tolist(), rng.integers(1, 3, rank).tolist()
         length = shape[axis] if shape else 1
         cut, which = self.below(length + 1), self.below(2)

@@ -5,7 +5,7 @@ import pytest
 
 import tensorlab as tl
 from tensorlab._compiler.interpreter import Interpreter
-from tests.compiler.programs import ELEMENTWISE, random_program
+from tests.compiler.programs import random_program
 
 
 def agrees_with_eager(program, monkeypatch):

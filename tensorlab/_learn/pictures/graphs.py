@@ -160,7 +160,13 @@ def _centres(
     return {node: round(round(x[node] - left, 6)) for node in x}
 
 
-def _diagram(nodes: dict[str, str], edges: list[tuple[str, str]]) -> Figure:
+def diagram(
+    nodes: dict[str, str],
+    edges: list[tuple[str, str]],
+    groups: dict[str, str],
+    fed_nodes: list[str],
+) -> Figure:
+    """The nodes of a group share a colour, which the key names."""
     depth: dict[Any, int] = _depths(nodes, edges)
     titles = {node: node if len(node) <= 28 else "…" + node[-27:] for node in nodes}
     widths: dict[Any, int] = {
@@ -194,19 +200,16 @@ def _diagram(nodes: dict[str, str], edges: list[tuple[str, str]]) -> Figure:
         figure.body += svg.tag("path", d=path, fill="none", stroke=svg.GREY, stroke_width=1.4)
         tip = top[target] + HEIGHT * (down < 0)
         figure.body += svg.tag("path", d=f"M{end} {tip}l-4 {-7 * down}h8z", fill=svg.GREY)
-    # A variable or an op also lends its name to its own parts, as in w/Assign. That is no scope.
-    owners = {node for node, details in nodes.items() if not details.startswith("NoOp")}
-    scopes = [scope for scope in dict.fromkeys(map(_scope, nodes)) if scope and scope not in owners]
     fills = {
-        scope: svg.mix(svg.PALE, SCOPE_COLOURS[number % len(SCOPE_COLOURS)], 0.45)
-        for number, scope in enumerate(scopes)
+        group: svg.mix(svg.PALE, SCOPE_COLOURS[number % len(SCOPE_COLOURS)], 0.45)
+        for number, group in enumerate(dict.fromkeys(groups.values()))
     }
     for node, details in nodes.items():
         box = figure.boxes[node] = Box(x[node] - widths[node] / 2, top[node], widths[node], HEIGHT)
-        fed, stored = details.startswith("Placeholder"), details.startswith("Var")
+        fed, stored = node in fed_nodes, details.startswith("Var")
         figure.body += svg.rect(
             box,
-            fills.get(_scope(node), svg.PALE),
+            fills[groups[node]] if node in groups else svg.PALE,
             rx=18 if fed else 5,
             stroke=svg.BLUE if fed or stored else None,
             stroke_width=2 if fed or stored else None,
@@ -214,7 +217,7 @@ def _diagram(nodes: dict[str, str], edges: list[tuple[str, str]]) -> Figure:
         )
         figure.body += svg.text(x[node], box.y + 15, titles[node], "v")
         figure.body += svg.text(x[node], box.y + 29, details, "v fine")
-    key = [svg.swatch(fill, f"scope {scope}") for scope, fill in fills.items()]
+    key = [svg.swatch(fill, group) for group, fill in fills.items()]
     return svg.column([figure, svg.row(key, gap=16, width=max(figure.width, 400))], gap=12)
 
 
@@ -231,8 +234,12 @@ def panel(name: str, value: Any, fold: Any) -> Panel:
         feeders = ", ".join(a for a, b in edges if b == node)
         lines.append(f"{node}: {kind}" + f" <- {feeders}" * bool(feeders))
     figures = [svg.label(name, "title")] * bool(name) + [svg.label(details, "dim")]
+    # A variable or an op also lends its name to its own parts, as in w/Assign. That is no scope.
+    no_scopes = {"", *(node for node, kind in nodes.items() if not kind.startswith("NoOp"))}
+    groups = {node: f"scope {_scope(node)}" for node in nodes if _scope(node) not in no_scopes}
+    fed = [node for node, kind in nodes.items() if kind.startswith("Placeholder")]
     return Panel(
-        svg.column([*figures, _diagram(nodes, edges)] if nodes else figures),
+        svg.column([*figures, diagram(nodes, edges, groups, fed)] if nodes else figures),
         lines[0],
         "\n".join(lines),
     )
