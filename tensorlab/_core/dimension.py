@@ -20,8 +20,13 @@ class Dimension(int):
     """A size, which old scripts ask for its ``value``. That of ``Dimension(None)`` is None."""
 
     def __new__(cls, value: Any) -> Any:
-        size = checked_size(getattr(value, "value", value))
-        return UNKNOWN if size is None else super().__new__(cls, size)
+        if getattr(value, "value", value) is None:
+            return UNKNOWN
+        if operator.index(value) < 0:
+            raise ValueError(
+                f"A size cannot be negative; got {value}. Write None if it is unknown."
+            )
+        return super().__new__(cls, value)
 
     def is_compatible_with(self, other: Any) -> bool:
         return Dimension(other).value in (None, self)
@@ -39,6 +44,9 @@ class Dimension(int):
 
 class UnknownDimension:
     value = None
+
+    def is_compatible_with(self, other: Any) -> bool:
+        return True
 
     def is_compatible_with(self, other: Any) -> bool:
         return True

@@ -125,7 +125,7 @@ def _checked(operands: list[Labelled]) -> list[Labelled]:
     complaint = "einsum got shape {got}, where the sizes of its letters call for {wanted}."
     checked = []
     for x, labels in operands:
-        wanted = [size[k] if k.isascii() else v for k, v in _sizes(x, labels).items()]
+        wanted = [size[k] if k.isascii() else shapes.size_along(x, n) for n, k in enumerate(labels)]
         checked.append((shapes.ensured(x, integers(wanted, "A shape"), complaint), labels))
     return checked
 

@@ -95,6 +95,13 @@ def eigvalsh(tensor: Any, name: str | None = None) -> Tensor:
     return apply(EIGH, (convert(tensor),), name, {"compute_v": False})[0]
 
 
+def _eig(op: str, tensor: Any, compute_v: bool, name: str | None) -> Any:
+    x = convert(tensor)
+    if x._dtype._kind not in INEXACT:
+        raise ValueError(f"{op} takes floats or complex numbers, not {x._dtype.name}. Use tl.cast.")
+    return apply(EIG, (x,), name, {"compute_v": compute_v})
+
+
 @applies(EIG)
 def eig(tensor: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
     """The complex eigenvalues of any square matrix, and its eigenvectors as columns of length 1.
@@ -104,7 +111,7 @@ def eig(tensor: Any, name: str | None = None) -> tuple[Tensor, Tensor]:
     >>> print(tl.linalg.eig([[2.0, 1.0], [0.0, 3.0]])[0])
     tl.Tensor([2.+0.j 3.+0.j], shape=(2,), dtype=complex64)
     """
-    return apply(EIG, (convert(tensor),), name, {"compute_v": True})
+    return _eig("eig", tensor, True, name)
 
 
 @composed_of(EIG)
@@ -114,7 +121,7 @@ def eigvals(tensor: Any, name: str | None = None) -> Tensor:
     >>> print(tl.linalg.eigvals([[2.0, 1.0], [0.0, 3.0]]))
     tl.Tensor([2.+0.j 3.+0.j], shape=(2,), dtype=complex64)
     """
-    return apply(EIG, (convert(tensor),), name, {"compute_v": False})[0]
+    return _eig("eigvals", tensor, False, name)[0]
 
 
 @applies(PINV)

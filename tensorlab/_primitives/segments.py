@@ -67,6 +67,8 @@ def _check_classes(ids: Array, argument: str, count: int) -> None:
 
 
 CHECK_SORTED = _host_check(
-    "check_sorted", "A segment op", "CheckSorted", _sorted_rule, _check_sorted
+    "check_sorted", "A segment op", "CheckSorted", _sorted_rule, _check_sorted, effects=True
 )
-CHECK_CLASSES = _host_check("check_classes", "Counting", "CheckClasses", unchanged, _check_classes)
+CHECK_CLASSES = _host_check(
+    "check_classes", "Counting", "CheckClasses", unchanged, _check_classes, effects=True
+)

@@ -77,7 +77,15 @@ CASES = [
         _each(f"math.{name} complex", getattr(np, name), COMPLEX, gradient=False)
         for name in ("real", "imag", "conj")
     ],
-    Case("complex", _draw_complex, _complex, FLOATS[:2], gradient=True),
+    Case("complex", _draw_complex, _complex, FLOATS[:2]),
+    Case(
+        "complex parts",
+        _draw_complex,
+        lambda x, y: list(np.broadcast_arrays(x, y)),
+        FLOATS[:2],
+        gradient=True,
+        function=lambda m, x, y: [part(m.complex(x, y)) for part in (m.math.real, m.math.imag)],
+    ),
     *_binary("atan2", None, np.atan2, FLOATS, gradient=True),
     *_binary(
         "truediv", None, _divide_no_nan, NUMBERS, lambda d: _nonzero(*_division(d)), gradient=True

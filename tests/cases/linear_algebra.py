@@ -15,7 +15,7 @@ LAPACK = (*FLOATS[:2], *COMPLEX)
 EQUATIONS = [
     *("ij,jk->ki", "ij,kj", "bij,bjk->bik", "ijk,kji->j", "i,j->ij", "i,i", "ij,ij->ji", "ij,k->i"),
     *("ii->i", "ii", "iji->j", "iii,ij->j", "ij->", "kA", ",i", "ij,jk,kl->li", "i,ij,j,k"),
-    *("...ij,...jk->...ik", "i...,...i", "i...j->j...", "...i,ij->j...", "...i,...i,ij->...j"),
+    *("...ij,...jk->...ik", "i...,...i->...", "i...j->j...", "...i,ij->j...", "...i,...i,ij->...j"),
 ]
 
 
@@ -37,7 +37,9 @@ def _draw_tensordot(d):
     p, q = d.rng.permutation(a.ndim), d.rng.permutation(b.ndim)
     axes = [np.argsort(p)[len(left) :].tolist(), (np.argsort(q)[: len(inner)] - b.ndim).tolist()]
     return Call(
-        a.transpose(p).copy(), b.transpose(q).copy(), d.setting(axes) if d.rarely() else axes
+        a.transpose(p).copy(),
+        b.transpose(q).copy(),
+        np.array(axes, np.int32) if d.rarely() else axes,
     )
 
 
@@ -162,13 +164,21 @@ def _draw_full(d):
     return Call(x, full_matrices=abs(x.shape[-1] - x.shape[-2]) < 2 and d.flag())
 
 
+def _draw_qr(d):
+    """TensorFlow has no gradient for a tall matrix's spare columns."""
+    call = _draw_full(d)
+    (x,) = call.args
+    return Call(x, full_matrices=False) if d.smooth and x.shape[-2] > x.shape[-1] else call
+
+
 def _qr(x, full_matrices):
     return list(np.linalg.qr(x, "complete" if full_matrices else "reduced"))
 
 
 def _draw_lstsq(d):
     x = _separated(d)
-    how = d.choice({}, {"l2_regularizer": 0.5}, {} if d.smooth else {"fast": False})
+    ridge = {} if d.dtype == np.complex128 else {"l2_regularizer": 0.5}  # TensorFlow refuses it.
+    how = d.choice({}, ridge, {} if d.smooth else {"fast": False})
     return Call(x, d.array([*x.shape[:-1], d.size(1)], special=False), **how)
 
 
@@ -236,7 +246,7 @@ CASES = [
         tolerance=10,
     ),
     _factorisation("cholesky", _symmetric, np.linalg.cholesky, _cholesky, None),
-    _factorisation("qr", _draw_full, _qr, bad=_vector),
+    _factorisation("qr", _draw_qr, _qr, bad=_vector),
     _factorisation("svd", _draw_full, None, _svd, _vector),
     _factorisation(
         "svd values", lambda d: Call(_separated(d), compute_uv=False), np.linalg.svd, bad=_vector

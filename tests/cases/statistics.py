@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from tests.cases import ANY, FLOATS, INEXACT, NUMBERS, REALS, Call, Case
+from tests.cases import ANY, COMPLEX, FLOATS, INEXACT, NUMBERS, REALS, Call, Case
 from tests.cases.reductions import _bad_axis, _reduction, _wide
 
 
@@ -93,6 +93,9 @@ def _segments(is_sorted, **elements):
         if is_sorted:
             return Call(x, np.sort(d.indices(x.shape[:1], count)))
         ids = d.indices(x.shape[: d.integer(1, x.ndim)], count + 1) - 1
+        if d.smooth:  # An empty segment's lowest value would swamp a finite difference.
+            used = np.unique(ids[ids >= 0])
+            ids, count = np.where(ids < 0, ids, used.searchsorted(ids)), len(used)
         return Call(x, ids, d.setting(count))
 
     return draw
@@ -166,7 +169,8 @@ CASES = [
         tolerance=4,
     ),
     Case("math.count_nonzero", _reduction(), _over(np.count_nonzero, "int64"), ANY, bad=_bad_axis),
-    Case("math.cumprod", _draw_cumprod, _cumprod, NUMBERS, True, _bad_axis, tolerance=4),
+    Case("math.cumprod", _draw_cumprod, _cumprod, REALS, True, _bad_axis, tolerance=4),
+    Case("math.cumprod complex", _draw_cumprod, _cumprod, COMPLEX, tolerance=4),
     Case("norm", _draw_norm, _norm, INEXACT, True, tolerance=4),
     Case(
         "norm spectral",
