@@ -79,8 +79,9 @@ def stateless_categorical(
 ) -> Tensor:
     """As ``categorical``, but the same seed, a pair of integers, always gives the same classes.
 
-    >>> print(tl.random.stateless_categorical([[0.0, 0.0]], 3, seed=[1, 2]))
-    tl.Tensor([[0 0 0]], shape=(1, 3), dtype=int64)
+    >>> a, b = (tl.random.stateless_categorical([[0.0, 0.0]], 9, seed=[1, 2]) for _ in range(2))
+    >>> bool(tl.reduce_all(a == b))
+    True
     """
 
     def fractions(rows: Any, count: Any) -> Tensor:

@@ -68,3 +68,9 @@ def test_strided_slice_assigns_through_its_variable():
     v = tl.Variable([1, 2, 3, 4])
     tl.strided_slice(v, [0], [4], [2], var=v).assign([8, 9])
     assert v.numpy().tolist() == [8, 2, 9, 4]
+
+
+def test_searching_nothing_counts_rows_as_at_any_size():
+    assert tl.searchsorted(tl.zeros([4, 0, 9]), tl.zeros([4, 0, 0])).shape == (4, 0, 0)
+    with pytest.raises(tl.errors.InvalidArgumentError, match="same number of rows"):
+        tl.searchsorted(tl.zeros([2, 0]), tl.zeros([3, 0]))

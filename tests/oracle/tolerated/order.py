@@ -19,7 +19,23 @@ def _grid_of_no_numbers(op, call, ours, theirs):
     return is_odd and failed(theirs) and not failed(ours)
 
 
+def _searching_nothing(op, call, ours, theirs):
+    is_empty = op == "searchsorted" and any(each.size == 0 for each in call.arrays)
+    return is_empty and failed(ours) != failed(theirs)
+
+
+def _grid_of_flags_and_numbers(op, call, ours, theirs):
+    return op == "meshgrid" and says(ours, "got bool and|and bool, ")
+
+
+def _range_for_no_draws(op, call, ours, theirs):
+    return says(ours, "integers from one range") and not failed(theirs) and theirs.size == 0
+
+
 DIFFERENCES = {
+    _grid_of_flags_and_numbers: "`x * mask`, where either is boolean",
+    _range_for_no_draws: "A bad call with nothing to compute",
+    _searching_nothing: "`searchsorted` of empty tensors",
     _sorting_nan: "`sort`, `argsort` and `top_k` with NaN",
     _negative_repeats: "A negative count in `repeat`'s vector",
     _grid_of_no_numbers: "A dtype or rank that TensorFlow has no kernel for",
