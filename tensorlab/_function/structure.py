@@ -36,15 +36,15 @@ _TENSORS = (Tensor, TensorSpec, np.ndarray, np.generic)
 def form_of(value: Any, tensors: list[Any]) -> Any:
     """All of an argument but its tensors, which are added to the list. A trace serves one form."""
     kind = type(value)
+    if kind is Tensor:
+        tensors.append(value)
+        return None
     if kind in _PLAIN:
         return kind, value
     if kind is float:
         return kind, value.hex()  # By ==, -0.0 is 0.0, and no NaN is another.
     if isinstance(value, (list, tuple)):
-        return kind, *[
-            tensors.append(item) if type(item) is Tensor else form_of(item, tensors)
-            for item in value
-        ]
+        return kind, *[form_of(item, tensors) for item in value]
     if isinstance(value, _TENSORS):
         tensors.append(value if isinstance(value, (Tensor, TensorSpec)) else convert(value))
         return None

@@ -147,7 +147,7 @@ class Tracer:
         self.captured: dict[int, Any] = {}  # Variables and outer tensors, by id.
         self.assigned: dict[int, Traced] = {}  # Each changed variable's latest value, by its id.
         self.finished = self.made_variables = False
-        self.seed: Any = (self.outer or seeds._eager).seed
+        self.seed: Any = getattr(self.outer, "seed", seeds._eager.seed)
         # What calls the user's code. It is another function once control flow has to be converted.
         self.call: Callable[..., Any] = getattr(self.outer, "call", plain_call)
         self._inputs: dict[int, Traced] = {}  # What stands for each captured thing, by its id.

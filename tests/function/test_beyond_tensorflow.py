@@ -126,8 +126,8 @@ def test_what_cannot_be_converted_runs_eagerly_with_one_warning(function, why):
 
 
 def test_a_path_with_no_value_gives_an_error_and_never_zeros():
-    @tl.function
-    def sometimes(x):  # noqa: RET503
+    @tl.function  # noqa: RET503
+    def sometimes(x):
         if x > 0:
             return x
 
