@@ -218,7 +218,7 @@ class Operators(Operand):
     @reported()
     def __round__(self, ndigits: int | None = None) -> "Tensor":
         x = self._read()
-        if x._dtype.is_integer:
+        if x._dtype._kind in "iub":
             if (ndigits or 0) >= 0:
                 return x
             raise TypeError("round takes a negative ndigits for floats only. Use tl.cast first.")
