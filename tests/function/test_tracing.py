@@ -21,6 +21,7 @@ def counting(tf, body=lambda *args, **kwargs: 0, **options):
     return tf.function(function, **options), traces
 
 
+@pytest.mark.filterwarnings("ignore:5 of the last")
 def test_a_trace_serves_each_shape_dtype_and_python_value(tf):
     f, traces = counting(tf)
     one = tf.constant(1.0)
