@@ -147,7 +147,7 @@ class Lowering:
             if tensor in reader._rewrites:
                 return self.written[variable]
             in_place = tensor._node._in_place
-            awaited = self.awaited[reader] if in_place else self.awaited_by(reader._after)
+            awaited = self.awaited_by([reader] if in_place else reader._after)
             if awaited := awaited & self.assignments_to[variable]:
                 return self.assigned[awaited.bit_length() - 1]
         return self.values.get(tensor, tensor)

@@ -6,6 +6,7 @@ It has the names below, the old names of ``tensorlab._removed``, and all of toda
 # ruff: noqa: F401
 from tensorlab import __version__ as __version__
 from tensorlab import where as where_v2
+from tensorlab._core.dimension import Dimension
 from tensorlab._graph.control import control_dependencies, group, no_op
 from tensorlab._graph.nodes import Operation
 from tensorlab._removed import RENAMED as _RENAMED
@@ -44,7 +45,6 @@ from tensorlab.compat.v1._collections import (
     variables_initializer,
 )
 from tensorlab.compat.v1._config import ConfigProto, GPUOptions, GraphOptions, OptimizerOptions
-from tensorlab.compat.v1._dimensions import Dimension
 from tensorlab.compat.v1._feeding import SparseTensorValue
 from tensorlab.compat.v1._inputs import placeholder, placeholder_with_default, sparse_placeholder
 from tensorlab.compat.v1._missing import not_in_v1 as __getattr__

@@ -12,10 +12,10 @@ ADAPTERS: dict[int, Any] = {}  # By the id of today's function.
 
 
 def like(today: Callable[..., Any]) -> Callable[[Function], Function]:
-    """Mark a function as another name for ``today``, whose documentation it shares."""
+    """Mark a function as another name for ``today``, whose documentation it may share."""
 
     def mark(function: Any) -> Any:
-        function.__doc__ = today.__doc__
+        function.__doc__ = function.__doc__ or today.__doc__
         if today not in MAKEUPS:
             return public(function)
         own, others = MAKEUPS[today]

@@ -238,6 +238,14 @@ def dropout(
     name: str | None = None,
     rate: Any = None,
 ) -> Tensor:
+    """Keep each element with probability ``keep_prob``, and divide it by that. Zero the others.
+
+    The second argument of today's ``tl.nn.dropout`` is ``rate``, which is ``1 - keep_prob``.
+
+    >>> import tensorlab.compat.v1 as tf
+    >>> tf.nn.dropout([1.0, 2.0], keep_prob=1.0).numpy()
+    array([1., 2.], dtype=float32)
+    """
     if (keep_prob is None) == (rate is None):
         raise ValueError("dropout takes one of keep_prob and rate, which is 1 - keep_prob.")
     return tl.nn.dropout(x, 1.0 - keep_prob if rate is None else rate, noise_shape, seed, name)

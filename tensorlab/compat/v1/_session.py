@@ -12,7 +12,6 @@ from tensorlab._core.errors import OpError
 from tensorlab._graph import actions, defaults
 from tensorlab._graph.graph import Graph
 from tensorlab._graph.lowering import Lowering
-from tensorlab._graph.nodes import needed_by as needed_by
 from tensorlab._kernels.interrupts import Scope, scoped, uninterrupted
 from tensorlab._kernels.streams import Stream
 from tensorlab._tensor.tensor import Tensor

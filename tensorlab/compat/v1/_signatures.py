@@ -140,7 +140,59 @@ def _reduction(today: Any) -> Callable[..., Tensor]:
 reduce_sum, reduce_mean = _reduction(tl.reduce_sum), _reduction(tl.reduce_mean)
 reduce_max, reduce_min = _reduction(tl.reduce_max), _reduction(tl.reduce_min)
 reduce_any, reduce_all = _reduction(tl.reduce_any), _reduction(tl.reduce_all)
-reduce_prod = _reduction(tl.reduce_prod)
+reduce_prod, reduce_logsumexp = _reduction(tl.reduce_prod), _reduction(tl.reduce_logsumexp)
+
+
+@adapts(tl.math.count_nonzero)
+def count_nonzero(
+    input_tensor: Any = None,
+    axis: Any = None,
+    keepdims: bool | None = None,
+    dtype: Any = dtypes.int64,
+    name: str | None = None,
+    reduction_indices: Any = None,
+    keep_dims: bool | None = None,
+    input: Any = None,
+) -> Tensor:
+    x = either("count_nonzero", input=input, input_tensor=input_tensor)
+    axis = either("count_nonzero", axis=axis, reduction_indices=reduction_indices)
+    keep = either("count_nonzero", keepdims=keepdims, keep_dims=keep_dims)
+    return tl.math.count_nonzero(x, axis, keep, dtype, name)
+
+
+@adapts(tl.norm)
+def norm(
+    tensor: Any,
+    ord: Any = "euclidean",
+    axis: Any = None,
+    keepdims: bool | None = None,
+    name: str | None = None,
+    keep_dims: bool | None = None,
+) -> Tensor:
+    return tl.norm(tensor, ord, axis, either("norm", keepdims=keepdims, keep_dims=keep_dims), name)
+
+
+@adapts(tl.math.bincount)
+def bincount(
+    arr: Any,
+    weights: Any = None,
+    minlength: Any = None,
+    maxlength: Any = None,
+    dtype: Any = dtypes.int32,
+) -> Tensor:
+    return tl.math.bincount(arr, weights, minlength, maxlength, dtype)
+
+
+@adapts(tl.math.confusion_matrix)
+def confusion_matrix(
+    labels: Any,
+    predictions: Any,
+    num_classes: Any = None,
+    dtype: Any = dtypes.int32,
+    name: str | None = None,
+    weights: Any = None,
+) -> Tensor:
+    return tl.math.confusion_matrix(labels, predictions, num_classes, weights, dtype, name)
 
 
 def _search(today: Any) -> Callable[..., Tensor]:

@@ -126,8 +126,8 @@ class variable_scope(Scope):
     ...     with tf.variable_scope("layer"):
     ...         w = tf.get_variable("w", [2])
     ...     with tf.variable_scope("layer", reuse=True):
-    ...         print(tf.get_variable("w") is w, w.name)
-    True layer/w:0
+    ...         tf.get_variable("w") is w, w.name
+    (True, 'layer/w:0')
     """
 
     __module__ = "tensorlab.compat.v1"

@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 import tensorlab as tl
+from tensorlab._core.context import context
 from tensorlab._core.errors import public
 from tensorlab._graph import defaults
 from tensorlab._kernels.cache import named
@@ -59,6 +60,18 @@ class Variable(tl.Variable, metaclass=_AnyVariable):
             aggregation,
             shape,
         )
+
+    @property
+    def initial_value(self) -> Any:
+        """The tensor that a graph's variable starts from."""
+        if self._initializer is None:
+            raise RuntimeError("Only a graph's variable keeps its initial_value. Call .numpy().")
+        return self._initializer.inputs[-1]
+
+    def read_value(self) -> tl.Tensor:
+        """The values. In a graph it is a node of its own, and so heeds control dependencies."""
+        value = self._read()
+        return tl.identity(value, "read") if isinstance(context.graph, tl.Graph) else value
 
 
 def _variable(ref: Any, op: str) -> Any:
@@ -124,7 +137,7 @@ def _as_points(ref: Any, indices: Any, updates: Any) -> tuple[Any, Any]:
     if updates.ndim == 0:
         sizes = tl.concat([tl.shape(indices), tl.shape(ref)[1:]], 0)
         updates = tl.broadcast_to(updates, sizes)
-    return tl.expand_dims(indices, -1), updates
+    return indices[None, ..., None], updates[None]
 
 
 def _scattering(op: str, today: Any, locks: bool, result: list[int]) -> Callable[..., Any]:
