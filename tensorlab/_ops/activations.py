@@ -15,6 +15,9 @@ from tensorlab._ops.elementwise import elementwise
 from tensorlab._primitives.arithmetic import MULTIPLY
 from tensorlab._tensor.tensor import Tensor, convert
 
+# Rounded to single precision whatever the dtype, as TensorFlow's are.
+CUBIC, ROOT_HALF = np.float32([0.044715, math.sqrt(0.5)]).tolist()
+
 
 @elementwise(REALS, lambda out, x: constants.cast((x > 0) & (x < 6), x.dtype))
 def relu6(features: Any) -> Any:
@@ -87,7 +90,7 @@ def gelu(features: Any, approximate: bool = False, name: str | None = None) -> T
     if not x._dtype.is_floating:
         raise ValueError(f"gelu takes floats, and got {x._dtype.name}. Convert it with tl.cast.")
     if approximate:
-        s_curve = functions.tanh(math.sqrt(2 / math.pi) * x * (1 + 0.044715 * x * x))
+        s_curve = functions.tanh(math.sqrt(2 / math.pi) * x * (1 + CUBIC * x * x))
     else:
-        s_curve = functions.erf(x * math.sqrt(0.5))
+        s_curve = functions.erf(x * ROOT_HALF)
     return arithmetic.multiply(0.5 * x, 1 + s_curve, name)

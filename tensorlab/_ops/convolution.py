@@ -3,9 +3,9 @@
 import reprlib
 from typing import Any
 
-from tensorlab._core.errors import invalid
+from tensorlab._core.errors import OutOfRangeError, invalid
 from tensorlab._core.op import applies, composed_of
-from tensorlab._ops import joining, shapes, windows
+from tensorlab._ops import joining, shapes, slicing, windows
 from tensorlab._primitives.convolution import CONV2D, CONV2D_TRANSPOSE
 from tensorlab._primitives.windows import PATCHES, image_shape
 from tensorlab._tensor.convert import convert_pair
@@ -31,7 +31,7 @@ def _in_groups(x: Tensor, filters: Tensor, sliding: dict[str, Any], name: str | 
         channels, (taken, made) = x._shape[3], filters._shape[2:]
         groups = channels // taken if channels and taken and made and not channels % taken else 1
         if groups > 1 and not made % groups:
-            pairs = zip(*(joining.split(each, groups, 3) for each in (x, filters)), strict=True)
+            pairs = zip(*(slicing.split(each, groups, 3) for each in (x, filters)), strict=True)
             return joining.concat([apply(CONV2D, pair, None, sliding) for pair in pairs], 3, name)
     return apply(CONV2D, (x, filters), name, sliding)
 
@@ -170,6 +170,10 @@ def _four_numbers(what: str, value: Any) -> Any:
         raise error(
             f"extract_patches got {what}={reprlib.repr(value)}. Give a list of four: [1, down, "
             "across, 1]."
+        )
+    if any(type(each) is int and each < 1 for each in value[1:3]):
+        raise OutOfRangeError(
+            None, None, f"extract_patches got {what}={value}. Make each at least 1."
         )
     return _pair("extract_patches", what, value, False)
 

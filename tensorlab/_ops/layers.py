@@ -8,7 +8,7 @@ from tensorlab._core import dtypes
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import composed_of
 from tensorlab._core.operand import Operand
-from tensorlab._core.rules import FLOATS, NUMBERS, check_kind, common_dtype
+from tensorlab._core.rules import FLOATS, NUMBERS, REALS, check_kind, common_dtype
 from tensorlab._ops import (
     arithmetic,
     constants,
@@ -82,7 +82,7 @@ def _checked_rate(x: Tensor, rate: Any) -> Any:
         rate = convert(rate)
         is_valid = rate.ndim in (None, 0) and rate._dtype is x._dtype
     else:
-        is_valid = isinstance(rate, numbers.Real) and 0 <= float(rate) < 1
+        is_valid = isinstance(rate, numbers.Real) and 0 <= rate < 1  # type: ignore[operator]
     if not is_valid:
         raise ValueError(
             f"dropout got rate={reprlib.repr(rate)}. Give the share to drop, from 0 up to but not "
@@ -90,7 +90,7 @@ def _checked_rate(x: Tensor, rate: Any) -> Any:
         )
     if not x._dtype.is_floating:
         raise ValueError(f"dropout scales floats, and got {x._dtype.name}. Use tl.cast first.")
-    return rate if isinstance(rate, Tensor) else float(rate)
+    return shapes.reshape(rate, []) if isinstance(rate, Tensor) else float(rate)
 
 
 def _noise_shape(x: Tensor, given: Any) -> Any:
@@ -119,7 +119,7 @@ def dropout(
         random.uniform([0], seed=seed)  # Later draws are then the same at any rate.
         return constants.identity(x, name)
     kept = random.uniform(_noise_shape(x, noise_shape), dtype=x._dtype, seed=seed) >= rate
-    scaled = x * (1 / (1 - rate)) if isinstance(rate, float) else x / (1 - shapes.reshape(rate, []))
+    scaled = x * (1 / (1 - rate)) if isinstance(rate, float) else x / (1 - rate)
     return logic.select(kept, scaled, constants.zero(x._dtype), name)
 
 
@@ -134,7 +134,7 @@ def moments(
     """
     x = convert(x)
     wide = constants.cast(x, dtypes.float32) if x._dtype is dtypes.float16 else x
-    check_kind("moments", x._dtype, "iuf")
+    check_kind("moments", x._dtype, REALS)
     mean = reductions.reduce_mean(wide, axes, keepdims=True)
     variance = reductions.reduce_mean(functions.square(wide - mean), axes, keepdims, name)
     mean = reductions.reduce_mean(mean, axes, keepdims)  # This only drops the kept axes.

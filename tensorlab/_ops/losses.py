@@ -7,7 +7,7 @@ from tensorlab._core import dtypes
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import MAKEUPS, composed_of
 from tensorlab._core.rules import FLOATS, check_kind
-from tensorlab._core.shape import compatible
+from tensorlab._core.shape import compatible, is_known
 from tensorlab._ops import (
     arithmetic,
     constants,
@@ -15,6 +15,7 @@ from tensorlab._ops import (
     logic,
     matmul,
     networks,
+    rearranging,
     reductions,
     shapes,
 )
@@ -76,6 +77,8 @@ def softmax_cross_entropy_with_logits(
     wanted, scores = _operands(op, labels, logits)
     _check_rows(op, wanted, scores)
     surprises = -networks.log_softmax(scores, axis)
+    if wanted._shape != scores._shape or not is_known(scores._shape):
+        wanted = rearranging.broadcast_to(wanted, shapes.sizes_of(scores))
     terms = constants.cast(wanted, scores._dtype) * surprises
     return reductions.reduce_sum(terms, -1 if axis is None else axis, name=name or op)
 
@@ -145,14 +148,32 @@ def _log_uniform_sample(labels: Tensor, count: Any, classes: Any) -> tuple[Tenso
 def _examples(labels: Any, inputs: Any, num_true: Any) -> tuple[Tensor, Tensor]:
     ids, x = constants.cast(convert(labels), dtypes.int64), convert(inputs)
     count = fixed_integer(num_true, "nce_loss's num_true")
-    rows = x._shape[0] if x._shape else None
-    if count < 1 or x.ndim not in (None, 2) or not compatible(ids._shape, (rows, count)):
+    rows, given = x._shape[0] if x._shape else None, ids.shape.num_elements()
+    if (
+        count < 1
+        or x.ndim not in (None, 2)
+        or (None not in (rows, given) and given != rows * count)
+    ):
         raise invalid(
             f"nce_loss got labels of shape {ids.shape} and inputs of shape {x.shape}. Give labels "
             f"of (batch, num_true), here (batch, {count}), and inputs of (batch, features)."
         )
     check_kind("nce_loss", x._dtype, FLOATS, "inputs")
-    return shapes.reshape(ids, [shapes.size_along(x, 0), count]), x
+    batch, features = (shapes.size_along(x, axis) for axis in (0, 1))
+    return shapes.reshape(ids, [batch, count]), shapes.reshape(x, [batch, features])
+
+
+def _checked_sample(sample: Any) -> tuple[Tensor, Any, Any]:
+    if (
+        not isinstance(sample, list | tuple)
+        or len(sample) != 3
+        or convert(sample[0]).ndim not in (None, 1)
+    ):
+        raise invalid(
+            "nce_loss takes three things as sampled_values: a vector of classes, the expected counts "
+            "of the labels, and those of the classes. Leave it out to have them drawn."
+        )
+    return constants.cast(sample[0], dtypes.int64), sample[1], sample[2]
 
 
 def _scores(weights: Any, biases: Any, ids: Any, expected: Any, product: Any) -> Tensor:
@@ -188,15 +209,15 @@ def nce_loss(
     ids, x = _examples(labels, inputs, num_true)
     if sampled_values is None:
         sampled_values = _log_uniform_sample(ids, num_sampled, num_classes)
-    sampled, of_true, of_sampled = sampled_values
+    sampled, of_true, of_sampled = _checked_sample(sampled_values)
     true = _scores(weights, biases, ids, of_true, lambda w: matmul.matvec(w, x))
     noise = _scores(
         weights, biases, sampled, of_sampled, lambda w: matmul.matmul(x, w, False, True)
     )
     costs = functions.softplus(noise)
     if remove_accidental_hits:
-        hits = logic.equal(ids[..., None], constants.cast(sampled, dtypes.int64))
+        hits = logic.equal(ids[..., None], sampled)
         costs = logic.select(reductions.reduce_any(hits, 1), constants.zero(x._dtype), costs)
     share = constants.ones_like(true) / num_true
     found = reductions.reduce_sum(sigmoid_cross_entropy_with_logits(share, true), 1)
-    return arithmetic.add(found, reductions.reduce_sum(costs, 1), name)
+    return shapes.reshape(found + reductions.reduce_sum(costs, 1), [shapes.size_along(x, 0)], name)

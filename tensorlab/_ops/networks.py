@@ -4,7 +4,6 @@ from typing import Any
 
 from tensorlab._core.op import Op, applies, composed_of
 from tensorlab._core.rules import FLOATS, check_kind
-from tensorlab._core.tensor import is_ragged
 from tensorlab._ops import (
     constants,
     functions,
@@ -115,8 +114,6 @@ def embedding_lookup(params: Any, ids: Any, max_norm: Any = None, name: str | No
         raise ValueError(
             f"embedding_lookup got params={params}. Pass a table, with a row for each id."
         )
-    if is_ragged(ids):
-        return ids.with_values(embedding_lookup(params, ids.values, max_norm, name))
     picks = convert(ids)
     rows = gathering.gather(_joined_table(params), picks, name=name or "embedding_lookup")
     return rows if max_norm is None else _clipped(rows, picks, max_norm)

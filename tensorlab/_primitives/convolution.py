@@ -20,7 +20,7 @@ from tensorlab._core.rules import (
     checked_sizes,
     common_dtype,
 )
-from tensorlab._core.shape import Shape, compatible
+from tensorlab._core.shape import Shape, compatible, merged
 from tensorlab._core.tensor import TensorBase
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
@@ -81,7 +81,8 @@ def _transpose_rule(y: TensorBase, filters: TensorBase, sizes: Shape, **sliding:
             f"turns output_shape {sizes} into {expected}.\nMake those two agree: with "
             'padding="SAME", multiply the height and the width by their strides.'
         )
-    return image_shape(op, sizes), y._dtype
+    batch, channels = image_shape(op, y._shape)[0], (filters._shape or (None,) * 4)[2]
+    return merged(sizes, (batch, None, None, channels)), y._dtype
 
 
 @CPU.plain("conv2d_transpose")

@@ -99,7 +99,7 @@ class _Sliding:
     """An input's shape, and windows that fit it."""
 
     def __init__(self, d, count, explicit=False, dilated=False):
-        self.first = d.rarely()
+        self.first = d.rarely() and not d.smooth  # TensorFlow's gradients refuse these on a CPU.
         self.window, strides = ([d.integer(1, 3) for _ in range(count)] for _ in "ws")
         dilations = [d.choice(1, 1, 2) if dilated else 1 for _ in range(count)]
         self.pairs = strides, dilations
@@ -111,12 +111,14 @@ class _Sliding:
         shortest = [1] * count if self.padding == "SAME" else spans
         sides = [side + d.integer(0, 3 if count < 3 else 1) for side in shortest]
         self.channels = d.choice(2, 1, 3)
-        self.shape = _ordered([d.choice(1, 2, 1, 2, 0), *sides, self.channels], self.first)
+        self.shape = _ordered(
+            [d.choice(1, 2, 1, 2, int(d.smooth)), *sides, self.channels], self.first
+        )
         self.format = "".join(_ordered(["N", *"DHW"[-count:], "C"], self.first))
 
 
-def _draw_convolution(d, count=2):
-    s = _Sliding(d, count, explicit=count == 2, dilated=True)
+def _draw_convolution(d, count=2, dilated=False):
+    s = _Sliding(d, count, explicit=count == 2, dilated=dilated or not d.smooth)
     x = d.array(s.shape, low=-2, high=2, special=False)
     filters = d.array([*s.window, s.channels, d.choice(2, 1, 3)], low=-1, high=1, special=False)
     return Call(x, filters, s.strides, s.padding, s.format, s.dilations)
@@ -168,6 +170,15 @@ def _bad_patches(d):
 
 CASES = [
     Case("nn.conv2d", _draw_convolution, convolved, CONVOLVED, True, _bad_convolution, tolerance=4),
+    Case(
+        "nn.conv2d dilated",
+        lambda d: _draw_convolution(d, dilated=True),
+        convolved,
+        FLOATS[:2],
+        gradient=True,
+        tolerance=4,
+        in_tensorflow=False,  # On a CPU it has no gradient for these.
+    ),
     Case("nn.conv1d", lambda d: _draw_convolution(d, 1), convolved, CONVOLVED, True, tolerance=4),
     Case(
         "nn.conv2d_transpose",

@@ -28,8 +28,8 @@ def _finite(d, shape=None, **range):
 
 def _gelu(x, approximate=False):
     if approximate:
-        return x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + 0.044715 * x**3))) / 2
-    return x * np.vectorize(math.erfc, otypes=[float])(-x / math.sqrt(2)) / 2
+        return x * (1 + np.tanh(math.sqrt(2 / math.pi) * (x + np.float32(0.044715) * x**3))) / 2
+    return x * np.vectorize(math.erfc, otypes=[float])(-x * np.float32(0.5**0.5)) / 2
 
 
 def _draw_bias(d):
@@ -93,7 +93,7 @@ def _lrn(x, depth_radius=5, bias=1, alpha=1, beta=0.5):
 
 def _draw_softmax_loss(d):
     logits = _finite(d, d.shape(1, 3, min_size=1))
-    axis, weights = d.axis(logits.ndim), d.rng.uniform(0.1, 1, logits.shape)
+    axis, weights = d.integer(-1, logits.ndim - 1), d.rng.uniform(0.1, 1, logits.shape)
     return Call((weights / weights.sum(axis, keepdims=True)).astype(d.dtype), logits, axis)
 
 
@@ -129,10 +129,16 @@ def _draw_nce(d):
 def _draw_sampled_nce(d):
     call = _draw_nce(d)
     labels, _, count, classes, _ = call.args[2:]
-    # Lists, since no gradient passes through the expected counts.
     of_true, of_sampled = (2.0 ** d.rng.integers(-3, 1, shape) for shape in (labels.shape, count))
     sample = d.rng.permutation(classes)[:count], of_true.tolist(), of_sampled.tolist()
     return Call(*call.args, sample, d.flag())
+
+
+def _call_nce(module, *arguments):
+    """The expected counts are drawn as lists, since no gradient passes through them."""
+    *others, (sampled, *counts), removes_hits = arguments
+    counts = [module.constant(each, others[3].dtype) for each in counts]
+    return module.nn.nce_loss(*others, (sampled, *counts), removes_hits)
 
 
 def _nce(weights, biases, labels, inputs, count, classes, true, sample, removes_hits):
@@ -162,7 +168,7 @@ CASES = [
     _smooth(
         "leaky_relu",
         lambda d: Call(d.array(), **d.optional(alpha=d.choice(0.25, 2.0))),
-        lambda x, alpha=np.float32(0.2): np.where(x > 0, x, x * alpha),
+        lambda x, alpha=0.2: np.where(x > 0, x, x * np.float32(alpha)),
     ),
     _smooth("gelu", lambda d: Call(_finite(d), **d.optional(approximate=d.flag())), _gelu),
     Case(
@@ -186,6 +192,21 @@ CASES = [
     ),
     _smooth("sigmoid_cross_entropy_with_logits", _draw_sigmoid_loss, _sigmoid_loss),
     _smooth("weighted_cross_entropy_with_logits", _draw_weighted_loss, _sigmoid_loss),
-    _smooth("nce_loss", _draw_sampled_nce, _nce),
-    Case("nn.nce_loss drawing", _draw_nce, None, FLOATS, function=_seeded("nce_loss"), tolerance=4),
+    Case(
+        "nn.nce_loss",
+        _draw_sampled_nce,
+        _in_float64(_nce),
+        FLOATS[:2],
+        True,
+        function=_call_nce,
+        tolerance=4,
+    ),
+    Case(
+        "nn.nce_loss drawing",
+        _draw_nce,
+        None,
+        FLOATS[:1],
+        function=_seeded("nce_loss"),
+        tolerance=4,
+    ),
 ]

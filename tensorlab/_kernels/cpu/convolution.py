@@ -29,6 +29,7 @@ BLOCK_BYTES = 1 << 17
 # The filters' gradient is summed in parts, whose number does not depend on the threads'.
 FEWEST_PARTS, MOST_PARTS, PARTS_BYTES = 2, 32, 1 << 22
 PRODUCTS_PER_MOVE = 16
+FEW_CHANNELS = 8  # With fewer, a loop over one pixel's channels is too short to pay for itself.
 
 
 def add_tile(
@@ -85,6 +86,14 @@ def _lower_add_tile(context: Any, builder: Any, signature: Any, arguments: Any) 
 
 
 @register_jitable
+def clear(array: Array) -> None:
+    """This loop vectorises, and Numba's own ``fill`` does not."""
+    cells = array.reshape(-1)
+    for at in range(cells.size):
+        cells[at] = 0
+
+
+@register_jitable
 def rounded_up(count: int, multiple: int) -> int:
     return -(-count // multiple) * multiple
 
@@ -112,60 +121,71 @@ def as_panels(matrix: Array) -> Array:
 
 
 @register_jitable
-def copy_windows(start: int, stop: int, x: Array, walk: Any, out: Array) -> None:
-    """Windows ``start:stop``, end to end in flat ``out``. A window's row is often one run of ``x``."""
+def taps(start: int, stop: int, shape: Any, walk: Any, pitch: int) -> Any:
+    """For each line of windows in ``start:stop``, and each pixel of a window, where that pixel lies.
+
+    It yields an offset in the images; one in the windows, which lie ``pitch`` apart; and which of
+    the line's windows, ``low:high``, have that pixel inside the image.
+    """
     down, across, window, strides, dilations, before = walk
-    (_, height, width, channels), at = x.shape, 0
-    n, i, j = start // across // down, start // across % down, start % across
-    for _ in range(start, stop):
-        left = j * strides[1] - before[1]
-        is_run = dilations[1] == 1 and 0 <= left <= width - window[1]
-        length = channels * (window[1] if is_run else 1)
+    (_, height, width, channels), first = shape, start
+    while first < stop:
+        n, i, j = first // across // down, first // across % down, first % across
+        count, at = min(across - j, stop - first), (first - start) * pitch
         for p in range(window[0]):
-            row = i * strides[0] + p * dilations[0] - before[0]
-            for q in range(1 if is_run else window[1]):
-                column = left + q * dilations[1]
-                read = ((n * height + row) * width + column) * channels
-                if 0 <= row < height and 0 <= column < width:
-                    copy_bytes(x, read, out, at, length * x.itemsize)
-                else:
-                    for c in range(length):
-                        out[unsigned(at + c)] = 0
-                at += length
-        n, i, j = (
-            (n, i, j + 1) if j + 1 < across else (n, i + 1, 0) if i + 1 < down else (n + 1, 0, 0)
-        )
+            for q in range(window[1]):
+                row = i * strides[0] + p * dilations[0] - before[0]
+                column = j * strides[1] + q * dilations[1] - before[1]
+                low = min(max(-(column // strides[1]), 0), count)
+                high = min(max(-((column - width) // strides[1]), low), count)
+                pixel = ((n * height + row) * width + column) * channels
+                yield pixel, at, low, (high if 0 <= row < height else low)
+                at += channels
+        first += count
+
+
+@register_jitable
+def copy_windows(start: int, stop: int, x: Array, walk: Any, out: Array) -> None:
+    """Windows ``start:stop``, end to end in flat ``out``."""
+    pixels, channels = x.reshape(-1), x.shape[3]
+    stride, pitch = walk[3][1] * channels, walk[2][0] * walk[2][1] * channels
+    clear(out[: (stop - start) * pitch])
+    for read, write, low, high in taps(start, stop, x.shape, walk, pitch):
+        if channels < FEW_CHANNELS:
+            for c in range(channels):
+                for j in range(low, high):
+                    out[unsigned(write + j * pitch + c)] = pixels[unsigned(read + j * stride + c)]
+        else:
+            for j in range(low, high):
+                copy_bytes(x, read + j * stride, out, write + j * pitch, channels * x.itemsize)
 
 
 @register_jitable
 def add_windows(start: int, windows: Array, walk: Any, x: Array) -> None:
     """``copy_windows`` the other way, from the rows of ``windows``. Where they overlap, they add up."""
-    down, across, window, strides, dilations, before = walk
-    (_, height, width, channels), pixels = x.shape, x.reshape(-1)
-    n, i, j = start // across // down, start // across % down, start % across
-    for number in range(len(windows)):
-        left, at = j * strides[1] - before[1], 0
-        is_run = dilations[1] == 1 and 0 <= left <= width - window[1]
-        length = channels * (window[1] if is_run else 1)
-        for p in range(window[0]):
-            row = i * strides[0] + p * dilations[0] - before[0]
-            for q in range(1 if is_run else window[1]):
-                column = left + q * dilations[1]
-                write = ((n * height + row) * width + column) * channels
-                if 0 <= row < height and 0 <= column < width:
-                    for c in range(length):
-                        pixels[unsigned(write + c)] += windows[number, unsigned(at + c)]
-                at += length
-        n, i, j = (
-            (n, i, j + 1) if j + 1 < across else (n, i + 1, 0) if i + 1 < down else (n + 1, 0, 0)
-        )
+    pixels, cells, channels = x.reshape(-1), windows.reshape(-1), x.shape[3]
+    stride, pitch = walk[3][1] * channels, windows.shape[1]
+    for write, read, low, high in taps(start, start + len(windows), x.shape, walk, pitch):
+        if channels < FEW_CHANNELS:
+            for c in range(channels):
+                for j in range(low, high):
+                    pixels[unsigned(write + j * stride + c)] += cells[
+                        unsigned(read + j * pitch + c)
+                    ]
+        else:
+            for j in range(low, high):
+                for c in range(channels):
+                    pixels[unsigned(write + j * stride + c)] += cells[
+                        unsigned(read + j * pitch + c)
+                    ]
 
 
 @cached
-@njit(nogil=True)
-def patch_rows(start: int, stop: int, x: Array, walk: Any, out: Array) -> None:
-    """Each window goes to its row of ``out``, a run at a time."""
-    copy_windows(start, stop, x, walk, out[start * (x.shape[3] * walk[2][0] * walk[2][1]) :])
+@njit(nogil=True, _nrt=True)
+def patch_rows(start: int, stop: int, x: Array, walk: Any, block: int, out: Array) -> None:
+    """Each window goes to its row of ``out``, a block at a time so that those stay in the cache."""
+    for first in range(start, stop, block):
+        copy_windows(first, min(first + block, stop), x, walk, out[first:].reshape(-1))
 
 
 @cached
@@ -179,7 +199,7 @@ def convolve_blocks(
     for first in range(start, stop, block):
         rows = min(block, stop - first)
         copy_windows(first, first + rows, x, walk, windows)
-        sums.reshape(-1).fill(0)
+        clear(sums)
         add_product(windows, rows, inner, 1, panels, sums)
         for row in range(rows):
             copy_bytes(sums, row * count * width, out, (first + row) * made, made * x.itemsize)
@@ -194,11 +214,11 @@ def stamp_blocks(
     (count, made, width), each = panels.shape, walk[0] * walk[1]
     cells, windows = np.zeros(block * made, y.dtype), np.empty((block, count * width), y.dtype)
     for n in range(start, stop):  # Windows overlap, so an image belongs to one thread.
-        out[n].reshape(-1).fill(0)
+        clear(out[n])
         for first in range(n * each, (n + 1) * each, block):
             rows = min(block, (n + 1) * each - first)
             copy_bytes(y, first * made, cells, 0, rows * made * y.itemsize)
-            windows[:rows].reshape(-1).fill(0)
+            clear(windows[:rows])
             add_product(cells, rows, made, 1, panels, windows)
             add_windows(first, windows[:rows], walk, out)
 
@@ -251,7 +271,8 @@ def _convolve(x: Array, filters: Array, *others: Array) -> None:
 def _stamp(y: Array, filters: Array, *others: Array) -> None:
     *sliding, out = others
     if not y.size:
-        return out.fill(0)
+        out.fill(0)
+        return
     walk, (block, work) = _walk(y.shape, filters.shape[:2], *sliding), _blocks(filters, y)
     panels = pack_filters(np.ascontiguousarray(filters.reshape(-1, y.shape[3]).T))
     split(stamp_blocks, len(out), work, y, panels, walk, block, out)
@@ -281,5 +302,6 @@ CPU.tuned_maker("conv2d_filter_gradient")(partial(_for_floats, _correlate, corre
 @CPU.tuned("extract_patches", loops=[patch_rows])
 def _patches(x: Array, *others: Array) -> None:
     *sliding, out = others
-    walk, count = _walk(out.shape, out.shape[3:5], *sliding), out[..., 0, 0, 0].size
-    split(patch_rows, count, out.size, words(x).reshape(x.shape), walk, words(out))
+    rows = words(out).reshape(-1, out[0, 0, 0].size)
+    walk, block = _walk(out.shape, out.shape[3:5], *sliding), BLOCK_BYTES // rows[0].nbytes + 1
+    split(patch_rows, len(rows), out.size, words(x).reshape(x.shape), walk, block, rows)

@@ -1,4 +1,4 @@
-"""Softmax and cross-entropy, a few rows at a time, so that each comes from memory once.
+"""Softmax and cross-entropy, a few rows at a time, so that each comes from memory once; and ``elu``.
 
 ``exp`` overflows float32 beyond 88, so the row's largest value is taken off first, which changes no
 probability.
@@ -13,16 +13,25 @@ from numba import njit
 
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
+from tensorlab._kernels.cpu.elementwise import VECTORISED
 from tensorlab._kernels.cpu.moving import transposed_matrices
 from tensorlab._kernels.cpu.threads import EXP_COST, divided, threaded
 from tensorlab._kernels.registry import CPU, Prepared, Variant
-from tensorlab._kernels.shared import elementary
+from tensorlab._kernels.shared import elementary, special
 from tensorlab._kernels.shared.elementary import add_in_any_order, inlined
 from tensorlab._kernels.shared.extremes import extreme_of
 from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.storage import SINGLE
 
 BLOCK = 2048  # Elements, or one row if that is longer.
+
+
+@inlined
+def elu(x: Any) -> Any:
+    return special.expm1(x) if x < 0 else x
+
+
+VECTORISED["elu", "float32"] = elu
 
 
 @cache

@@ -109,7 +109,9 @@ def spread_images(
 ) -> None:
     """Windows may overlap, so an image belongs to one thread."""
     for n in range(start, stop):
-        out[n].reshape(-1).fill(0)
+        pixels = out[n].reshape(-1)
+        for at in range(pixels.size):
+            pixels[at] = 0
         for i, j in np.ndindex(grad.shape[1:3]):
             top, bottom = covered(i, window[0], strides[0], before[0], out.shape[1])
             left, right = covered(j, window[1], strides[1], before[1], out.shape[2])
