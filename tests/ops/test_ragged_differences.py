@@ -25,6 +25,7 @@ ROWS = {
         ],
     },
     "`gather` past the end of a ragged row": {"tf.gather(x, [0], axis=1)": InvalidArgumentError},
+    "`reduce_any` or `reduce_all` of ragged numbers": {"tf.reduce_any(x, 1)": InvalidArgumentError},
     "An op that takes no ragged tensor": {"tf.argmax(x, 1)": TypeError},
     "Bitwise operators, `hash` and late axes of the shape, for a ragged tensor": {
         "(x & 1).values": [1, 0, 1, 0, 1],

@@ -9,8 +9,17 @@ from tensorlab._core.op import composed_of
 from tensorlab._core.rules import INTEGERS, check_kind
 from tensorlab._kernels import Array
 from tensorlab._ops import constants, gathering, masking, shapes
-from tensorlab._ops.ragged.nested import Nested, coordinates, deepened, folded, rearranged, take
+from tensorlab._ops.ragged.nested import (
+    Nested,
+    coordinates,
+    deepened,
+    folded,
+    knowing_nrows,
+    rearranged,
+    take,
+)
 from tensorlab._ops.ragged.partitions import Partition, checked, common, count_to, of_lengths
+from tensorlab._ops.ragged.slicing import indexed
 from tensorlab._ops.ragged.tensor import assembled, elementwise, nested_of, splits_dtype
 from tensorlab._primitives.gathering import GATHER
 from tensorlab._primitives.masking import NONZERO
@@ -78,7 +87,9 @@ def gather(params: Any, indices: Any, _: Any, axis: Any, batch_dims: Any, name: 
     if at > x.depth and not batch and not picks.partitions:
         return assembled(x.holding(gathering.gather(x.flat, picks.flat, axis=at - x.depth)), dtype)
     result = _gathered(x, picks, at, batch)
-    return assembled(folded(result) if at else result.without_widths(), dtype)[0]
+    result = indexed(folded(result) if at else result.without_widths(), 0)
+    counts = [x.nrows] * bool(at) + ([picks.nrows] if batch or (picks.rank and not at) else [])
+    return assembled(knowing_nrows(result, *counts), dtype)
 
 
 def gather_nd(params: Any, indices: Any, batch_dims: Any, name: Any, policy: Any) -> Any:

@@ -10,7 +10,7 @@ from tensorlab._core.op import composed_of
 from tensorlab._core.rules import common_dtype
 from tensorlab._kernels import Array
 from tensorlab._ops import joining, rearranging, shapes
-from tensorlab._ops.ragged.nested import Nested, deepened, expanded, take
+from tensorlab._ops.ragged.nested import Nested, deepened, expanded, knowing_nrows, take
 from tensorlab._ops.ragged.partitions import Partition, checked, common, count_to, of_lengths
 from tensorlab._ops.ragged.tensor import RaggedTensor, assembled, nested_of, splits_dtype
 from tensorlab._primitives.gathering import GATHER
@@ -59,13 +59,15 @@ def _joined(parts: Sequence[Nested], axis: int) -> Nested:
     levels = zip(*(part.partitions[: min(axis - 1, depth)] for part in parts), strict=True)
     above = [Partition(common(*level).splits) for level in levels]
     if axis > depth:
-        return Nested(joining.concat([part.flat for part in parts], axis - depth), tuple(above))
+        joined = Nested(joining.concat([part.flat for part in parts], axis - depth), tuple(above))
+        return knowing_nrows(joined, *(part.nrows for part in parts))
     # All the parts' first rows, then all their second rows, and so on. Then each group is one row.
     inner = [part.below(axis - 1) for part in parts]
     nrows = checked(_check_row_counts, [part.nrows for part in inner])[0]
     order = shapes.reshape(count_to(len(parts) * nrows), [len(parts), nrows])
     mixed = take(_end_to_end(inner), shapes.reshape(rearranging.transpose(order), [-1]))
-    return mixed.below().under(*above, Partition(mixed.partitions[0].splits[:: len(parts)]))
+    joined = mixed.below().under(*above, Partition(mixed.partitions[0].splits[:: len(parts)]))
+    return knowing_nrows(joined, *(part.nrows for part in parts))
 
 
 def concat(values: Any, axis: Any, name: str | None) -> Any:

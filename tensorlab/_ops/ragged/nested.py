@@ -82,6 +82,17 @@ def folded(x: Nested, depth: int = 0) -> Nested:
     return x
 
 
+def knowing_nrows(x: Nested, *counts: Any) -> Nested:
+    """Tell a graph the number of rows, if it knows one of these ``counts``, which all equal that."""
+    count = next((each for each in counts if isinstance(each, int)), None)
+    if count is None or x.rank == 0 or isinstance(x.nrows, int):
+        return x
+    if not x.partitions:
+        return Nested(shapes.reshape(x.flat, [count, *flat_sizes(x)[1:]]))
+    splits, width = x.partitions[0]
+    return x.below().under(Partition(shapes.reshape(splits, [count + 1]), width))
+
+
 def take(x: Nested, picks: Tensor) -> Nested:
     """The rows whose numbers the vector ``picks`` lists."""
     taken = []

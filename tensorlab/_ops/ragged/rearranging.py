@@ -6,10 +6,11 @@ from tensorlab._core.dtypes import int64
 from tensorlab._core.errors import invalid
 from tensorlab._kernels import Array
 from tensorlab._ops import constants, gathering, rearranging, shapes
-from tensorlab._ops.ragged.nested import expanded, rearranged, take
+from tensorlab._ops.ragged.nested import expanded, knowing_nrows, rearranged, take
 from tensorlab._ops.ragged.partitions import checked, listed, of_lengths
 from tensorlab._ops.ragged.tensor import assembled, nested_of, splits_dtype
 from tensorlab._tensor.settings import computable, fixed_integer, integers
+from tensorlab._tensor.tensor import convert
 
 
 def fixed_axes(axis: Any, what: str, or_scalar: bool = True) -> tuple[int, ...]:
@@ -29,8 +30,10 @@ def _check_multiples(multiples: Array, rank: Array) -> None:
 
 def tile(input: Any, multiples: Any, name: str | None) -> Any:
     x = nested_of(input)
-    given = constants.cast(computable(integers(multiples, "tile's multiples")), int64)
-    counts = checked(_check_multiples, given, x.rank)
+    given, nrows = integers(multiples, "tile's multiples"), x.nrows
+    counts = checked(
+        _check_multiples, constants.cast(convert(computable(given), hint=int64), int64), x.rank
+    )
     inner = [1, *(counts[axis] for axis in range(x.depth + 1, x.rank))]
     x = x.holding(rearranging.tile(x.flat, inner)).in_one_row()
     for axis in range(x.depth, 0, -1):
@@ -39,7 +42,8 @@ def tile(input: Any, multiples: Any, name: str | None) -> Any:
         rows, places = new.positions()
         picks = gathering.gather(old.starts, rows) + places % gathering.gather(old.lengths, rows)
         x = rearranged(x, axis, new, picks)
-    return assembled(x.below(), splits_dtype(input))
+    known = [nrows * count for count in given[:1] if count >= 0] if type(given) is tuple else []
+    return assembled(knowing_nrows(x.below(), *known), splits_dtype(input))
 
 
 def reverse(tensor: Any, axis: Any, name: str | None) -> Any:

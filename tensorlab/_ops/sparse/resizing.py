@@ -110,7 +110,7 @@ def _piece_sizes(sizes: Sizes, axis: int, count: int) -> list[int]:
 
 
 def _piece_starts(sizes: Sizes, axis: int, count: int) -> Any:
-    return accumulate(_piece_sizes(sizes, axis, count)[:-1], initial=0)
+    return list(accumulate(_piece_sizes(sizes, axis, count)[:-1], initial=0))
 
 
 def _piece_shapes(sizes: Sizes, axis: int, count: int) -> Any:
