@@ -48,9 +48,6 @@ class UnknownDimension:
     def is_compatible_with(self, other: Any) -> bool:
         return True
 
-    def is_compatible_with(self, other: Any) -> bool:
-        return True
-
     def __index__(self) -> int:
         raise TypeError(
             "This size is unknown until the graph runs. Use tf.shape(x)[axis] to get it as a tensor."

@@ -3,7 +3,6 @@
 Any other is declared whole, with its public function, in ``_ops/functions.py``.
 """
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -112,11 +111,11 @@ MAXIMUM = binary("maximum", "Maximum", REALS, scalars.maximum)
 MINIMUM = binary("minimum", "Minimum", REALS, scalars.minimum)
 NEGATIVE = unary("negative", "Neg", "ifc", scalars.negative)
 CONJUGATE = unary("conjugate", "Conj", "c", scalars.conjugate)
-ABS = replace(unary("abs", "Abs", NUMBERS, scalars.absolute), rule=_abs_rule)
+ABS = unary("abs", "Abs", NUMBERS, scalars.absolute, rule=_abs_rule)
 ROUND = unary("round", "Round", FLOATS, nearest_whole)
 DIVIDE_NO_NAN = binary("divide_no_nan", "div_no_nan", INEXACT, quotient_or_zero)
-IMAG = replace(unary("imag", "Imag", "c", imaginary_part), rule=_imag_rule)
-COMPLEX = replace(binary("complex", "Complex", FLOATS, from_parts), rule=_complex_rule)
+IMAG = unary("imag", "Imag", "c", imaginary_part, rule=_imag_rule)
+COMPLEX = binary("complex", "Complex", FLOATS, from_parts, rule=_complex_rule)
 
 EQUAL = binary("equal", "Equal", ANYTHING, scalars.equal, dtypes.bool)
 NOT_EQUAL = binary("not_equal", "NotEqual", ANYTHING, scalars.not_equal, dtypes.bool)

@@ -106,9 +106,8 @@ def unary(
         check_kind(id, x._dtype, kinds)
         return x._shape, result or x._dtype
 
-    return Op(
-        id, node, Kind.ELEMENTWISE, rule, _plan_unary, family="unary", scalar=scalar, **fields
-    )
+    fields = {"rule": rule, "plan": _plan_unary} | fields
+    return Op(id, node, Kind.ELEMENTWISE, family="unary", scalar=scalar, **fields)
 
 
 def binary(
@@ -127,8 +126,8 @@ def binary(
         check_kind(name, common_dtype(name, x, y), kinds)
         return broadcast_shape(name, x._shape, y._shape), result or x._dtype
 
-    plan = partial(_plan_binary, check=check)
-    return Op(id, node, Kind.ELEMENTWISE, rule, plan, family="binary", scalar=scalar, **fields)
+    fields = {"rule": rule, "plan": partial(_plan_binary, check=check)} | fields
+    return Op(id, node, Kind.ELEMENTWISE, family="binary", scalar=scalar, **fields)
 
 
 def _select_rule(mask: TensorBase, x: TensorBase, y: TensorBase) -> Spec:
