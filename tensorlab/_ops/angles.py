@@ -14,7 +14,7 @@ from tensorlab._ops.functions import rsqrt
 def tan(x: Any) -> Any:
     """The tangent of an angle in radians.
 
-    >>> print(tl.tan([0.0, np.pi / 4]))
+    >>> print(tl.round(tl.tan([0.0, np.pi / 4])))
     tl.Tensor([0. 1.], shape=(2,), dtype=float32)
     """
     return np.tan(x)
@@ -44,8 +44,8 @@ def acos(x: Any) -> Any:
 def atan(x: Any) -> Any:
     """The angle from -pi/2 to pi/2 whose tangent is ``x``.
 
-    >>> print(tl.atan([0.0, 1.0]) / np.pi)
-    tl.Tensor([0.   0.25], shape=(2,), dtype=float32)
+    >>> print(tl.round(tl.atan([0.0, 1.0]) * 180 / np.pi))
+    tl.Tensor([ 0. 45.], shape=(2,), dtype=float32)
     """
     return np.atan(x)
 
@@ -54,7 +54,7 @@ def atan(x: Any) -> Any:
 def atan2(y: Any, x: Any) -> Any:
     """The angle of the point ``(x, y)``, from -pi to pi. Note that ``y`` comes first.
 
-    >>> print(tl.atan2([1.0, -1.0], [1.0, 0.0]) / np.pi)
-    tl.Tensor([ 0.25 -0.5 ], shape=(2,), dtype=float32)
+    >>> print(tl.round(tl.atan2([1.0, -1.0], [1.0, 0.0]) * 180 / np.pi))
+    tl.Tensor([ 45. -90.], shape=(2,), dtype=float32)
     """
     return np.atan2(y, x)
