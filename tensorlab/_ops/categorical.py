@@ -64,7 +64,7 @@ def categorical(
 
     def fractions(rows: Any, count: Any) -> Tensor:
         # More are drawn than used, which moves the stream on as far as TensorFlow's moves.
-        padded = (count + 3) // 4 * (8 if x._dtype is dtypes.float64 else 4)
+        padded = (count + 3) // 4 * 8
         settings = {"of": dtypes.float64, "scale": 1.0, "shift": 0.0}
         settings["sizes"] = integers([rows * padded], "categorical's num_samples")
         settings["stream"] = stream_for(seed, "categorical", x._dtype, to)

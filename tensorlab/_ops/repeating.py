@@ -20,7 +20,8 @@ def _all_alike(x: Tensor, times: Any, axis: int, name: str | None) -> Tensor:
     sizes = [shapes.size_along(x, each) for each in range(len(x._shape))]
     multiples = [1] * len(sizes)
     multiples.insert(axis + 1, times)
-    sizes[axis] *= times
+    is_empty = any(type(each) is int and each == 0 for each in (sizes[axis], times))
+    sizes[axis] = 0 if is_empty else sizes[axis] * times
     return shapes.reshape(tile(shapes.expand_dims(x, axis + 1), multiples), sizes, name)
 
 
@@ -50,12 +51,13 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
         )
     if counts._dtype is not dtypes.int64:
         counts = constants.cast(counts, dtypes.int64)
-    checked = apply(CHECK_REPEATS, (counts, x), None, {"axis": axis})
-    if x.ndim is not None and counts._shape in ((), (1,)):
-        times = computable(integer(checked[0] if length else checked, "repeat's repeats"))
+    if x.ndim is not None and counts._shape in ((), (1,)):  # `tile` checks the count.
+        times = computable(integer(counts[0] if length else counts, "repeat's repeats"))
         return _all_alike(x, times, axis % x.ndim, name)
-    counts = broadcast_to(checked, [size])
+    counts = broadcast_to(apply(CHECK_REPEATS, (counts, x), None, {"axis": axis}), [size])
     places = sequences.range(reductions.reduce_sum(counts))
+    if length == 0 or (type(size) is int and size == 0):
+        places = shapes.reshape(places, [0])  # Now a graph knows the size too.
     # A place in the result belongs to the first slice whose copies end after it.
     sources = order.searchsorted(scans.cumsum(counts), places, "right", dtypes.int64)
     return gathering.gather(x, sources, axis=axis, name=name)

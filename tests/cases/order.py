@@ -58,6 +58,8 @@ def _rows(d, min_size=0):
 
 def _sorting(d):
     x = _rows(d)
+    if d.smooth and not x.size:  # TensorFlow's gradient fails on an empty tensor.
+        x = d.array((2, 3))
     direction = d.choice("ASCENDING", "DESCENDING")
     return Call(x, **d.optional(axis=d.axis(x.ndim), direction=direction))
 
@@ -67,6 +69,9 @@ def _bad_sorting(d):
 
 
 def _top(d):
+    if d.smooth:  # TensorFlow's gradient needs int32 indices, and at least one.
+        x = d.array(d.shape(min_rank=1, min_size=1))
+        return Call(x, d.integer(1, x.shape[-1]))
     x = _rows(d, 1)
     k = d.setting(d.integer(0, x.shape[-1]))
     return Call(x, **d.optional(k=k, index_type=_index_dtype(d)))

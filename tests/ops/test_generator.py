@@ -79,3 +79,10 @@ def test_the_global_seed_may_be_a_float(seed, first):
     tl.random.set_seed(seed)
     assert float(tl.random.uniform([])) == pytest.approx(first)
     assert float(tl.random.uniform([], seed=3.0)) == pytest.approx(0.7787856)
+
+
+def test_categorical_moves_its_stream_on_as_tensorflow_does():
+    tl.random.set_seed(1)
+    logits = [[1.0, 2.0, 3.0], [4.0, 5.0, 6.0]]
+    _, second = (tl.random.categorical(logits, 5, seed=2).numpy() for _ in range(2))
+    assert second[0, [0, 1, 3]].tolist() == [2, 1, 1]

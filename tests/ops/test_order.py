@@ -74,3 +74,8 @@ def test_searching_nothing_counts_rows_as_at_any_size():
     assert tl.searchsorted(tl.zeros([4, 0, 9]), tl.zeros([4, 0, 0])).shape == (4, 0, 0)
     with pytest.raises(tl.errors.InvalidArgumentError, match="same number of rows"):
         tl.searchsorted(tl.zeros([2, 0]), tl.zeros([3, 0]))
+
+
+def test_a_graph_knows_the_size_of_a_repeat():
+    with tl.Graph().as_default():
+        assert tl.repeat(tl.zeros([300, 2]), 3, 0).shape == (900, 2)
