@@ -59,8 +59,8 @@ def by_rowids(count: Any, value_rowids: Any, nrows: Any) -> Partition:
     rowids = constants.cast(given, int64)
     needed = logic.maximum(reductions.reduce_max(rowids), -1) + 1
     nrows = needed if nrows is None else _size(nrows, "nrows")
-    if isinstance(nrows, int) and needed._data is not None and nrows < int(needed):
-        raise ValueError(f"nrows is {nrows}, and the ids need {int(needed)} rows. Leave it out.")
+    if isinstance(nrows, int) and rowids._data is not None and (rowids._host()[-1:] >= nrows).any():
+        raise ValueError(f"nrows is {nrows}, and the last id is {int(rowids[-1])}. Leave it out.")
     splits = partitions.of_rowids(checked(_check_rowids, rowids, count, nrows), nrows).splits
     return Partition(constants.cast(splits, given._dtype))
 

@@ -76,7 +76,7 @@ def gather(params: Any, indices: Any, _: Any, axis: Any, batch_dims: Any, name: 
     x, picks, dtype = nested_of(params), nested_of(indices), splits_dtype(params, indices)
     batch = fixed_integer(batch_dims, "gather's batch_dims")
     batch += picks.rank if batch < 0 else 0
-    at = x.axis(batch if axis is None else fixed_integer(axis, "gather's axis"))
+    at = x.axis(batch if axis is None else axis)
     if batch and not 0 < batch <= min(at, picks.rank):
         raise ValueError(
             f"gather got batch_dims={batch_dims} with axis {at} and indices of rank {picks.rank}. "

@@ -75,7 +75,7 @@ def concat(values: Any, axis: Any, name: str | None) -> Any:
     if len(given) == 1:
         return given[0]
     parts = _of_one_depth("concat", given)
-    joined = _joined(parts, parts[0].axis(fixed_integer(axis, "concat's axis")))
+    joined = _joined(parts, parts[0].axis(axis))
     return assembled(joined, splits_dtype(*given))
 
 
@@ -88,7 +88,7 @@ def stack(values: Any, axis: int = 0, name: str | None = None) -> Any:
     """
     given = _listed("stack", values)
     parts = _of_one_depth("stack", given)
-    at, rank = parts[0].axis(fixed_integer(axis, "stack's axis"), extra=1), parts[0].rank
+    at, rank = parts[0].axis(axis, extra=1), parts[0].rank
     if at == rank and not any(isinstance(each, RaggedTensor) for each in given):
         return joining.stack(given, at, name)
     joined = _joined([deepened(expanded(part, at), 1) for part in parts], at)
@@ -96,7 +96,7 @@ def stack(values: Any, axis: int = 0, name: str | None = None) -> Any:
 
 
 def split(value: Any, num_or_size_splits: Any, axis: Any, num: Any, name: Any) -> list[Any]:
-    at = nested_of(value).axis(fixed_integer(axis, "split's axis"))
+    at = nested_of(value).axis(axis)
     size, how = value.shape[at], convert(num_or_size_splits, hint=int64)
     if size is None:
         raise ValueError(

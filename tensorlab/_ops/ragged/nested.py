@@ -5,6 +5,7 @@ from typing import Any, NamedTuple
 from tensorlab._core.dtypes import int64
 from tensorlab._ops import constants, gathering, joining, masking, shapes
 from tensorlab._ops.ragged.partitions import Partition, of_lengths, uniform
+from tensorlab._tensor.settings import fixed_integer
 from tensorlab._tensor.tensor import Tensor
 
 
@@ -31,8 +32,9 @@ class Nested(NamedTuple):
     def nrows(self) -> Any:
         return self.partitions[0].nrows if self.partitions else shapes.size_along(self.flat, 0)
 
-    def axis(self, axis: int, extra: int = 0) -> int:
-        """``axis`` counted from the front. ``extra`` is 1 where it may name a new, last axis."""
+    def axis(self, given: Any, extra: int = 0) -> int:
+        """An axis counted from the front. ``extra`` is 1 where it may name a new, last axis."""
+        axis = fixed_integer(given, "An axis")
         if 0 <= axis <= self.depth and self.partitions:
             return axis
         count = self.rank + extra

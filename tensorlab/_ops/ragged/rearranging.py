@@ -1,15 +1,17 @@
 """Repeating and reversing a ragged tensor's rows, and adding or dropping axes of size 1."""
 
+import math
 from typing import Any
 
 from tensorlab._core.dtypes import int64
 from tensorlab._core.errors import invalid
+from tensorlab._core.shape import LARGEST
 from tensorlab._kernels import Array
 from tensorlab._ops import constants, gathering, rearranging, shapes
 from tensorlab._ops.ragged.nested import expanded, knowing_nrows, rearranged, take
 from tensorlab._ops.ragged.partitions import checked, listed, of_lengths
 from tensorlab._ops.ragged.tensor import assembled, nested_of, splits_dtype
-from tensorlab._tensor.settings import computable, fixed_integer, integers
+from tensorlab._tensor.settings import computable, integers
 from tensorlab._tensor.tensor import convert
 
 
@@ -20,20 +22,22 @@ def fixed_axes(axis: Any, what: str, or_scalar: bool = True) -> tuple[int, ...]:
     return axes
 
 
-def _check_multiples(multiples: Array, rank: Array) -> None:
+def _check_multiples(multiples: Array, rank: Array, count: Array) -> None:
     if multiples.shape != (rank,) or (multiples < 0).any():
         raise invalid(
             f"tile got multiples {multiples.tolist()} for a ragged tensor of rank {rank}. "
             "Give a count of 0 or more for each axis."
         )
+    if int(count) * math.prod(multiples.clip(1).tolist()) > LARGEST:
+        raise invalid(f"tile got multiples {multiples.tolist()}, which give over 2**63 - 1 values.")
 
 
 def tile(input: Any, multiples: Any, name: str | None) -> Any:
     x = nested_of(input)
     given, nrows = integers(multiples, "tile's multiples"), x.nrows
-    counts = checked(
-        _check_multiples, constants.cast(convert(computable(given), hint=int64), int64), x.rank
-    )
+    counts = constants.cast(convert(computable(given), hint=int64), int64)
+    items = sum(each.nrows for each in x.partitions) + shapes.size(x.flat, int64)
+    counts = checked(_check_multiples, counts, x.rank, items)
     inner = [1, *(counts[axis] for axis in range(x.depth + 1, x.rank))]
     x = x.holding(rearranging.tile(x.flat, inner)).in_one_row()
     for axis in range(x.depth, 0, -1):
@@ -57,7 +61,7 @@ def reverse(tensor: Any, axis: Any, name: str | None) -> Any:
 
 def expand_dims(input: Any, axis: Any, name: str | None) -> Any:
     x = nested_of(input)
-    at = x.axis(fixed_integer(axis, "expand_dims's axis"), extra=1)
+    at = x.axis(axis, extra=1)
     return assembled(expanded(x, at), splits_dtype(input))
 
 

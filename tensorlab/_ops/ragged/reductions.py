@@ -24,7 +24,6 @@ from tensorlab._ops.ragged.padding import padded
 from tensorlab._ops.ragged.partitions import common, count_to, of_lengths, of_rowids
 from tensorlab._ops.ragged.rearranging import fixed_axes
 from tensorlab._ops.ragged.tensor import assembled, nested_of, splits_dtype
-from tensorlab._tensor.settings import fixed_integer
 from tensorlab._tensor.tensor import Tensor
 
 BySegment = Callable[[Tensor, Tensor, Any], Tensor]  # Of the values, their ids, and a count.
@@ -125,7 +124,7 @@ def reduce_std(input: Any, axis: Any, keepdims: bool, name: str | None) -> Any:
 def softmax(logits: Any, axis: Any, name: str | None) -> Any:
     check_kind("softmax", logits.dtype, FLOATS)
     x = nested_of(logits)
-    at = x.axis(-1 if axis is None else fixed_integer(axis, "softmax's axis"))
+    at = x.axis(-1 if axis is None else axis)
     if at > x.depth:
         return logits.with_flat_values(networks.softmax(x.flat, at - x.depth, name))
     largest = reductions.reduce_max(constants.stop_gradient(logits), at, keepdims=True)
@@ -135,7 +134,7 @@ def softmax(logits: Any, axis: Any, name: str | None) -> Any:
 
 def cumsum(input: Any, axis: Any, exclusive: bool, reverse: bool, name: str | None) -> Any:
     x = nested_of(input)
-    at = x.axis(fixed_integer(axis, "cumsum's axis"))
+    at = x.axis(axis)
     if at > x.depth:
         return input.with_flat_values(scans.cumsum(x.flat, at - x.depth, exclusive, reverse, name))
     # Differences of one running total would lose small rows' digits to the large ones before them.
