@@ -160,6 +160,8 @@ def _examples(labels: Any, inputs: Any, num_true: Any) -> tuple[Tensor, Tensor]:
         )
     check_kind("nce_loss", x._dtype, FLOATS, "inputs")
     batch, features = (shapes.size_along(x, axis) for axis in (0, 1))
+    if rows is None and ids.ndim == 2:
+        batch = shapes.size_along(ids, 0)
     return shapes.reshape(ids, [batch, count]), shapes.reshape(x, [batch, features])
 
 
@@ -173,7 +175,8 @@ def _checked_sample(sample: Any) -> tuple[Tensor, Any, Any]:
             "nce_loss takes three things as sampled_values: a vector of classes, the expected counts "
             "of the labels, and those of the classes. Leave it out to have them drawn."
         )
-    return constants.cast(sample[0], dtypes.int64), sample[1], sample[2]
+    classes = convert(sample[0])
+    return classes if classes.ndim else shapes.reshape(classes, [-1]), sample[1], sample[2]
 
 
 def _scores(weights: Any, biases: Any, ids: Any, expected: Any, product: Any) -> Tensor:
@@ -182,7 +185,9 @@ def _scores(weights: Any, biases: Any, ids: Any, expected: Any, product: Any) ->
     if None not in (rows.ndim, shifts.ndim) and rows.ndim != shifts.ndim + 1:
         raise invalid("nce_loss takes weights of (classes, features), and biases of (classes,).")
     head_start = constants.stop_gradient(constants.cast(functions.log(expected), rows._dtype))
-    return product(rows) + shifts - head_start
+    if rows.ndim is None:
+        rows = shapes.reshape(rows, [*(shapes.size_along(ids, a) for a in range(ids.ndim)), -1])
+    return product(rows) + shapes.reshape_like(shifts, ids) - head_start
 
 
 @composed_of(GATHER, MATMUL, SOFTPLUS, CANDIDATES)
@@ -216,8 +221,8 @@ def nce_loss(
     )
     costs = functions.softplus(noise)
     if remove_accidental_hits:
-        hits = logic.equal(ids[..., None], sampled)
+        hits = logic.equal(ids[..., None], constants.cast(sampled, dtypes.int64))
         costs = logic.select(reductions.reduce_any(hits, 1), constants.zero(x._dtype), costs)
     share = constants.ones_like(true) / num_true
     found = reductions.reduce_sum(sigmoid_cross_entropy_with_logits(share, true), 1)
-    return shapes.reshape(found + reductions.reduce_sum(costs, 1), [shapes.size_along(x, 0)], name)
+    return arithmetic.add(found, reductions.reduce_sum(costs, 1), name)

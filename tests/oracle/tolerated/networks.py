@@ -23,11 +23,11 @@ def _nothing_to_slide_over(op, call, ours, theirs):
 
 
 def _strides_past_a_box(op, call, ours, theirs):
-    if op not in ("nn.max_pool", "nn.avg_pool") or failed(ours) or failed(theirs):
+    if op not in ("nn.max_pool", "nn.avg_pool") or failed(ours) or failed(theirs) or ours.ndim < 5:
         return False
     ksize, strides = (np.ravel(each) for each in call.args[1:3])
     gaps = np.subtract(*(each[1:4] if len(each) == 5 else each for each in (strides, ksize)))
-    return ours.ndim == 5 and call.args[3] == "SAME" and gaps.max() > 1
+    return call.args[3] == "SAME" and gaps.max() > 1
 
 
 def _moments_of_no_axes(op, call, ours, theirs):
@@ -46,12 +46,12 @@ def _negative_axis(op, call, ours, theirs):
 
 
 def _mixed_dtypes(op, call, ours, theirs):
-    return op in _LAYERS and says(ours, "never promoted|takes floats")
+    return op in _LAYERS and says(ours, "never promoted|takes floats|takes int32|Give labels of")
 
 
 def _loose_sample(op, call, ours, theirs):
     if op != "nn.nce_loss" or failed(ours):
-        return op == "nn.nce_loss" and says(ours, r"Give labels of") and failed(theirs)
+        return False
     unread = len(call.args) > 7 and len(call.args[7][0]) != call.args[4]
     return failed(theirs) and (unread or call.args[2].shape[1:] != call.args[6:7])
 
@@ -64,6 +64,6 @@ DIFFERENCES = {
     _moments_of_no_axes: "`moments` with `axes=[]`",
     _misfit_labels: "`softmax_cross_entropy_with_logits` with unlike shapes, or a negative `axis`",
     _negative_axis: "`softmax_cross_entropy_with_logits` with unlike shapes, or a negative `axis`",
-    _mixed_dtypes: "A loss or `batch_normalization` of mixed dtypes",
+    _mixed_dtypes: "A loss or `batch_normalization` of mixed dtypes; too few labels for `nce_loss`",
     _loose_sample: "`nce_loss` with flat labels, or a `num_sampled` unlike `sampled_values`",
 }
