@@ -29,19 +29,30 @@ def _batches(start: int, stop: int, count: int) -> list[slice]:
     return [slice(first, min(first + rows, stop)) for first in range(start, stop, rows)]
 
 
+@cached
+@njit(nogil=True)
+def copy_and_find(bits: Array, wanted: int, out: Array) -> bool:
+    """Copy the elements, and say whether one of them has the wanted bits."""
+    found = False
+    for i in range(bits.size):
+        out[i] = bits[i]
+        found |= bits[i] == wanted
+    return found
+
+
 def _sort_rows(start: int, stop: int, x: Array, descending: bool, out: Array) -> None:
+    word, minus_zero = np.dtype(f"i{x.itemsize}"), -(256**x.itemsize // 2)
     for batch in _batches(start, stop, x.shape[1]):
         source, target = x[batch], out[batch]
-        target[...] = source
+        found = copy_and_find(source.ravel().view(word), minus_zero, target.ravel().view(word))
         target.sort()
         if descending:
             target[...] = target[:, ::-1]
-        # 0.0 and -0.0 are equal but look different. The bits of -0.0 are the lowest integer's.
-        if x.dtype.kind == "f" and source.view(f"i{x.itemsize}").min() == -(256**x.itemsize // 2):
+        if found and x.dtype.kind == "f":  # 0.0 and -0.0 are equal, so they keep their order.
             target[target == 0] = source[source == 0]
 
 
-@CPU.tuned("sort", library="NumPy")
+@CPU.tuned("sort", loops=[copy_and_find], library="NumPy")
 def sort(x: Array, descending: bool, out: Array) -> None:
     split(_sort_rows, len(x), SORT_COST * x.size, x, descending, out)
 
