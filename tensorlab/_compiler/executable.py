@@ -37,6 +37,15 @@ class Executable:
         }
         self.cells = {slot: at for at, slot in enumerate(program.inputs)}
 
+    def calls(self) -> list[Group | Step]:
+        """What runs, in order. A loop that was compiled whole stands as its kernel."""
+        return [self.repeats[id(x)].group if id(x) in self.repeats else x for x in self.schedule]
+
+    def lines(self) -> int:
+        """How much there is to compile."""
+        sources = {call.kernel.source for call in self.calls() if type(call) is Group}
+        return sum(source.count("\n") for source in sources)
+
     @cached_property
     def run(self) -> Callable[[Sequence[Tensor], dict[int, Any]], list[Tensor]]:
         """``done`` gets the results of each step that must not run twice, by its origin's id."""

@@ -18,10 +18,10 @@ from tensorlab._compiler.simplify import Slot, constant, refusal
 from tensorlab._compiler.windows import Window
 from tensorlab._core import dtypes
 from tensorlab._core.dtypes import BY_NUMPY, DType
-from tensorlab._core.op import OPS, Kind, Op
+from tensorlab._core.op import OPS, Kind, Op, SymbolicSetting
 from tensorlab._kernels import Sizes
 from tensorlab._kernels.folding import highest, lowest, wide
-from tensorlab._kernels.tiling import strides_of, window
+from tensorlab._kernels.tiling import strides_of
 from tensorlab._primitives.arithmetic import ADD, DIVIDE, SUBTRACT
 from tensorlab._primitives.reductions import (
     ALL,
@@ -34,8 +34,9 @@ from tensorlab._primitives.reductions import (
     SUM_TO_SHAPE,
     stretched_axes,
 )
-from tensorlab._primitives.slicing import _spans as spans_of
+from tensorlab._primitives.slicing import SLICE, spans_of, spelled_out
 from tensorlab._primitives.views import IDENTITY, IS_A_VIEW
+from tensorlab._tensor.settings import resolved
 
 SMALL = 1 << 14  # Elements. Up to here, leaving compiled code costs more than a plain loop loses.
 SMALL_PRODUCT = 1 << 16  # Multiplications. Larger products go to BLAS.
@@ -82,7 +83,8 @@ def lowered(program: Program, everything: bool = False) -> Lowered:
 
 def _can_lower(step: Step) -> bool:
     op, slots = step.op, (*step.inputs, *step.outputs)
-    if _turner(op) is None or op.effects or op.call or len(step.reads()) > len(step.inputs):
+    computed = step.reads()[len(step.inputs) :]
+    if _turner(op) is None or op.effects or op.call or len(computed) > len(_positions(step)):
         return False
     if not all(0 < x.size < 1 << 62 and x._dtype._name not in ("float16", "string") for x in slots):
         return False
@@ -104,6 +106,19 @@ def _can_lower(step: Step) -> bool:
         leading = next((axis for axis, size in enumerate(first._shape) if size > 1), None)
         return leading not in _axes_of(step)
     return not (on_gpu and op.id == "cross_entropy" and out.size == 1)
+
+
+def _positions(step: Step) -> dict[int, Slot]:
+    """The tensors that a slice is indexed by, as in ``x[i]``, by axis."""
+    if step.op is not SLICE or type(key := step.settings["key"]) is not tuple:
+        return {}
+    entries = (each for each in spelled_out(key, step.inputs[0].ndim or 0) if each[0] != "new")
+    return {
+        axis: at.tensor
+        for axis, (kind, at, *_) in enumerate(entries)
+        if kind == "index" and type(at) is SymbolicSetting
+        if at.tensor._shape == () and at.tensor._dtype._kind == "i"
+    }
 
 
 def _turner(op: Op) -> Callable[..., Any] | None:
@@ -198,13 +213,8 @@ class _Lowering:
     def copied(self, x: Window) -> Window:
         return self.map(COPY, x.base._dtype, x)
 
-    def strided(self, x: Window, shape: Sizes, strides: Sizes, start: int = 0) -> Window:
-        return x.through(shape, strides, start) or self.strided(
-            self.copied(x), shape, strides, start
-        )
-
     def reshaped(self, x: Window, shape: Sizes) -> Window:
-        return self.strided(x, shape, strides_of(shape))
+        return x.through(shape, strides_of(shape)) or self.reshaped(self.copied(x), shape)
 
     def accumulate(
         self, initial: Any, update: Expression, axes: Sizes, *operands: Window, **more: Any
@@ -364,12 +374,24 @@ class _Lowering:
         return x.permuted(tuple(range(len(x.shape)))[::-1] if perm is ... else perm)
 
     def turn_slice(self, x: Window, key: Any) -> Window:
-        return self.strided(x, *window(x.shape, spans_of(key, x.shape)))
+        step, places = self.step, []
+        for axis, slot in _positions(step).items():
+            index, size = self.window(slot, step), x.shape[axis]
+            from_start = Expression(f"int64({{0}}) + {size} * ({{0}} < 0)")
+            index = self.checked(self.map(from_start, dtypes.int64, index, name="index"), size)
+            jump = Expression(f"{x.strides[axis]} * {{0}}")
+            places.append(self.map(jump, dtypes.int64, index, name="jump"))
+        spans = spans_of(resolved(key, lambda _: 0), x.shape)
+        part = x.cut(spans)
+        return (
+            self.map(COPY, x.base._dtype, part, self.turn_add_n(*places), picks=1)
+            if places
+            else part
+        )
 
     def turn_reverse(self, x: Window, axes: Sizes) -> Window:
         flipped = {axis % len(x.shape) for axis in axes}
-        spans = [range(n)[:: -1 if at in flipped else 1] for at, n in enumerate(x.shape)]
-        return self.strided(x, *window(x.shape, spans))
+        return x.cut([range(n)[:: -1 if at in flipped else 1] for at, n in enumerate(x.shape)])
 
     def turn_tile(self, x: Window, multiples: Sizes) -> Window:
         shape = tuple(size for pair in zip(multiples, x.shape, strict=True) for size in pair)

@@ -70,7 +70,8 @@ class Program:
 
     def __str__(self) -> str:
         names = defaultdict(map("t{}".format, count()).__next__)
-        names.update(zip(map(id, self.inputs), self.names, strict=False))
+        for at, (value, wish) in enumerate(zip(self.inputs, self.names, strict=False)):
+            names[id(value)] = f"{wish}_{at}" if wish in self.names[:at] else wish
 
         def name(value: Value) -> str:
             if value._data is None:
@@ -83,7 +84,7 @@ class Program:
         lines = [f"def {self.name}({typed(self.inputs)}):"]
         for step in self.steps:
             arguments = [*map(name, step.inputs)] + [
-                f"{key}={resolved(value, lambda setting: name(setting.tensor))}"
+                f"{key}={resolved(value, lambda setting: name(setting.tensor))!r}"
                 for key, value in step.settings.items()
                 if value is not ... and key != "value"
             ]

@@ -16,8 +16,8 @@ from tensorlab._kernels import Refusal
 from tensorlab._tensor.tensor import Tensor
 
 MOST_SHAPES = 64  # Sets of input shapes that one program keeps code for.
-# Only so many sets, of a program only so long, are compiled without waiting for that to pay.
-EAGER_SHAPES, LONGEST_EAGER = 3, 1500
+# Only so many sets, and so many lines of kernels, are compiled without waiting for that to pay.
+EAGER_SHAPES, EAGER_LINES = 3, 700
 # In microseconds. They are estimates, not timings, so a script gives the same bits in every run.
 COMPILING, COMPILING_A_STEP, RUNNING_A_STEP, RUNNING_AN_ELEMENT = 200_000, 10_000, 4, 0.0001
 
@@ -32,8 +32,7 @@ class Runner:
     """
 
     def __init__(self, program: Program, lazy: bool = False, blame: Blame | None = None) -> None:
-        self.program, self.blame = program, blame or (lambda error, step: None)
-        self.lazy = lazy or len(program.steps) > LONGEST_EAGER
+        self.program, self.lazy, self.blame = program, lazy, blame or (lambda error, step: None)
         self.compiled: dict[tuple[str, ...], Callable[..., list[Tensor]]] = {}
         self.lost: dict[tuple[str, ...], float] = {}
         self.inputs: dict[tuple[str, ...], list[Slot]] = {}
@@ -68,18 +67,22 @@ class Runner:
         largest = max((tensor._data.size for tensor in tensors), default=0)
         lost = steps * (RUNNING_A_STEP + largest * RUNNING_AN_ELEMENT)
         lost = self.lost[key] = self.lost.get(key, -lost) + lost
-        waits = self.lazy or len(self.compiled) >= EAGER_SHAPES
-        if waits and lost < COMPILING + steps * COMPILING_A_STEP:
+        has_paid = lost >= COMPILING + steps * COMPILING_A_STEP
+        if not has_paid and (self.lazy or len(self.compiled) >= EAGER_SHAPES):
             return self.interpret
-        run = self.compiled[key] = self.compile(tensors) or self.interpret
+        run: Callable[..., list[Tensor]] = self.interpret
+        # If the inputs do not fit the program, or a result the memory, the op itself will say so.
+        with suppress(OpError):
+            if fitted := self.fitted(tensors):
+                executable = Executable(fitted, self.blame)
+                if not has_paid and executable.lines() > EAGER_LINES:
+                    self.lazy = True
+                    return run
+                run = executable.run
+        self.compiled[key] = run
         return run
 
-    def compile(self, tensors: Sequence[Tensor]) -> Callable[..., list[Tensor]] | None:
-        """None if the inputs do not fit the program, or its results memory. The op will say so."""
-        try:
-            program = simplified(self.program, tensors)
-        except USER_ERRORS:
-            return None
-        with suppress(OpError):
-            return Executable(program, self.blame).run
+    def fitted(self, tensors: Sequence[Tensor]) -> Program | None:
+        with suppress(*USER_ERRORS):
+            return simplified(self.program, tensors)
         return None

@@ -1,5 +1,6 @@
 """A fitted program as a list of calls: written kernels, and the steps that stay as they are."""
 
+import operator
 from collections import Counter
 from collections.abc import Collection, Sequence
 from itertools import groupby
@@ -13,8 +14,8 @@ from tensorlab._compiler.simplify import Slot
 from tensorlab._compiler.writing import Kernel, written
 from tensorlab._kernels.cpu.threads import WORK_PER_THREAD
 
-# Compiling takes more than twice as long for twice the lines, so long programs are cut into pieces.
-LONGEST_PIECE = 200
+# Formulas. Twice the lines take more than twice as long to compile, so a long program is cut up.
+LONGEST_PIECE = 240
 ADDITIONS_PER_MOVE = 4
 
 
@@ -51,8 +52,9 @@ def scheduled(program: Program, lowered: Lowered) -> list[Group | Step]:
     work, homes = lowered
     outputs = {homes[slot] for slot in program.outputs}
     kept, runs = set(outputs), []
-    for first in reversed(range(0, len(work), LONGEST_PIECE)):
-        piece = work[first : first + LONGEST_PIECE]
+    length = _piece_length(work)
+    for first in reversed(range(0, len(work), length)):
+        piece = work[first : first + length]
         items = grouped(piece, kept, homes)
         kept.update(*(touched(item, homes) for item in piece))
         runs[:0] = [
@@ -63,6 +65,17 @@ def scheduled(program: Program, lowered: Lowered) -> list[Group | Step]:
     users = Counter(x for run in runs for x in set().union(*(touched(i, homes) for i in run)))
     shared = outputs | {slot for slot, count in users.items() if count > 1}
     return [run[0] if type(run[0]) is Step else _group(program.name, run, shared) for run in runs]
+
+
+def _piece_length(work: Sequence[Formula | Step]) -> int:
+    """A long program is mostly a Python loop. Cut in step with it, its pieces are one kernel."""
+    if len(work) <= LONGEST_PIECE:
+        return LONGEST_PIECE
+    ops = [(x.step.op, x.target.shape) if type(x) is Formula else None for x in work[:2000]]
+    lengths = range(LONGEST_PIECE // 2, LONGEST_PIECE + 1)
+    return min(
+        lengths, key=lambda length: sum(map(operator.ne, ops, ops[length:])) / (len(ops) - length)
+    )
 
 
 def is_small_loop(item: Any) -> Any:

@@ -1,6 +1,7 @@
 """Reading a buffer by strides. A slice, a transpose, a reshape and a broadcast are all just that."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from tensorlab._compiler.simplify import Slot
@@ -56,6 +57,12 @@ class Window(NamedTuple):
             found.append(jump * axes[at].strides[0])
         offset = sum(at * axis.strides[0] for at, axis in zip(first, axes, strict=True))
         return Window(self.base, shape, tuple(found), self.start + offset)
+
+    def cut(self, spans: Sequence[range]) -> "Window":
+        pairs = list(zip(spans, self.strides, strict=True))
+        strides = tuple(span.step * stride * (len(span) > 1) for span, stride in pairs)
+        start = self.start + sum(span.start * stride for span, stride in pairs)
+        return Window(self.base, tuple(map(len, spans)), strides, start)
 
     def stretched(self, shape: Sizes) -> "Window":
         own = (

@@ -5,7 +5,6 @@ from typing import Any
 
 from tensorlab._compiler.executable import Executable
 from tensorlab._compiler.program import Step
-from tensorlab._compiler.schedule import Group
 from tensorlab._compiler.simplify import Slot, simplified
 from tensorlab._core.context import Device
 from tensorlab._function.concrete import ConcreteFunction
@@ -31,16 +30,10 @@ def executable_of(function: Any, asker: str, device: Device | None = None) -> Ex
     return Executable(simplified(program, inputs), runner.blame)
 
 
-def calls_of(executable: Executable) -> list[Group | Step]:
-    """What runs, in order. A loop that was compiled whole stands as its kernel."""
-    repeats = executable.repeats
-    return [repeats[id(x)].group if id(x) in repeats else x for x in executable.schedule]
-
-
 def kernel_parts(function: Any, device: str) -> list[tuple[str, str]]:
     """For each call that it makes, some words, and the kernel if the compiler wrote one."""
     place = Device("GPU", 0) if device == "cuda" else None
-    calls = calls_of(executable_of(function, "source", place))
+    calls = executable_of(function, "source", place).calls()
     parts, numbers = [], {}  # type: ignore[var-annotated]
     for number, call in enumerate(calls, 1):
         turn = f"Call {number} of {len(calls)}" if len(calls) > 1 else "One call"

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from tensorlab._kernels import Array
-from tensorlab._learn.compiled import calls_of, executable_of, is_function
+from tensorlab._learn.compiled import executable_of, is_function
 from tensorlab._learn.pictures import csr, graphs, programs, svg, tensors
 from tensorlab._learn.pictures.display import Picture
 from tensorlab._learn.pictures.tensors import Options, Panel
@@ -68,7 +68,7 @@ def _panel(name: str, value: Any, options: Options, show_csr: bool, fold_scopes:
         return Panel(svg.column([*title, value._figure]), value._alt, text)
     if is_function(value):
         executable = executable_of(value, "draw")
-        return programs.panel(name, executable.program, calls_of(executable))
+        return programs.panel(name, executable.program, executable.calls())
     if graphs.is_symbolic(value):
         return graphs.panel(name, value, fold_scopes)
     if hasattr(value, "dense_shape"):

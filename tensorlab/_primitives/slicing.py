@@ -50,7 +50,7 @@ def _span(entry: Entry, size: int) -> range:
     return range(size)[slice(*(None if bound is ... else bound for bound in entry[1:]))]
 
 
-def _spans(key: Key, shape: Sizes) -> list[range]:
+def spans_of(key: Key, shape: Sizes) -> list[range]:
     """The positions that a checked key picks on each axis."""
     entries = [entry for entry in spelled_out(key, len(shape)) if entry[0] != "new"]
     return [_span(entry, size) for entry, size in zip(entries, shape, strict=True)]
@@ -117,7 +117,7 @@ def _slice_rule(x: TensorBase, key: Key | None) -> Spec:
 
 @moves_any_dtype
 def _plan_slice(on: Target, out: Layout, x: Layout, key: Key) -> Run:
-    spans = _spans(key, x.shape)
+    spans = spans_of(key, x.shape)
     if spans == list(map(range, x.shape)) and on.replacement is None:
         return lambda x: x  # As in x[:, None], which only adds an axis.
     return plan_strided(on, out, *window(x.shape, spans))
@@ -148,7 +148,7 @@ def unslice(x: Array, start: int, shape: Array, strides: Array, out: Array) -> N
 
 @moves_any_dtype
 def _plan_unslice(on: Target, out: Layout, x: Layout, key: Key, sizes: Sizes) -> Run:
-    shape, strides, start = window(out.shape, _spans(key, out.shape))
+    shape, strides, start = window(out.shape, spans_of(key, out.shape))
     return on.launcher(out, start, on.integers(shape), on.integers(strides))
 
 

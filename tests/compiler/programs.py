@@ -1,6 +1,7 @@
 """Seeded random programs, for any library with TensorFlow's API."""
 
 import math
+from contextlib import suppress
 from dataclasses import dataclass, field
 from operator import attrgetter
 
@@ -56,13 +57,15 @@ class Program:
                 np.testing.assert_allclose(ours, theirs, rtol=0, atol=error)
 
 
-def random_program(seed, length=12, longest=5, dtypes=DTYPES, may_fail=True):
+def random_program(seed, length=12, longest=5, dtypes=DTYPES, may_fail=True, finite=False):
     """Steps are drawn, and kept if they run eagerly. If only the values fail one, it comes last."""
     rng = np.random.default_rng(seed)
     draw = _Draw(rng, longest, dtypes)
     shape, dtype = draw.shape(), draw.choice(dtypes)
     shapes = [shape, shape, draw.shrunk(shape), draw.shrunk(shape)]
     arrays = [draw.array(each, dtype) for each in shapes] + [draw.array(shape, "bool")]
+    if finite:
+        arrays = [np.asarray(np.where(abs(x) < 100, x, 1), x.dtype) for x in arrays]
     program, values = Program(arrays, exact=[True] * len(arrays)), list(map(tl.constant, arrays))
     for _ in range(length * 8):
         operands = [draw.recent(len(values)), *rng.integers(0, len(values), 2).tolist()]
@@ -72,7 +75,7 @@ def random_program(seed, length=12, longest=5, dtypes=DTYPES, may_fail=True):
         try:
             result = step(tl, *(values[each] for each in operands[:count]))
         except (tl.errors.OpError, TypeError, ValueError) as error:
-            causes = ("division by zero", "negative power", "valid range", "not in [")
+            causes = ("division by zero", "negative power", "valid range", "not in [", "bounds")
             if may_fail and any(each in str(error) for each in causes) and rng.random() < 0.1:
                 program.steps.append((step, operands[:count]))
                 program.outputs = [len(values)]
@@ -224,6 +227,24 @@ class _Draw:
                 (lambda tf, x, y: tf.matmul(x, y, *flags), 2, False),
                 (lambda tf, x: tf.matmul(x, x, flags[0], not flags[0]), 1, False),
                 (lambda tf, x, y: tf.where(x > y, x, y), 2, True),
+                (lambda tf, x, y: x[tf.cast(tf.reduce_any(y > 0), "int32") - 1], 2, True),
+                (lambda tf, x, y: x[..., 1:, tf.cast(tf.reduce_max(y), "int64")], 2, True),
                 (lambda tf, x, y: tf.gather(x, y, axis=axis), 2, True),
             ]
         return self.choice(options)
+
+
+def every_elementwise_op(dtype):
+    """A function that applies each op that takes this dtype, and casts to every other."""
+    one, taken = tl.ones([1], dtype), {}
+    for name, count in ELEMENTWISE.items():
+        with suppress(tl.errors.OpError, TypeError):
+            op = attrgetter(name)(tl)
+            tl.function(op, autograph=False).get_concrete_function(*[one] * count)
+            taken[op] = count
+
+    def function(x, y):
+        casts = [tl.cast(x, to) for to in sorted(set(DTYPES) - {"float16"})]
+        return [op(*(x, y)[:count]) for op, count in taken.items()] + casts
+
+    return function

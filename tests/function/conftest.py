@@ -8,5 +8,5 @@ from tensorlab._compiler import runner
 
 @pytest.fixture
 def tf(monkeypatch):
-    monkeypatch.setattr(runner, "LONGEST_EAGER", -1)  # Compiling each program would take minutes.
+    monkeypatch.setattr(runner, "EAGER_SHAPES", 0)  # Compiling each program would take minutes.
     return tl

@@ -165,7 +165,7 @@ shell = InteractiveShell.instance(config=Config({"HistoryManager": {"enabled": F
 shell.run_cell('''
 import tensorlab as tl
 from tensorlab._compiler import runner
-runner.LONGEST_EAGER = -1
+runner.EAGER_SHAPES = 0
 weights = [tl.Variable(1.0), tl.Variable(2.0)]
 @tl.function
 def step(x, training=True):
