@@ -126,7 +126,7 @@ def strided_slice(
     given = begin_mask, end_mask, ellipsis_mask, new_axis_mask, shrink_axis_mask
     masks = [fixed_integer(mask, "strided_slice's mask") for mask in given]
     vectors = [integers(each, what) for each in (begin, end, strides) if each is not None]
-    lengths = set(map(_length_of, vectors)) - {None}
+    lengths: set[Any] = set(map(_length_of, vectors)) - {None}
     if len(lengths) > 1 or begin is None or end is None:
         raise invalid(f"{what} differ in length. Give one of each for every axis that is sliced.")
     key: Any

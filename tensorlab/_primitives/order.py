@@ -129,7 +129,7 @@ TOP_POSITIONS = Op("argsort", "TopKV2", Kind.OTHER, _top_rule, _plan_top, name="
 def _search_rule(sequence: TensorBase, values: TensorBase, right: bool, to: DType) -> Spec:
     check_kind("searchsorted", common_dtype("searchsorted", sequence, values), REALS)
     shapes = sequence._shape, values._shape
-    leading = [None if shape is None else shape[:-1] for shape in shapes]
+    leading: list[Any] = [None if shape is None else shape[:-1] for shape in shapes]
     if () in shapes or (all(map(is_known, leading)) and len(set(map(math.prod, leading))) > 1):
         raise invalid(
             f"searchsorted got a sorted_sequence of shape {sequence.shape} and values of shape "
