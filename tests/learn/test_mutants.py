@@ -64,6 +64,8 @@ EQUIVALENT = {
         "return tl.reduce_mean(tl.cast((scores > 0) == (labels >= 1), tl.float32))"
     ],
     "weighted-tower-loss": ["sums = [mean * count for count, mean in zip(means, counts)]"],
+    "pool-by-reshape": ["return tl.reduce_max(blocks, axis=[3, 1])"],
+    "filter-gradient": ["return tl.squeeze(found, [3, 0])"],
     "tower-gradients": ["loss = tl.reduce_sum(shard * w, 1) ** 2"],
 }
 
