@@ -145,8 +145,8 @@ def _one_below_another(op: str, parts: list[SparseTensor], sizes: Sizes) -> Spar
         indices.append(part._indices + corner if top else part._indices)
         values.append(part._values)
         top += part._shape[0]
-    joined = (apply(CONCAT, tuple(each), None, {"axis": 0}) for each in (indices, values))
-    return entries.from_entries(*joined, sizes)
+    where, what = (apply(CONCAT, tuple(each), None, {"axis": 0}) for each in (indices, values))
+    return entries.from_entries(where, what, sizes)
 
 
 @composed_of(CONCAT, SORT_KEYS, SORTED_INDICES, SORTED_VALUES)
