@@ -44,6 +44,8 @@ CALLS = {
     "math.rsqrt": ["tl.math.rsqrt(p) ; 1 / np.sqrt(p) ; p.rsqrt()"],
     "math.erf": ["tl.math.erf(x) ; ; x.erf()"],
     "math.imag": ["tl.math.imag(tl.complex(x, y)) ; ; torch.complex(x, y).imag.contiguous()"],
+    "math.real": ["tl.math.real(x) ; ; x.real"],
+    "math.conj": ["tl.math.conj(x) ; ; x.conj()"],
     "complex": ["tl.complex(x, y) ; ; torch.complex(x, y)"],
     "math.squared_difference": ["tl.math.squared_difference(x, y) ; (x - y) ** 2 ; (x - y) ** 2"],
     "math.divide_no_nan": [

@@ -195,7 +195,7 @@ def _summed_and_free(x: Tensor, axes: Any) -> tuple[Any, Any, Any]:
     if x.ndim is not None and type(axes) is tuple:
         summed = checked_axes("tensordot", axes, x._shape)
         order = [axis for axis in range(x.ndim) if axis not in summed] + summed
-        sizes = [shapes.size_along(x, axis) for axis in order]
+        sizes: Any = [shapes.size_along(x, axis) for axis in order]
         free, inner = sizes[: x.ndim - len(axes)], sizes[x.ndim - len(axes) :]
         x = x if order == sorted(order) else rearranging.transpose(x, order)
         return _resized(x, [math.prod(free), math.prod(inner)]), inner, free

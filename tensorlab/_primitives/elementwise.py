@@ -106,7 +106,7 @@ def unary(
         check_kind(id, x._dtype, kinds)
         return x._shape, result or x._dtype
 
-    fields = {"rule": rule, "plan": _plan_unary} | fields
+    fields = {"rule": rule, "plan": _plan_unary, **fields}
     return Op(id, node, Kind.ELEMENTWISE, family="unary", scalar=scalar, **fields)
 
 
@@ -126,7 +126,7 @@ def binary(
         check_kind(name, common_dtype(name, x, y), kinds)
         return broadcast_shape(name, x._shape, y._shape), result or x._dtype
 
-    fields = {"rule": rule, "plan": partial(_plan_binary, check=check)} | fields
+    fields = {"rule": rule, "plan": partial(_plan_binary, check=check), **fields}
     return Op(id, node, Kind.ELEMENTWISE, family="binary", scalar=scalar, **fields)
 
 

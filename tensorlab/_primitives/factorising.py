@@ -46,7 +46,8 @@ def _sides(op: str, x: TensorBase) -> tuple[Callable[..., Shape], Any, Any, Any]
     check_kind(op, x._dtype, INEXACT)
     if x.ndim in (0, 1):
         raise invalid(f"{op} takes matrices, and got shape {x._shape}. A matrix has two axes.")
-    m, n = (x._shape or (None, None))[-2:]
+    shape: Shape = x._shape or (None, None)
+    m, n = shape[-2:]
     least = 0 if 0 in (m, n) else None if None in (m, n) else min(m, n)
     return (lambda *sizes: x._shape and (*x._shape[:-2], *sizes)), m, n, least
 
@@ -63,7 +64,7 @@ def _turns(vectors: Array) -> Array:
     return np.sign(np.take_along_axis(vectors, first, -2)).conj()
 
 
-def _finite_part(a: Array) -> tuple[Array, Array]:
+def _finite_part(a: Array) -> tuple[Array, Any]:
     """LAPACK gives up on a whole batch for one NaN. So: zeros for such matrices, and which they are."""
     spoilt = ~np.isfinite(a).all((-2, -1))
     a[spoilt] = 0

@@ -85,3 +85,7 @@ def test_integer_dtypes_are_counted_alike_and_no_examples_give_an_empty_matrix()
 def test_an_implicit_result_keeps_the_ellipsis_and_batches_of_equations_broadcast():
     assert tl.einsum("...j,...j", tl.ones([2, 3]), tl.ones([3])).numpy().tolist() == [3, 3]
     assert tl.linalg.lstsq(tl.eye(2), tl.ones([4, 2, 1]), fast=False).shape == [4, 2, 1]
+
+
+def test_erf_reaches_its_limits():
+    assert tl.math.erf(np.array([np.inf, -np.inf])).numpy().tolist() == [1, -1]

@@ -1,5 +1,7 @@
 """Statistics, segments and linear algebra."""
 
+import numpy as np
+
 from tests.oracle.tolerated._outcomes import failed, says
 
 
@@ -12,7 +14,18 @@ def _broadcast_equations(op, call, ours, theirs):
     return exact and not failed(ours) and call.args[0].shape[:-2] != call.args[1].shape[:-2]
 
 
+def _erf_of_infinity(op, call, ours, theirs):
+    if op != "math.erf" or failed(ours) or failed(theirs):
+        return False
+    x, ours, theirs = (getattr(each, "values", each) for each in (call.args[0], ours, theirs))
+    fixed = np.where(np.isinf(x), np.sign(x), theirs)
+    return (
+        x.dtype == np.float64 and np.isinf(x).any() and np.allclose(ours, fixed, 1e-12, 1e-12, True)
+    )
+
+
 DIFFERENCES = {
+    _erf_of_infinity: "`erf` of an infinite float64",
     _mixed_bounds: "Sizes and indices of unusual or mixed integer dtypes",
     _broadcast_equations: "Batch axes in `einsum` without `->`, and in `lstsq` with `fast=False`",
 }
