@@ -19,14 +19,15 @@ from tensorlab._graph.nodes import Operation, SymbolicTensor
 from tensorlab._kernels.interrupts import Override, scoped
 from tensorlab._primitives.constants import CONSTANT
 from tensorlab._primitives.sequences import RANGE
-from tensorlab._primitives.views import RANK, SHAPE, SIZE
+from tensorlab._primitives.views import IDENTITY, RANK, SHAPE, SIZE
 from tensorlab._tensor.settings import resolved
-from tensorlab._tensor.tensor import Tensor
+from tensorlab._tensor.tensor import Tensor, wrap
 
 _TOP_NAME, _INNER_NAME = (
     re.compile(r"[A-Za-z0-9.][\w.\\/>-]*", re.A),
     re.compile(r"[\w.\\/>-]*", re.A),
 )
+_READ = "ReadVariableOp"
 # TensorFlow's type of node, where that is not its default name.
 _TYPES = {
     "Add": "AddV2",
@@ -240,12 +241,14 @@ class Graph:
         node = Operation()
         node._graph, node._name, node._type, node._device = self, name, kind, context.device
         node._inputs, node._settings = inputs, settings
-        if settings:
+        if settings and kind != "Const":
             computed: list[Any] = []
             resolved(tuple(settings.values()), lambda each: computed.append(each.tensor))
             node._setting_inputs = tuple(computed)
         for field, value in fields.items():
             setattr(node, f"_{field}", value)
+        if node._op is CONSTANT:
+            node._constant = wrap(settings["value"])
         state = self._building
         if state.after:
             node._after = tuple(dict.fromkeys(node._after + state.after))
@@ -271,6 +274,15 @@ class Graph:
             return tensor
         return self._add_constant(self._part_name(owner, role), tensor._host(), tensor._dtype)
 
+    def _read_now(self, tensor: Any, owner: str) -> Any:
+        """A variable that is read under control dependencies gets a node for that moment's value,
+        so that the op's gradient is computed from the same.
+        """
+        if tensor._node._action is not actions.read:
+            return tensor
+        name, spec = self._part_name(owner, _READ), (tensor._shape, tensor._dtype)
+        return self._add(name, _READ, spec, (tensor,), op=IDENTITY)._result
+
     def _add_node(
         self, op: Op, inputs: tuple[Any, ...], settings: Settings, name: str | None
     ) -> Any:
@@ -286,6 +298,8 @@ class Graph:
             each if each._data is None else self._captured(each, name, _role(op, i))
             for i, each in enumerate(inputs)
         )
+        if self._building.after:
+            inputs = tuple(self._read_now(each, name) for each in inputs)
         if op is RANGE:
             spec = (static.range_length(inputs),), spec[1]
         return self._add(name, _TYPES.get(op.node, op.node), spec, inputs, settings, op=op)._result
@@ -320,9 +334,10 @@ class Graph:
         with building():
             update.check(variable.name, variable._shape, value._shape)
         name = self._unique(name or update.node)
-        maker = getattr(value, "_node", None)
-        if update is REPLACE and maker and variable._value in set(maker._inputs):
-            maker._rewrites = {*maker._rewrites, variable._value}
+        if update is REPLACE and (maker := getattr(value, "_node", None)):
+            for reader in (maker, *(x._node for x in maker._inputs if x._node._type == _READ)):
+                if variable._value in set(reader._inputs):
+                    reader._rewrites = {*reader._rewrites, variable._value}
         return self._add(
             name,
             update.node,

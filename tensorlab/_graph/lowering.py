@@ -17,7 +17,6 @@ from tensorlab._primitives.constants import CONSTANT
 from tensorlab._primitives.shape_checks import ENSURE_SHAPE
 from tensorlab._primitives.views import IDENTITY, IS_A_VIEW
 from tensorlab._tensor.settings import resolved
-from tensorlab._tensor.tensor import wrap
 
 _BROKEN_PROMISE = (
     "A tensor was declared to have shape {wanted}, and came out as {got}. Declare None for the "
@@ -65,27 +64,24 @@ class Lowering:
         self.program = Program(inputs, self.steps, outputs, names, "run")
 
     def lower(self, node: Operation) -> None:
+        op, results = node._op, node._outputs
         if self.assigned:
             self.awaited[node] = self.awaited_by([*node._after, *(x._node for x in node._reads())])
-        if node._op is CONSTANT:
-            value = wrap(node._settings["value"], node._result._dtype)
-            results = [value if value._device is node._device else self.emit(node, IDENTITY, value)]
-        elif node._op is not None:
-            outputs = node._outputs
-            if len(outputs) > 1:  # One of several results may be fed.
-                outputs = tuple(like(each) if each in self.fed else each for each in outputs)
-            settings = self.settings_of(node)
-            self.steps.append(
-                Step(node._op, self.inputs_of(node), outputs, settings, node._device, node)
+        if op is CONSTANT:
+            value = node._constant
+            results = (
+                value if value._device is node._device else self.emit(node, IDENTITY, value),
             )
-            results = list(outputs)
+        elif op is not None:
+            if len(results) > 1:  # One of several results may be fed.
+                results = tuple(like(each) if each in self.fed else each for each in results)
+            settings = self.settings_of(node) if node._settings else NO_SETTINGS
+            self.steps.append(Step(op, self.inputs_of(node), results, settings, node._device, node))
         elif node._action is not None:
-            results = [node._action(self, node)]
-        elif node._outputs:  # Found before anything runs.
+            results = (node._action(self, node),)
+        elif results:  # A placeholder. It is found before anything runs.
             raise actions.unfed(node)
-        else:
-            return
-        for tensor, value in zip(node._outputs, results, strict=True):
+        for tensor, value in zip(node._outputs, results, strict=False):
             if tensor._declared:
                 promise = {"shape": tensor._shape, "complaint": _BROKEN_PROMISE}
                 value = self.emit(node, ENSURE_SHAPE, value, settings=promise, spec=tensor)
@@ -106,6 +102,8 @@ class Lowering:
         return result
 
     def inputs_of(self, node: Operation) -> tuple[Value, ...]:
+        if not self.written:
+            return tuple(map(self.values.get, node._inputs, node._inputs))
         return tuple([self.seen_by(node, tensor) for tensor in node._inputs])
 
     def settings_of(self, node: Operation) -> Settings:

@@ -1,6 +1,7 @@
 """A graph's parts: operations, and the symbolic tensors that stand for their results."""
 
 from collections.abc import Callable, Collection, Iterable, Iterator
+from operator import attrgetter
 from typing import Any, NoReturn
 
 from tensorlab._core.context import HOST, Device
@@ -41,6 +42,7 @@ class Operation:
     # A node computes an op, or else becomes action(lowering, node) in a program, or does nothing.
     _op: Op | None = None
     _action: Callable[..., Any] | None = None
+    _constant: Any = None  # The value of a "Const", as a tensor.
     _variable: Any = None  # The variable that the action reads or changes.
     _in_place = False  # Whether it is one of TensorFlow 1's own variables, and not a "resource".
     # The variables among its inputs that its results are assigned to. It starts from their latest
@@ -208,5 +210,5 @@ def needed_by(wanted: Iterable[Any], given: Collection[SymbolicTensor] = ()) -> 
             node, is_given = item._node, item in given
         if node not in found and not is_given:
             found.add(node)
-            pending += (*node._reads(), *node._after)
-    return sorted(found, key=lambda node: node._index)
+            pending += node._inputs + node._setting_inputs + node._after
+    return sorted(found, key=attrgetter("_index"))
