@@ -100,8 +100,9 @@ TODAY = {
 # TensorFlow 2 has these too, but only a graph has much use for them.
 _FOR_GRAPHS = {
     "control_dependencies|group|no_op": "Eager and traced ops run in the order written",
-    r"\w+_initializer|initializers": "Give tl.Variable a tensor, such as tl.random.normal(shape)",
-    "metrics": "For accuracy, take tl.reduce_mean of tl.cast(labels == predictions, tl.float32)",
+    r"\w+_initializer": "Give tl.Variable a tensor, such as tl.random.normal(shape)",
+    "initializers": "Keras's are out of scope: give tl.Variable a tensor, as from tl.random.normal",
+    "metrics": "Keras's are out of scope: for accuracy, take tl.reduce_mean of the matches",
 }
 # By the pattern of a name below `tl` or `compat.v1`: what it belongs to, and the nearest thing here.
 OUT_OF_SCOPE = {
@@ -188,6 +189,6 @@ def not_today(name: str) -> ModuleType:
             f"tl.{name} is a name from before TensorFlow 2. {advice}.\n"
             "To run old code as it is: import tensorlab.compat.v1 as tf"
         )
-    if advice := _entry(_FOR_GRAPHS, name):
-        raise AttributeError(f"tl.{name} is only in tensorlab.compat.v1. {advice}.")
+    if instead := _entry(_FOR_GRAPHS, name):
+        raise AttributeError(f"tl.{name} is only in tensorlab.compat.v1. {instead}.")
     return _missing(name)

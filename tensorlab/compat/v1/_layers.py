@@ -315,11 +315,15 @@ def dropout(
     """
     x = convert(inputs)
     with _scope("dropout", name):
-        if tl.is_tensor(training):
+        if not tl.is_tensor(training):
+            return tl.nn.dropout(x, rate, noise_shape, seed) if training else tl.identity(x)
+        if noise_shape is not None or not x.ndim:
             rate = tl.cast(rate, x.dtype) * tl.cast(training, x.dtype)
-        elif not training:
-            return tl.identity(x)
-        return tl.nn.dropout(x, rate, noise_shape, seed)
+            return tl.nn.dropout(x, rate, noise_shape, seed)
+        # All of the rows or none, so that a run that does not train draws no random numbers.
+        rows = tl.shape(x)[0] * tl.cast(tl.cast(training, tl.bool), tl.int32)
+        parts = [tl.nn.dropout(x[:rows], rate, None, seed), x[rows:]]
+        return tl.ensure_shape(tl.concat(parts, 0), x.shape)
 
 
 @public
@@ -407,9 +411,9 @@ def batch_normalization(
             for average, new in zip(moving, if_training([mean, variance]), strict=True):
                 if trainable:
                     _collect(GraphKeys.UPDATE_OPS, average.assign_sub((average - new) * decay))
-        mean, variance, beta, gamma = (
+        used_mean, used_variance, shift, gain = (
             each if each is None or axes == [rank - 1] else tl.reshape(each, spread)
             for each in (*used, beta, gamma)
         )
         epsilon = max(epsilon, 1.001e-5) if fused else epsilon
-        return tl.nn.batch_normalization(x, mean, variance, beta, gamma, epsilon)
+        return tl.nn.batch_normalization(x, used_mean, used_variance, shift, gain, epsilon)

@@ -169,7 +169,7 @@ def conv1d(
     dilations: Any = None,
 ) -> Tensor:
     x = either("conv1d", value=value, input=input)
-    layout = {None: "NWC", "NHWC": "NWC", "NCHW": "NCW"}.get(data_format, data_format)
+    layout: Any = {None: "NWC", "NHWC": "NWC", "NCHW": "NCW"}.get(data_format, data_format)
     return tl.nn.conv1d(x, filters, stride, padding, layout, dilations, name)
 
 

@@ -51,7 +51,9 @@ class _Request:
             runner = Runner(lowered.program, lazy=True, blame=_blame)
             found = runner, tuple(map(id, lowered.read)), tuple(map(id, lowered.written))
             _keep(session._programs, key, found)
-        self.runner, self.read, self.written = found
+        self.runner: Runner = found[0]
+        self.read: tuple[int, ...] = found[1]  # Variables' ids.
+        self.written: tuple[int, ...] = found[2]
 
     def answers(self, session: "Session", values: Iterable[Any]) -> list[Any]:
         inputs: list[Tensor] = []

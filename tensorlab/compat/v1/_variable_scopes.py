@@ -256,7 +256,7 @@ def get_variable(
                 f"{initializer.dtype.name}. Make them agree, or leave dtype out."
             )
     given = initializer, regularizer, custom_getter, dtype, use_resource, constraint
-    options = {
+    options: dict[str, Any] = {
         key: getattr(scope, key) if value is None else value
         for key, value in zip(_DEFAULTS, given, strict=True)
     }

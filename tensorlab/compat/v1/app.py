@@ -17,7 +17,7 @@ def run(main: _Any = None, argv: list[str] | None = None) -> None:
     ['data.csv']
     """
     main = main or _sys.modules["__main__"].main
-    _app.run(main, argv, lambda given: flags.FLAGS(given, known_only=True))  # type: ignore[operator]
+    _app.run(main, argv, flags_parser=lambda given: flags.FLAGS(given, known_only=True))  # type: ignore[operator]
 
 
 __all__ = ["flags", "run"]
