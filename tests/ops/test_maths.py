@@ -89,3 +89,8 @@ def test_an_implicit_result_keeps_the_ellipsis_and_batches_of_equations_broadcas
 
 def test_erf_reaches_its_limits():
     assert tl.math.erf(np.array([np.inf, -np.inf])).numpy().tolist() == [1, -1]
+
+
+def test_a_matrix_with_no_cholesky_factor_spoils_only_its_own_triangle():
+    found = tl.linalg.cholesky([[[4.0, 2], [2, 5]], [[1, 3], [3, 4]]])
+    np.testing.assert_array_equal(found, [[[2, 0], [1, 2]], [[np.nan, 0], [np.nan, np.nan]]])

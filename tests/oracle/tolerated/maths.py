@@ -24,7 +24,14 @@ def _erf_of_infinity(op, call, ours, theirs):
     )
 
 
+def _unwritten_triangle(op, call, ours, theirs):
+    if op != "linalg.cholesky" or failed(ours) or failed(theirs):
+        return False
+    return np.isnan(ours).any() and np.allclose(ours, np.tril(theirs), 1e-4, 1e-4, equal_nan=True)
+
+
 DIFFERENCES = {
+    _unwritten_triangle: "`cholesky` of a matrix that is not positive definite",
     _erf_of_infinity: "`erf` of an infinite float64",
     _mixed_bounds: "Sizes and indices of unusual or mixed integer dtypes",
     _broadcast_equations: "Batch axes in `einsum` without `->`, and in `lstsq` with `fast=False`",
