@@ -113,7 +113,9 @@ def _sizes(module, x):
 
 def _cholesky(module, x):
     """Its gradient is for symmetric changes."""
-    return module.linalg.cholesky((x + module.linalg.matrix_transpose(x, conjugate=True)) / 2)
+    return module.linalg.cholesky(
+        module.add_n([x, module.linalg.matrix_transpose(x, conjugate=True)]) / 2
+    )
 
 
 def _svd(module, x, **options):
