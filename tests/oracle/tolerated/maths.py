@@ -30,7 +30,15 @@ def _unwritten_triangle(op, call, ours, theirs):
     return np.isnan(ours).any() and np.allclose(ours, np.tril(theirs), 1e-4, 1e-4, equal_nan=True)
 
 
+def _singular_within_rounding(op, call, ours, theirs):
+    if op != "linalg.cholesky" or failed(ours) or failed(theirs) or not ours.size:
+        return False
+    x = call.args[0].astype(complex)
+    return (abs(np.linalg.eigvalsh(x + x.mT.conj())[..., 0]) < 1e-6 * abs(x).max()).any()
+
+
 DIFFERENCES = {
+    _singular_within_rounding: "`cholesky` of a matrix that is singular within rounding",
     _unwritten_triangle: "`cholesky` of a matrix that is not positive definite",
     _erf_of_infinity: "`erf` of an infinite float64",
     _mixed_bounds: "Sizes and indices of unusual or mixed integer dtypes",
