@@ -4,6 +4,8 @@ import math
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from tensorlab._core import dtypes
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import SymbolicSetting, applies, composed_of
@@ -27,7 +29,7 @@ from tensorlab._primitives.masking import NONZERO
 from tensorlab._primitives.sparse.entries import SPARSE_RESHAPE, entry_count
 from tensorlab._primitives.sparse.sorting import SORT_KEYS, SORTED_INDICES, SORTED_VALUES
 from tensorlab._tensor.settings import fixed_integer, integers
-from tensorlab._tensor.tensor import Tensor, apply, convert
+from tensorlab._tensor.tensor import Tensor, apply, convert, wrap
 
 
 @composed_of(SORT_KEYS, SORTED_INDICES, SORTED_VALUES)
@@ -141,7 +143,7 @@ def _one_below_another(op: str, parts: list[SparseTensor], sizes: Sizes) -> Spar
     indices, values, top = [], [], 0
     for part in parts:
         part = part if SORTED in part._known else entries.in_order(op, part)
-        corner = (top, *[0] * (len(sizes) - 1))
+        corner = wrap(np.array([top, *[0] * (len(sizes) - 1)], np.int64))
         indices.append(part._indices + corner if top else part._indices)
         values.append(part._values)
         top += part._shape[0]
