@@ -111,7 +111,7 @@ def dropout(
 
     >>> tl.random.set_seed(1)
     >>> print(tl.nn.dropout(tl.ones([6]), 0.5, seed=4))
-    tl.Tensor([2. 0. 2. 0. 2. 2.], shape=(6,), dtype=float32)
+    tl.Tensor([0. 0. 0. 0. 2. 2.], shape=(6,), dtype=float32)
     """
     x, name = convert(x), name or "dropout"
     rate = _checked_rate(x, rate)

@@ -168,6 +168,22 @@ def _bad_patches(d):
     return Call(d.array(shape), sizes, [1] * 4, [1] * 4, "VALID")
 
 
+def _gradient_case(name, draw):
+    """So that the kernels of gradients, too, meet every check on plain, tuned and GPU kernels."""
+
+    def gradients(module, *arguments):
+        inputs = [each for each in arguments if module.is_tensor(each) and each.dtype.is_floating]
+        with module.GradientTape() as tape:
+            tape.watch(inputs)
+            out = getattr(module.nn, name)(*arguments)
+        return tape.gradient(out, inputs, out, unconnected_gradients="zero") if inputs else out
+
+    alone = {"in_tensorflow": False, "in_graph": False}
+    return Case(
+        f"nn.{name} gradients", draw, None, FLOATS, function=gradients, tolerance=20, **alone
+    )
+
+
 CASES = [
     Case("nn.conv2d", _draw_convolution, convolved, CONVOLVED, True, _bad_convolution, tolerance=4),
     Case(
@@ -198,4 +214,7 @@ CASES = [
         for name, counts in [("nn.avg_pool", (2, 1, 3)), ("nn.avg_pool2d", (2,))]
     ),
     Case("image.extract_patches", _draw_patches, patches, ANY, True, _bad_patches, tolerance=0),
+    _gradient_case("conv2d", _draw_convolution),
+    _gradient_case("max_pool2d", _draw_pool((2,), True)),
+    _gradient_case("avg_pool2d", _draw_pool((2,), False)),
 ]
