@@ -77,6 +77,8 @@ class Lowering:
                 results = tuple(like(each) if each in self.fed else each for each in results)
             settings = self.settings_of(node) if node._settings else NO_SETTINGS
             self.steps.append(Step(op, self.inputs_of(node), results, settings, node._device, node))
+            if len(results) == 1 and not results[0]._declared:  # The tensor stands for itself.
+                return
         elif node._action is not None:
             results = (node._action(self, node),)
         elif results:  # A placeholder. It is found before anything runs.
