@@ -312,7 +312,14 @@ CASES = [
     Case("gather ragged", _draw_gather, _gather, gradient=True),
     Case("gather ragged batch", _draw_batch_gather, _batch_gather, gradient=True),
     Case("ragged.boolean_mask", _draw_mask, _mask, gradient=True),
-    Case("ragged.range", _draw_range, _range, WIDE, bad=lambda d: Call([1], [2], 0)),
+    # Not in int32, whose lowest number as a start is a size that a large machine might grant.
+    Case(
+        "ragged.range",
+        _draw_range,
+        _range,
+        ("float32", "float64", "int64"),
+        bad=lambda d: Call([1], [2], 0),
+    ),
     Case(
         "ragged.map_flat_values",
         lambda d: Call(x := deep(d), holding(x, d.array(flat(x).shape))),

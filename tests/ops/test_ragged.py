@@ -138,6 +138,11 @@ def test_a_list_that_stands_in_too_many_places_is_refused():
         tl.ragged.constant(lists)
 
 
+def test_a_range_whose_working_would_not_fit_is_refused():
+    with pytest.raises(tl.errors.ResourceExhaustedError, match=r"ragged\.range"):
+        tl.ragged.range([2**40, 1])
+
+
 def test_a_dense_call_never_asks_for_a_stand_in(monkeypatch, rows):
     asked = []
     monkeypatch.setattr(

@@ -5,17 +5,20 @@ from typing import Any
 import numpy as np
 
 from tensorlab._core import dtypes
+from tensorlab._core.context import HOST
 from tensorlab._core.dtypes import as_dtype, int64
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import composed_of
 from tensorlab._core.operand import Operand
 from tensorlab._core.rules import REALS, check_kind
 from tensorlab._kernels import Array
+from tensorlab._kernels.target import Layout
 from tensorlab._ops import constants, gathering, logic, rearranging, shapes
 from tensorlab._ops.ragged.nested import Nested
 from tensorlab._ops.ragged.partitions import checked, of_lengths
 from tensorlab._ops.ragged.tensor import RaggedTensor, assembled
 from tensorlab._primitives.gathering import GATHER
+from tensorlab._primitives.plans import check_room
 from tensorlab._primitives.sequences import RANGE
 from tensorlab._tensor.tensor import convert
 
@@ -33,6 +36,9 @@ def _check_ends(zero: Array, starts: Array, limits: Array, deltas: Array) -> Non
         counts = (limits.astype(float) - starts) / deltas
     if not (counts.clip(0).sum() < 2**62 and deltas.all()):
         raise invalid("ragged.range would never end. Give finite limits, and deltas other than 0.")
+    # Each value needs its row, its place and the like on the way. One by one they might all fit.
+    scratch = Layout((int(counts.clip(0).sum()), 8), np.dtype(np.int64))
+    check_room("ragged.range", scratch, HOST)
 
 
 @composed_of(RANGE, GATHER)
