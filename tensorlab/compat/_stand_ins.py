@@ -6,7 +6,10 @@ from importlib.machinery import ModuleSpec
 from types import ModuleType
 from typing import Any
 
+from tensorlab.compat import _preamble
+
 _V1, _TORCHTEXT = "tensorlab.compat.v1", "tensorlab.compat.torchtext"
+_PREAMBLE = _preamble.__name__
 # Tutorials reach into these private modules for names that TensorFlow 1 also has in public.
 _PRIVATE = {
     "framework": "constant_op dtypes ops random_seed sparse_tensor tensor_shape",
@@ -26,7 +29,18 @@ HOMES = {
     "tensorflow.python.platform.app": f"{_V1}.app",
     "tensorflow.python.platform.flags": f"{_V1}.flags",
     "tensorflow.examples.tutorials.mnist.input_data": "tensorlab.compat._mnist",
+    **{
+        f"{root}.{name}": home
+        for root in ("tensorflow", "tensorflow.compat.v1", "tensorflow.compat.v2")
+        for name, home in [
+            ("config", "tensorlab.config"),
+            ("config.experimental", _PREAMBLE),
+            ("test", _PREAMBLE),
+        ]
+    },
+    "tensorflow.python.client.device_lib": _PREAMBLE,
     "tensorflow.compat": "tensorlab.compat",
+    "tensorflow.compat.v1": _V1,
     "tensorflow.compat.v2": "tensorlab",
     "torchtext": _TORCHTEXT,
     **{
@@ -79,7 +93,7 @@ class StandIns:
         if ours is not None and ours.__name__ in ("tensorlab", _V1):
             version = ModuleType(f"{name}.version")
             vars(version).update(VERSION=self.version)
-            names.update(__version__=self.version, version=version)
+            names.update(__version__=self.version, version=version, get_logger=_preamble.get_logger)
             if ours.__name__ == _V1:
                 names.update(VERSION=self.version)
         if f"{name}.batch" in self.homes:  # Imported later, it would hide the function `batch`.
@@ -115,7 +129,7 @@ class StandIns:
         return found
 
     def _member(self, name: str, ours: ModuleType | None, attribute: str) -> Any:
-        if ours is None:
+        if ours is None or (ours is _preamble and attribute not in ours.__all__):
             raise AttributeError(
                 f"{name}.{attribute} is out of tensorlab's scope. It has TensorFlow's public core, "
                 "and tensorflow.examples.tutorials.mnist.input_data."
@@ -132,11 +146,13 @@ class StandIns:
 def is_only_in_v1(parts: list[str]) -> bool:
     """Whether TensorFlow 1 has the name ``tf.PART.PART``, and today's does not."""
 
-    def exists(root: str) -> bool:
+    def complaint(root: str) -> str:
         try:
             _attribute(".".join([root, *parts]))
-        except AttributeError:
-            return False
-        return True
+        except AttributeError as error:
+            return str(error)
+        return ""
 
-    return not exists("tensorlab") and exists(_V1)
+    today = complaint("tensorlab")
+    # That is said of names which TensorFlow 2 kept, and we did not.
+    return bool(today) and "is only in" not in today and not complaint(_V1)

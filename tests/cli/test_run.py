@@ -73,6 +73,7 @@ def test_an_old_script(run):
         assert input_data.read_data_sets("", fake_data=True).train.num_examples == 10000
         ops.reset_default_graph()
         x = array_ops.placeholder(dtypes.float32, [None])
+        del print  # The star brought tf.print.
         print(x.shape, tf.Session().run(tf.mul(x, x), {x: [3]}))
     """
     done = run(source, command=[*OURS, "--v1"])
@@ -85,7 +86,8 @@ def test_an_old_script(run):
         ("import tensorflow as tf; tf.placeholder(tf.float32)", 1),
         ("import tensorflow as tf; tf.reduce_sum([1], reduction_indices=0); tf.Session()", 1),
         ("import tensorflow.compat.v1 as tf; tf.placeholder(tf.float32)", 1),
-        ("import numpy as np, tensorflow as tf; tf.nn.no_such_op(np.log)", 0),
+        ("import numpy as np, tensorflow as tf; tf.nn.no_such_op(np.log); tf.no_op()", 0),
+        ("import tensorflow as tf; tf.train.AdamOptimizer()", 1),
     ],
 )
 def test_only_an_old_script_is_told_to_add_the_flag(run, source, told):
@@ -103,6 +105,7 @@ def test_what_is_out_of_scope_says_so_in_one_line(run, flags):
         "from tensorflow.contrib import rnn",
         "import tensorflow.contrib.slim as slim",
         "from tensorflow.python.client import timeline",
+        "import tensorflow as tf; tf.test.TestCase",
         "from tensorflow.python.ops import rnn_cell",
         "import tensorflow as tf; tf.data.Dataset",
         "from torchtext.datasets import AG_NEWS",
@@ -121,6 +124,26 @@ def test_what_is_out_of_scope_says_so_in_one_line(run, flags):
     assert len(lines) == len(statements) and all("scope" in line for line in lines), lines
     assert done.returncode == 1 and done.stderr.count("File ") == 1
     assert done.stderr.splitlines()[-1] == f"ImportError: {lines[0]}"
+
+
+@pytest.mark.parametrize(("flags", "gpus"), [([], 0), (["--v1"], 1)])
+def test_the_lines_that_look_for_a_gpu(run, monkeypatch, flags, gpus):
+    monkeypatch.setenv("NUMBA_ENABLE_CUDASIM", str(gpus))
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "")
+    source = """
+        import tensorflow as tf
+        from tensorflow.python.client import device_lib
+        tf.get_logger().setLevel("ERROR")
+        for gpu in tf.config.experimental.list_physical_devices("GPU"):
+            tf.config.experimental.set_memory_growth(gpu, True)
+        print(tf.test.is_gpu_available(), tf.compat.v1.test.gpu_device_name() or None)
+        print(*[device.name for device in device_lib.list_local_devices()])
+    """
+    done = run(source, command=[*OURS, *flags])
+    expected = (
+        "True /device:GPU:0 /device:CPU:0 /device:GPU:0" if gpus else "False None /device:CPU:0"
+    )
+    assert done.stdout.split() == expected.split(), done.stderr
 
 
 def test_torchtexts_imports(run):
