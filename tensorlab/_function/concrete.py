@@ -10,6 +10,7 @@ from tensorlab._autodiff.variable import Variable
 from tensorlab._compiler.runner import Runner
 from tensorlab._core import nest
 from tensorlab._core.context import context
+from tensorlab._core.errors import InvalidArgumentError
 from tensorlab._function.arguments import Call, Parameters, conformed
 from tensorlab._function.replay import Replay, store
 from tensorlab._function.specs import TensorSpec
@@ -31,6 +32,10 @@ from tensorlab._tensor.tensor import Tensor, run
 
 _value = attrgetter("_value")
 _RLock: Any = type(threading.RLock())
+
+
+class NotAsTraced(InvalidArgumentError, TypeError):
+    """Other arguments than a trace takes. TensorFlow raises one class or the other."""
 
 
 class ConcreteFunction:
@@ -148,14 +153,21 @@ class ConcreteFunction:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         """Run the trace. Arguments that were Python values may be left out."""
+        traced = self._call[0]
+        given = [at for at, each in enumerate(traced) if tensors_in(each)]
+        if len(args) == len(given) < len(traced) and all(map(tensors_in, args)):
+            placed = dict(zip(given, args, strict=True))  # The others may have stood before them.
+            args = tuple(placed.get(at, traced[at]) for at in range(max(given, default=-1) + 1))
         call = self._parameters.completed(args, kwargs, self._call)
         call = conformed(call, self._call, self._parameters.function_name)
         tensors: list[Tensor] = []
         if not self._accepts(form_of(call, tensors), tensors):
-            raise TypeError(
+            raise NotAsTraced(
+                None,
+                None,
                 f"This trace of {self._parameters.function_name} takes "
                 f"({self._parameters.show(self._call)}), and got ({self._parameters.show(call)}). "
-                "Call the tl.function itself, which traces again when it must."
+                "Call the tl.function itself, which traces again when it must.",
             )
         return self._invoke(tensors)
 

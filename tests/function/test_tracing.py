@@ -119,6 +119,16 @@ def test_sparse_and_ragged_signatures(tf):
     assert concrete(tf.ragged.constant([[1], [2, 3]])).to_list() == [[2], [3, 4]]
 
 
+def test_a_concrete_function_takes_its_tensors_alone(tf):
+    model = tf.Module()
+    model.w = tf.Variable(3.0)
+    f = tf.function(lambda model, x, shift, y: model.w * x + shift - y)
+    concrete = f.get_concrete_function(model, tf.TensorSpec([]), 10.0, tf.TensorSpec([]))
+    assert concrete(tf.constant(2.0), tf.constant(1.0)) == 15
+    with pytest.raises(tf.errors.InvalidArgumentError):
+        concrete(tf.constant(2), tf.constant(1.0))
+
+
 def test_concrete_functions(tf):
     f, traces = counting(tf, lambda x, y, z: x**y)
     square = f.get_concrete_function(tf.TensorSpec([None], tf.int32), 2)
