@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 
 import tensorlab as tl
 import tensorlab.compat.v1 as tf
-from tensorlab.compat.v1 import _signatures as signatures
+from tensorlab.compat.v1 import _networks, _signatures
 from tests.cases import QUICK, all_cases, assert_same
 
 M = [[1, 2], [3, 4]]
@@ -44,6 +44,21 @@ M = [[1, 2], [3, 4]]
         (lambda: tf.matrix_inverse(tf.diag([2.0, 4.0])), [[0.5, 0], [0, 0.25]]),
         (lambda: tf.matrix_determinant(tf.diag([2.0, 4.0])), 8),
         (lambda: tf.log(tf.to_double([1])), [0]),
+        (lambda: tf.div([-7, 7], 2), [-4, 3]),
+        (lambda: tf.div(7, tf.constant(2.0)), 3.5),
+        (lambda: tf.arg_min(M, 0) + tf.arg_max(M, dimension=1), [1, 1]),
+        (lambda: tf.select([True, False], M, tf.neg(M)), [[1, 2], [-3, -4]]),
+        (lambda: tf.batch_matmul([M], [M], adj_y=True), [[[5, 11], [11, 25]]]),
+        (lambda: tf.multinomial([[0.0, 99.0]], 2), [[1, 1]]),
+        (lambda: tf.nn.dropout([2.0], 1.0), [2]),
+        (lambda: tf.nn.softmax_cross_entropy_with_logits([[-200.0, 0]], [[1, 0]]), [200]),
+        (lambda: tf.nn.softmax_cross_entropy_with_logits([[-200.0, 0]], labels=[[1, 0]]), [200]),
+        (lambda: tf.nn.sigmoid_cross_entropy_with_logits([200.0], [0.0]), [200]),
+        (lambda: tf.nn.sigmoid_cross_entropy_with_logits([200.0], targets=[0.0]), [200]),
+        (lambda: tf.nn.sparse_softmax_cross_entropy_with_logits([[-200.0, 0]], [0]), [200]),
+        (lambda: tf.nn.sparse_softmax_cross_entropy_with_logits([0], [[-200.0, 0]]), [200]),
+        (lambda: tf.cond(tf.constant(True), fn1=lambda: [tf.constant(1)], fn2=lambda: [2]), 1),
+        (lambda: tf.while_loop(lambda i: i < 3, lambda i: i + 1, [tf.constant(0)]), 3),
     ],
 )
 def test_an_old_spelling_works_eagerly_and_in_a_graph(build, expected):
@@ -55,7 +70,11 @@ def test_an_old_spelling_works_eagerly_and_in_a_graph(build, expected):
 def _is_adapted(case):
     if not case.in_tensorflow or case.function or not case.reference:
         return False
-    return attrgetter(case.op)(tf).__module__ == signatures.__name__
+    try:
+        old = attrgetter(case.op)(tf)
+    except AttributeError:  # Such as Keras's losses.
+        return False
+    return getattr(old, "__module__", None) in (_signatures.__name__, _networks.__name__)
 
 
 @pytest.mark.parametrize("case", list(filter(_is_adapted, all_cases())), ids=str)
@@ -65,11 +84,21 @@ def test_an_old_signature_hands_on_each_argument(case, data):
     call = data.draw(case.calls(QUICK))
     bound = call.bound(tl)
     named = inspect.signature(attrgetter(case.op)(tl)).bind(*bound.args, **bound.kwargs).arguments
-    if case.op == "nn.embedding_lookup":  # What TensorFlow 2 always does was a choice in 1.
+    if case.op.startswith(
+        "nn.embedding_lookup"
+    ):  # What TensorFlow 2 always does was a choice in 1.
         named["partition_strategy"] = "div"
     assume(not named.pop("output_is_sparse", False))  # TensorFlow 1 had other ops for that.
-    first = named.pop(next(iter(named)))
-    assert_same(attrgetter(case.op)(tf)(first, **named), case.expected(call), case.tolerance)
+    if case.op in ("nn.max_pool", "nn.avg_pool"):  # TensorFlow 1 took images unless told.
+        named.setdefault("data_format", None)
+    old = attrgetter(case.op)(tf)
+    if case.op == "math.bincount":  # TensorFlow 1 counted only over all axes.
+        assume(named.pop("axis", None) is None and not named.pop("binary_output", False))
+    first = next(iter(named))
+    renamed = [] if first in inspect.signature(old).parameters else [named.pop(first)]
+    if "value" in inspect.signature(old).parameters and "input" in named:
+        named["value"] = named.pop("input")
+    assert_same(old(*renamed, **named), case.expected(call), case.tolerance)
 
 
 def test_a_variable_is_one_under_either_name():
@@ -106,7 +135,11 @@ def test_old_random_names_give_tensorflows_numbers(session):
         (lambda: tf.where([True, False], 1, 2), tf.errors.InvalidArgumentError, "not broadcast"),
         (lambda: tf.constant([1], shape=[2], verify_shape=True), TypeError, "shape"),
         (lambda: tf.assign_sub(tf.constant(1), 1), AttributeError, "changes a tf.Variable"),
-        (lambda: tf.get_variable, AttributeError, "tf.Variable"),
+        (lambda: tl.get_variable, AttributeError, "tl.Variable"),
+        (lambda: tf.nn.dropout([1.0]), ValueError, "keep_prob"),
+        (lambda: tf.sparse_split(0, 2), ValueError, "keywords only"),
+        (lambda: tf.ConfigProto(log_placement=True), ValueError, "log_device_placement"),
+        (lambda: setattr(tf.GPUOptions(), "grow", True), AttributeError, "allow_growth"),
         (lambda: tl.pack, AttributeError, r"(?s)tl\.stack.*compat\.v1"),
         (lambda: tl.concat(0, M), TypeError, r"(?s)concat\(values, axis=0\).*compat\.v1"),
     ],
@@ -116,7 +149,7 @@ def test_a_mistake_is_named(mistake, error, words):
         mistake()
 
 
-@pytest.mark.parametrize("name", sorted(set(tf.__all__) - set(tl.__all__)))
+@pytest.mark.parametrize("name", sorted({*tf.__all__, "app", "flags"} - set(tl.__all__)))
 def test_each_old_name_fails_at_the_top_level_with_directions(name):
     with pytest.raises(AttributeError, match=r"tensorlab\.compat\.v1") as caught:
         getattr(tl, name)
@@ -124,10 +157,42 @@ def test_each_old_name_fails_at_the_top_level_with_directions(name):
     assert all(attrgetter(today)(tl) is not None for today in suggested)
 
 
-@pytest.mark.parametrize("part", ["", "math", "linalg", "nn", "random", "sparse", "ragged"])
+@pytest.mark.parametrize(
+    "part", ["", "math", "linalg", "nn", "random", "sparse", "ragged", "image"]
+)
 def test_every_name_of_today_is_there(part):
     today, old = (getattr(module, part) if part else module for module in (tl, tf))
-    assert set(today.__all__) - set(old.__all__) <= {"compat", "learn", "text"}
+    assert set(today.__all__) - set(old.__all__) <= {"compat", "learn", "optimizers", "text"}
+
+
+@pytest.mark.parametrize("library", [tl, tf], ids=["today", "v1"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        "keras",
+        "data",
+        "contrib",
+        "estimator",
+        "summary",
+        "FIFOQueue",
+        "saved_model",
+        "strings",
+        "gfile",
+        "image.resize",
+        "nn.rnn_cell",
+        "nn.dynamic_rnn",
+        "train.Coordinator",
+        "train.shuffle_batch",
+    ],
+)
+def test_what_is_out_of_scope_says_so_in_one_line(library, name):
+    with pytest.raises(AttributeError, match=rf"^tf.{name} is out of tensorlab's scope .*\. .*\.$"):
+        attrgetter(name)(library)
+
+
+def test_a_misspelt_name_is_not_called_out_of_scope():
+    with pytest.raises(AttributeError, match="has no attribute 'rleu'"):
+        _ = tf.nn.rleu
 
 
 @pytest.mark.parametrize("page", ["notebooks/10_tensorflow1.ipynb", "docs/tensorflow1.md"])

@@ -140,7 +140,7 @@ def _feed_a_gradient_of_the_wrong_size(session, x):
         (lambda s, x: s.run(tf.gradients(x, tf.ones([]))), TypeError, "unconnected"),
         (lambda s, x: (s.close(), s.run(x)), RuntimeError, "closed"),
         (lambda s, x: tf.Session(graph=tf.Graph()).run(x), RuntimeError, "empty"),
-        (lambda s, x: tf.Session(config={}), ValueError, "config="),
+        (lambda s, x: tf.Session(config={}), TypeError, "config="),
         (lambda s, x: x[3].eval({x: [[1, 2]]}), tf.errors.InvalidArgumentError, "'strided_slice'"),
         (_feed_a_shape, ValueError, "may not be fed"),
         (_break_a_promise, tf.errors.InvalidArgumentError, "declared"),

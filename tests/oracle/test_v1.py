@@ -2,17 +2,29 @@
 
 import inspect
 from operator import attrgetter
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
-import tensorflow.compat.v1 as theirs
+import tensorflow as today
+import tensorflow.compat.v1 as v1
+from tf_keras.api._v1.keras.__internal__ import legacy
 
+import tensorlab as tl
 import tensorlab.compat.v1 as ours
 
-PARTS = ["math", "linalg", "nn", "random", "sparse", "ragged", "train"]
+PARTS = [
+    *("math", "linalg", "nn", "random", "sparse", "ragged", "train", "image", "debugging", "manip"),
+    *("initializers", "layers", "losses", "metrics", "app", "errors", "dtypes", "config"),
+]
 NAMES = ours.__all__ + [f"{part}.{name}" for part in PARTS for name in getattr(ours, part).__all__]
+# TensorFlow serves these only if told to take tf_keras for all of its Keras, which other tests use.
+theirs = SimpleNamespace(**vars(v1) | {"layers": legacy.layers})
 METHODS = [
     "Session.run",
+    "Graph.get_collection",
+    "Graph.control_dependencies",
+    "zeros_initializer.__call__",
     "GradientTape.gradient",
     "GradientTape.watch",
     "train.GradientDescentOptimizer.minimize",
@@ -21,18 +33,29 @@ METHODS = [
 ]
 NOT_IN_TENSORFLOW_1 = {
     *("pack", "unpack", "mul", "sub", "neg", "padded_reshape", "padded_concat", "random.set_seed"),
+    *("select", "batch_matmul", "nn.gelu", "linalg.eig", "linalg.eigvals", "eig", "eigvals"),
     *("sparse.coalesce", "sparse.from_scipy", "sparse.to_scipy", "sparse.map_values"),
 }
 # Classes that users do not construct, or whose constructor is not plain Python in TensorFlow.
-UNCONSTRUCTED = {"Tensor", "DType", "RaggedTensor", "UnconnectedGradients"}
+UNCONSTRUCTED = {
+    "Tensor",
+    "DType",
+    "RaggedTensor",
+    "UnconnectedGradients",
+    "Operation",
+    "Dimension",
+}
+UNCONSTRUCTED |= {"ConfigProto", "GPUOptions", "GraphOptions", "OptimizerOptions", "dtypes.DType"}
 # These defaults belong to subsystems that tensorlab lacks.
-OTHER_DEFAULTS = {"synchronization", "aggregation"}
+OTHER_DEFAULTS = {"synchronization", "aggregation", "keyword_required"}
 
 
 def parameters(function):
     function = function.__init__ if inspect.isclass(function) else function
 
     def shown(each):
+        if each.name.endswith("_initializer"):
+            return type(each.default).__name__
         return None if each.name in OTHER_DEFAULTS else getattr(each.default, "name", each.default)
 
     return [(each.name, shown(each)) for each in inspect.signature(function).parameters.values()]
@@ -45,6 +68,32 @@ def test_a_name_has_tensorflow_1s_signature(name):
         assert len(parameters(mine)) == len(parameters(original))
     elif callable(mine):
         assert parameters(mine) == parameters(original)
+
+
+def test_each_of_our_functions_is_here_under_every_name_that_tensorflow_1_has_for_it():
+    def functions(library, parts):
+        modules = {"": library} | {
+            f"{x}.": getattr(library, x) for x in parts if hasattr(library, x)
+        }
+        return {
+            prefix + name: getattr(module, name)
+            for prefix, module in modules.items()
+            for name in getattr(module, "__all__", dir(module))
+            if name[0] != "_" and name not in ("compat", "learn", "text")
+        }
+
+    def origin(function):  # TensorFlow wraps a function once more for each name that it deprecates.
+        return id(inspect.unwrap(function))
+
+    parts = [part for part in PARTS if part not in ("layers", "app")]
+    old, new = functions(v1, parts), functions(today, parts[: parts.index("manip")])
+    here = functions(ours, parts)
+    wanted = {origin(old[name]) for name in here if inspect.isfunction(old.get(name))}
+    wanted |= {
+        origin(new[name]) for name in functions(tl, parts) if inspect.isfunction(new.get(name))
+    }
+    aliases = {name for name, x in old.items() if inspect.isfunction(x) and origin(x) in wanted}
+    assert len(aliases) > 400 and aliases - here.keys() == set()
 
 
 def _scopes(tf, s, x):
