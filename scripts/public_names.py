@@ -34,7 +34,7 @@ class _Shown(str):
 def _bare(parameter):
     default = parameter.default
     if callable(default) and default is not parameter.empty:
-        default = _Shown(default.__name__)
+        default = _Shown(getattr(default, "__name__", type(default).__name__))
     elif type(default) is object:
         default = _Shown("...")
     return parameter.replace(annotation=parameter.empty, default=default)

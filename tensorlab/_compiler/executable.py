@@ -10,7 +10,7 @@ from tensorlab._compiler.launching import Retry, launcher
 from tensorlab._compiler.lowering import lowered
 from tensorlab._compiler.program import Program, Step
 from tensorlab._compiler.repeating import repeat_of
-from tensorlab._compiler.schedule import Group, scheduled
+from tensorlab._compiler.schedule import LINES_PER_LOOP, Group, scheduled
 from tensorlab._compiler.simplify import Slot
 from tensorlab._core import gpu
 from tensorlab._core.errors import OpError
@@ -44,7 +44,7 @@ class Executable:
     def lines(self) -> int:
         """How much there is to compile."""
         sources = {call.kernel.source for call in self.calls() if type(call) is Group}
-        return sum(source.count("\n") for source in sources)
+        return sum(each.count("\n") + LINES_PER_LOOP * each.count(" for ") for each in sources)
 
     @cached_property
     def run(self) -> Callable[[Sequence[Tensor], dict[int, Any]], list[Tensor]]:

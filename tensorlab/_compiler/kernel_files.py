@@ -12,13 +12,33 @@ from pathlib import Path
 from typing import Any
 
 import numba
+from llvmlite.binding import llvm_version_info
 from numba.misc.appdirs import AppDirs
 
 from tensorlab._compiler import helpers
 from tensorlab._kernels.cache import cached, named
-from tensorlab._kernels.options import FusedCompiler
+from tensorlab._kernels.interrupts import Override
+from tensorlab._kernels.options import TunedCompiler
 
 MOST_KERNELS = 1000  # On disk. Those that were used longest ago make room.
+
+
+class FusedCompiler(TunedCompiler):
+    """For a kernel whose results share no memory with any other argument, and so need no test of that."""
+
+    def __init__(self, *args: Any, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        with suppress(AttributeError):
+            self.state.flags = self.state.flags.copy()
+            self.state.flags.noalias = True
+
+    def compile_extra(self, function: Any) -> Any:
+        """A short loop of constant length is unrolled first, and then only LLVM's SLP pass vectorises it.
+
+        Numba leaves that off since old versions of LLVM got it wrong. It holds its compiler's lock here.
+        """
+        with Override(numba.config, "SLP_VECTORIZE", llvm_version_info >= (20,)):
+            return super().compile_extra(function)
 
 
 def folder() -> Path:
@@ -39,7 +59,9 @@ def compiled(name: str, source: str) -> Any:
     exec(header, namespace)
     # A change to a function that it calls must give another file.
     called = sorted({inspect.getfile(f) for f in namespace.values() if inspect.isfunction(f)})
-    digest = hashlib.sha256(b"".join([source.encode(), *map(_contents, called)])).hexdigest()[:24]
+    digest = hashlib.sha256(
+        b"".join([source.encode(), *map(_contents, [__file__, *called])])
+    ).hexdigest()[:24]
     path = folder() / f"k{digest}.py"
     is_new = _save(path, source)
     exec(compile("\n" * header.count("\n") + "\n@" + function, path, "exec"), namespace)

@@ -1,7 +1,7 @@
 """A program: the list of ops that a traced function, or a session's fetch, comes down to."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count
 from typing import Any, NamedTuple, TypeAlias
@@ -24,10 +24,9 @@ class Step(NamedTuple):
 
     def reads(self) -> list[Value]:
         """Its inputs, and the values that its settings are computed from."""
-        found = list(self.inputs)
-        if self.settings:
-            resolved(tuple(self.settings.values()), lambda setting: found.append(setting.tensor))
-        return found
+        return (
+            [*self.inputs, *_computed(self.settings.values())] if self.settings else [*self.inputs]
+        )
 
     def plain_settings(self, value_of: Callable[[Value], Any]) -> Settings:
         def read(setting: SymbolicSetting) -> Any:
@@ -91,3 +90,11 @@ class Program:
             results = f"{typed(step.outputs)} = " if step.outputs else ""
             lines.append(f"    {results}{step.op.name}({', '.join(arguments)})")
         return "\n".join([*lines, f"    return {', '.join(map(name, self.outputs))}"])
+
+
+def _computed(settings: Iterable[Any]) -> Iterator[Value]:
+    for setting in settings:
+        if type(setting) is SymbolicSetting:
+            yield setting.tensor
+        elif type(setting) is tuple:
+            yield from _computed(setting)

@@ -11,7 +11,7 @@ from tensorlab._compiler.grouping import grouped
 from tensorlab._compiler.launching import Retry, launcher
 from tensorlab._compiler.lowering import lowered
 from tensorlab._compiler.program import Program, Step
-from tensorlab._compiler.schedule import LONGEST_PIECE, Group, is_small_loop
+from tensorlab._compiler.schedule import LONGEST_PIECE, Group, is_small_loop, lines_of
 from tensorlab._compiler.simplify import Fitter, Slot, without_unused
 from tensorlab._compiler.windows import Window
 from tensorlab._compiler.writing import written
@@ -54,7 +54,10 @@ def repeat_of(step: Step, name: str) -> Repeat | None:
     if step.op.id != "while_loop" or not on_host or not is_plain:
         return None
     count, fitter = len(step.outputs), Fitter()
-    inputs = [Slot(x._shape, x._dtype, x._device, x.name) for x in step.inputs]
+    inputs = [
+        Slot(x._shape, x._dtype, x._device, x.name if x._data is None else "state")
+        for x in step.inputs
+    ]
     # What is captured never changes, so a constant among it stays one.
     inputs[count:] = [
         x if x._data is not None else own for x, own in zip(step.inputs, inputs, strict=True)
@@ -68,7 +71,7 @@ def repeat_of(step: Step, name: str) -> Repeat | None:
         alike = all(
             (a._shape, a._dtype) == (b._shape, b._dtype) for a, b in zip(new, targets, strict=True)
         )
-        if not alike or len(work) > LONGEST_PIECE or any(type(each) is Step for each in work):
+        if not alike or lines_of(work) > LONGEST_PIECE or any(type(each) is Step for each in work):
             return None
         # No input is overwritten until all have been read: a turn may swap two.
         spare = [Slot(x._shape, x._dtype, x._device, "new") for x in targets]

@@ -14,8 +14,8 @@ from tensorlab._compiler.simplify import Slot
 from tensorlab._compiler.writing import Kernel, written
 from tensorlab._kernels.cpu.threads import WORK_PER_THREAD
 
-# Formulas. Twice the lines take more than twice as long to compile, so a long program is cut up.
-LONGEST_PIECE = 240
+# Twice the lines take more than twice as long to compile, so a long program is cut up.
+LONGEST_PIECE, LINES_PER_LOOP = 320, 3
 ADDITIONS_PER_MOVE = 4
 
 
@@ -67,15 +67,23 @@ def scheduled(program: Program, lowered: Lowered) -> list[Group | Step]:
     return [run[0] if type(run[0]) is Step else _group(program.name, run, shared) for run in runs]
 
 
+def lines_of(work: Sequence[Formula | Step]) -> int:
+    """How long it will take to compile, in plain lines. Totals and pieces bring loops of their own."""
+    shapes = (x.target.shape for x in work if type(x) is Formula and not x.is_sole)
+    return len(work) + LINES_PER_LOOP * sum(size > 1 for shape in shapes for size in shape)
+
+
 def _piece_length(work: Sequence[Formula | Step]) -> int:
     """A long program is mostly a Python loop. Cut in step with it, its pieces are one kernel."""
-    if len(work) <= LONGEST_PIECE:
-        return LONGEST_PIECE
+    most = max(LONGEST_PIECE * len(work) // max(lines_of(work), 1), 2)
+    if len(work) <= most:
+        return most
     ops = [(x.step.op, x.target.shape) if type(x) is Formula else None for x in work[:2000]]
-    lengths = range(LONGEST_PIECE // 2, LONGEST_PIECE + 1)
-    return min(
-        lengths, key=lambda length: sum(map(operator.ne, ops, ops[length:])) / (len(ops) - length)
-    )
+
+    def misfits(length: int) -> float:
+        return sum(map(operator.ne, ops, ops[length:])) / (len(ops) - length)
+
+    return min(range(most // 2, most + 1), key=misfits)
 
 
 def is_small_loop(item: Any) -> Any:

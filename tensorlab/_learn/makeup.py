@@ -21,7 +21,7 @@ def spelling(op: Op) -> str:
     """How a learner names a primitive: ``tl.gather``, or ``"nonzero"``."""
     function = _public_function(op)
     name = function and function.__name__
-    for prefix in ("", "math.", "linalg.", "nn.", "random.", "sparse."):
+    for prefix in ("", "math.", "linalg.", "nn.", "random.", "sparse.", "image.", "debugging."):
         module = import_module(f"tensorlab.{prefix}".rstrip("."))
         if function and vars(module).get(name) is function:
             return f"tl.{prefix}{name}"

@@ -3,7 +3,7 @@ import warnings
 import numpy as np
 import pytest
 
-from tensorlab._compiler import grouping, launching, lowering, schedule, writing
+from tensorlab._compiler import building, grouping, launching, lowering, schedule, writing
 from tensorlab._kernels.cpu import threads
 
 
@@ -30,6 +30,6 @@ def as_if_large(monkeypatch):
     for module in (schedule, launching, threads):
         monkeypatch.setattr(module, "WORK_PER_THREAD", 2)
     monkeypatch.setattr(launching, "TOTALS_SHARE", 1)
-    monkeypatch.setattr(lowering, "SHORT_AXIS", 2)
+    monkeypatch.setattr(building, "SHORT_AXIS", 2)
     monkeypatch.setattr(writing, "CPU_STACK", 40)
     monkeypatch.setattr(schedule, "LONGEST_PIECE", 17)

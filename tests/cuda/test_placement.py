@@ -15,11 +15,16 @@ from tensorlab._kernels.shared.elimination import LARGEST_ELIMINATED
 WORK = {
     "`constant`": ["constant"],
     "`random.shuffle`": ["shuffle"],
-    "Sorting sparse entries": ["sort_entries", "sorted_indices", "sorted_values"],
     "merging repeats": ["run_starts", "sum_runs", "max_runs"],
     "Compressing a sparse matrix's rows": ["row_pointers", "narrow_columns"],
     "a sparse result's shape": ["sparse_shape"],
-    "a ragged tensor's rows": ["check_splits", "check_lengths"],
+    "a ragged tensor's rows": ["check_splits", "check_lengths", "check_rows"],
+    "a generator's next state": ["state_of_seed", "skip_distance"],
+    "the ids of segments and classes": ["check_sorted", "check_classes"],
+    "`check_numerics`": ["check_numerics"],
+    "`cholesky`": ["cholesky", "qr", "svd", "eigh", "eig", "pinv"],
+    "`nn.nce_loss`": ["log_uniform_candidates"],
+    "`edit_distance`": ["edit_distance"],
     "a sparse tensor's divisor": ["check_divisor"],
     "the same entries": ["check_same"],
 }

@@ -12,6 +12,7 @@ import tensorlab as tl
 from tests.cases import all_cases
 
 MODULES = ["", "math.", "linalg.", "nn.", "random.", "sparse.", "ragged.", "errors.", "config."]
+MODULES += ["debugging.", "dtypes.", "image."]
 OUR_OWN = {
     "padded_concat",
     "padded_reshape",
@@ -21,7 +22,11 @@ OUR_OWN = {
 }
 # These compute no tensor from tensors, so they have tests of their own rather than a case.
 NOT_OPS = {
+    *("function", "cond", "case", "while_loop", "map_fn", "scan", "foldl", "foldr", "print"),
+    *("executing_eagerly", "config.run_functions_eagerly", "config.functions_run_eagerly"),
+    *("custom_gradient", "random.get_global_generator", "random.set_global_generator"),
     "as_dtype",
+    "dtypes.as_dtype",
     "config.list_physical_devices",
     "device",
     "is_tensor",

@@ -137,7 +137,7 @@ def _plan_columns(on: Target, out: Layout, indices: Layout, sizes: Sizes) -> Run
 
 
 def _compressing(id: str, node: str, rule: Any, plan: Any) -> Op:
-    why = "It follows the sort, and is done once for each SparseTensor."
+    why = "It is done once for each SparseTensor."
     return Op(id, node, Kind.SPARSE, rule, plan, name=NAME, on_host=why, trusted=True)
 
 
