@@ -34,6 +34,12 @@ UFUNCS |= {ANY: np.logical_or, ALL: np.logical_and}
 # What a kernel calls an op's result.
 RESULTS = {"add": "added", "subtract": "difference", "multiply": "product", "divide": "quotient"}
 RESULTS |= {"pow": "power", "sqrt": "root", "exp": "growth", "where": "chosen", "abs": "size"}
+RESULTS |= {
+    "reduce_mean": "mean",
+    "reduce_sum": "summed",
+    "reduce_max": "peak",
+    "reduce_min": "least",
+}
 
 
 class Builder:
@@ -111,9 +117,7 @@ class Builder:
             sign, worst = "-" * (op is MIN), lowest(np.dtype(f"i{own.itemsize}"))
             update = formulas.with_keys(own, f"max({{0}}, to_key({sign}{{1}}))")
             keys = self.accumulate(worst, update, axes, x, combines=np.maximum)
-            return self.map(
-                formulas.with_keys(own, f"{sign}from_key({{0}})"), dtype, keys, name="peak"
-            )
+            return self.map(formulas.with_keys(own, f"{sign}from_key({{0}})"), dtype, keys)
         update = Expression("{0} * {1}" if op is PROD else "{0} + {1}")
         if op is not PROD and kind == "f" and not on_gpu:
             update = formulas.helper("add_in_any_order", "add_in_any_order({0}, {1})")

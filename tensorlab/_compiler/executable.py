@@ -31,7 +31,7 @@ class Executable:
         self.program, self.blame = program, blame
         work = lowered(program)
         self.homes, self.schedule = work.homes, scheduled(program, work)
-        steps = (each for each in self.schedule if type(each) is Step)
+        steps = (each for each in self.schedule if isinstance(each, Step))
         self.repeats = {
             id(step): found for step in steps if (found := repeat_of(step, program.name))
         }
@@ -43,14 +43,15 @@ class Executable:
 
     def lines(self) -> int:
         """How much there is to compile."""
-        sources = {call.kernel.source for call in self.calls() if type(call) is Group}
+        sources = {call.kernel.source for call in self.calls() if isinstance(call, Group)}
         return sum(each.count("\n") + LINES_PER_LOOP * each.count(" for ") for each in sources)
 
     @cached_property
     def run(self) -> Callable[[Sequence[Tensor], dict[int, Any]], list[Tensor]]:
         """``done`` gets the results of each step that must not run twice, by its origin's id."""
         calls = [
-            self.step(each) if type(each) is Step else self.group(each) for each in self.schedule
+            self.step(each) if isinstance(each, Step) else self.group(each)
+            for each in self.schedule
         ]
         results = [self.reader(slot) for slot in self.program.outputs]
         alive = {self.homes[slot] for slot in self.program.outputs}
@@ -58,8 +59,8 @@ class Executable:
         for item, call in zip(self.schedule[::-1], calls[::-1], strict=True):
             used = (
                 item.kernel.arguments
-                if type(item) is Group
-                else [*map(self.homes.get, item.reads()), *item.outputs]
+                if isinstance(item, Group)
+                else [*map(self.homes.__getitem__, item.reads()), *item.outputs]
             )
             plan.append((call, [self.cells[slot] for slot in set(used) - alive]))
             alive.update(used)

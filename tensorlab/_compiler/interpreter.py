@@ -26,7 +26,7 @@ class Interpreter:
 
     def __call__(self, tensors: Sequence[Tensor], done: Mapping[int, Any]) -> list[Tensor]:
         """``done`` has the results of the steps that have run already, by their ids."""
-        values = dict(zip(map(id, self.program.inputs), tensors, strict=True))
+        values: dict[int, Any] = dict(zip(map(id, self.program.inputs), tensors, strict=True))
 
         def value_of(value: Value) -> Tensor:
             return values.get(id(value), value)

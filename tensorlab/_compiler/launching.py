@@ -27,7 +27,7 @@ def launcher(group: Group) -> Callable[..., Any]:
     kernel, device = group.kernel, group.loops[0].device
     function = compiled(kernel.name, kernel.source)
     if device.kind == "GPU":
-        return gpu.fused(device, function, kernel.count, kernel.refuses)
+        return gpu.fused(device, function, kernel.turns, kernel.refuses)
     samples = [np.empty(2, slot._dtype._numpy) for slot in kernel.arguments]
     if not group.threaded:
         return entry_point(function, samples)
@@ -37,10 +37,10 @@ def launcher(group: Group) -> Callable[..., Any]:
         # What is added up across the outer loop is added up block by block, whatever the threads.
         largest, work = max(kernel.arguments[at].size for at in totals), work_of(loop)
         blocks = min(
-            MOST_BLOCKS, kernel.count, work // max(WORK_PER_THREAD, TOTALS_SHARE * largest)
+            MOST_BLOCKS, kernel.turns, work // max(WORK_PER_THREAD, TOTALS_SHARE * largest)
         )
-        return partial(_in_blocks, direct, kernel.count, work, max(blocks, 1), totals)
-    share = partial(split, direct, kernel.count, work_of(loop))
+        return partial(_in_blocks, direct, kernel.turns, work, max(blocks, 1), totals)
+    share = partial(split, direct, kernel.turns, work_of(loop))
     return lambda *buffers: any(share(*buffers))
 
 

@@ -51,7 +51,8 @@ def touched(item: Any, homes: dict[Slot, Slot]) -> set[Slot]:
 def scheduled(program: Program, lowered: Lowered) -> list[Group | Step]:
     work, homes = lowered
     outputs = {homes[slot] for slot in program.outputs}
-    kept, runs = set(outputs), []
+    kept = set(outputs)
+    runs: list[list[Any]] = []
     length = _piece_length(work)
     for first in reversed(range(0, len(work), length)):
         piece = work[first : first + length]

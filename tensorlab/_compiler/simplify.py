@@ -135,7 +135,7 @@ class Fitter:
         known = {name: resolved(value, lambda _: None) for name, value in step.settings.items()}
         specs = step.op.rule(*step.inputs, **known)
         specs = specs if type(specs) is list else [specs]
-        outputs = tuple(Slot(*spec, step.device, step.op.id) for spec in specs)
+        outputs = tuple(Slot(shape, dtype, step.device, step.op.id) for shape, dtype in specs)
         for slot, tensor in zip(outputs, self.worked_out(step, outputs), strict=False):
             slot._shape = tensor._shape
             if slot.size <= LARGEST_FOLDED or step.op is CONSTANT:

@@ -37,7 +37,7 @@ class Kernel(NamedTuple):
     name: str
     source: str
     arguments: list[Slot]
-    count: int  # Turns of its outer loop, if threads share them.
+    turns: int  # Of its outer loop, if threads share them.
     refuses: bool
 
 
@@ -115,7 +115,8 @@ class _Writer:
         body = [line for loop in self.loops for line in self.loop(loop, 0)]
         if going is not None:
             leave = [f"if not {self.names[going]}[0]:", "    break"]
-            body = [f"for _ in range({TURNS_PER_CALL}):", *_indented(body + leave)]
+            turns = f"for _ in range({TURNS_PER_CALL}):  # Between calls, Ctrl-C can stop it."
+            body = [turns, *_indented(body + leave)]
         parameters = [self.names[slot] for slot in arguments]
         if self.on_gpu:
             parameters += ["refused"] * refuses
@@ -198,6 +199,7 @@ class _Writer:
         value = formula.expression.text.format(*operands)
         op = formula.step.op
         comment = op.name if len(op.name) < 24 else op.id
+        comment += ": the largest of -x" * ("to_key" in value and "(-" in formula.expression.text)
         yield f"{self.element(statement.target)} = {value}  # {comment}"
 
     def element(self, access: Access, *more: tuple[int, str]) -> str:

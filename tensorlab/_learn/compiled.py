@@ -34,16 +34,17 @@ def kernel_parts(function: Any, device: str) -> list[tuple[str, str]]:
     """For each call that it makes, some words, and the kernel if the compiler wrote one."""
     place = Device("GPU", 0) if device == "cuda" else None
     calls = executable_of(function, "source", place).calls()
-    parts, numbers = [], {}  # type: ignore[var-annotated]
+    parts = []
+    numbers: dict[str, int] = {}
     for number, call in enumerate(calls, 1):
         turn = f"Call {number} of {len(calls)}" if len(calls) > 1 else "One call"
-        if type(call) is Step:
+        if isinstance(call, Step):
             parts.append((f"{turn}: {call.op.name}, as it runs eagerly.", ""))
         elif (first := numbers.setdefault(call.kernel.source, number)) < number:
             parts.append((f"{turn}: the kernel of call {first} again.", ""))
         else:
             shared = call.threaded and call.loops[0].device.kind == "CPU"
-            words = f"{turn}: {len(call.steps())} op{'s' * (len(call.steps()) > 1)} in a kernel."
-            words += f" Threads share range({call.kernel.count}) as start and stop." * shared
+            words = f"{turn}: a kernel that the compiler wrote."
+            words += f" Threads share range({call.kernel.turns}) as start and stop." * shared
             parts.append((words, call.kernel.source.rstrip()))
     return parts or [("There is nothing to compute, so no kernel runs.", "")]
