@@ -275,7 +275,7 @@ LAYERS = {
 
 
 def trained(tf, session, build):
-    x, on = tf.placeholder(tf.float32, [None, 5, 6, 3]), tf.placeholder_with_default(False, [])
+    x, on = tf.placeholder(tf.float32, [None, 5, 6, 3]), tf.placeholder_with_default(False, None)
     with tf.variable_scope("net", initializer=tf.random_uniform_initializer(-0.3, 0.3, 1)):
         y = build(tf, x, on)
     tf.losses.mean_squared_error(tf.ones_like(y), y)

@@ -27,6 +27,11 @@ def _collect(key: str, value: Any) -> None:
         add_to_collection(key, value)
 
 
+def _flag(training: Any) -> Tensor:
+    """As a scalar, since a placeholder of unknown rank would cost the result its shape."""
+    return tl.reshape(tl.cast(training, tl.bool), [])
+
+
 def _size(x: Tensor, axis: int) -> int:
     if not x._shape or x._shape[axis] is None:
         raise ValueError(
@@ -318,10 +323,10 @@ def dropout(
         if not tl.is_tensor(training):
             return tl.nn.dropout(x, rate, noise_shape, seed) if training else tl.identity(x)
         if noise_shape is not None or not x.ndim:
-            rate = tl.cast(rate, x.dtype) * tl.cast(training, x.dtype)
+            rate = tl.cast(rate, x.dtype) * tl.cast(_flag(training), x.dtype)
             return tl.nn.dropout(x, rate, noise_shape, seed)
         # All of the rows or none, so that a run that does not train draws no random numbers.
-        rows = tl.shape(x)[0] * tl.cast(tl.cast(training, tl.bool), tl.int32)
+        rows = tl.shape(x)[0] * tl.cast(_flag(training), tl.int32)
         parts = [tl.nn.dropout(x[:rows], rate, None, seed), x[rows:]]
         return tl.ensure_shape(tl.concat(parts, 0), x.shape)
 
@@ -397,7 +402,7 @@ def batch_normalization(
         def if_training(batch: list[Tensor]) -> list[Tensor]:
             if not tl.is_tensor(training):
                 return batch
-            flag = tl.cast(training, tl.bool)
+            flag = _flag(training)
             return [tl.where(flag, *pair) for pair in zip(batch, moving, strict=True)]
 
         used: Any = moving
