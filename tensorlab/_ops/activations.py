@@ -16,7 +16,7 @@ from tensorlab._primitives.arithmetic import MULTIPLY
 from tensorlab._tensor.tensor import Tensor, convert
 
 # Rounded to single precision whatever the dtype, as TensorFlow's are.
-CUBIC, ROOT_HALF = np.float32([0.044715, math.sqrt(0.5)]).tolist()
+CUBIC, ROOT_HALF = float(np.float32(0.044715)), float(np.float32(math.sqrt(0.5)))
 
 
 @elementwise(REALS, lambda out, x: constants.cast((x > 0) & (x < 6), x.dtype))

@@ -39,11 +39,11 @@ def _in_groups(x: Tensor, filters: Tensor, sliding: dict[str, Any], name: str | 
 def _convolve(
     x: Tensor, filters: Tensor, sliding: dict[str, Any], first: bool, name: str | None
 ) -> Tensor:
-    if (x.ndim or 0) > 4:  # Several batch axes become one for the while.
-        sizes = [shapes.size_along(x, axis) for axis in range(x.ndim)]
+    if (rank := x.ndim or 0) > 4:  # Several batch axes become one for the while.
+        sizes = [shapes.size_along(x, axis) for axis in range(rank)]
         images = shapes.reshape(x, [sizes[0] * sizes[1], *sizes[2:]])
         out = _convolve(images, filters, sliding, first, None)
-        rest = [shapes.size_along(out, axis) for axis in range(1, out.ndim)]
+        rest = [shapes.size_along(out, axis) for axis in range(1, rank - 1)]
         return shapes.reshape(out, sizes[:2] + rest, name)
     image_shape("conv2d", x._shape)
     out = _in_groups(windows.to_channels_last(x, first), filters, sliding, name)

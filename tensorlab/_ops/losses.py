@@ -57,7 +57,7 @@ def _check_rows(op: str, labels: Tensor, logits: Tensor) -> None:
         return
     pairs = zip(labels._shape[::-1], logits._shape[::-1], strict=False)
     fits = all(a in (1, b) or None in (a, b) for a, b in pairs)
-    if not fits or not 0 < labels.ndim <= logits.ndim:
+    if not fits or not 0 < len(labels._shape) <= len(logits._shape):
         raise invalid(
             f"{op} got labels of shape {labels._shape} for logits of shape {logits._shape}.\nGive "
             "a probability for each logit. Class numbers need tl.one_hot, or the sparse_ loss."
@@ -152,7 +152,7 @@ def _examples(labels: Any, inputs: Any, num_true: Any) -> tuple[Tensor, Tensor]:
     if (
         count < 1
         or x.ndim not in (None, 2)
-        or (None not in (rows, given) and given != rows * count)
+        or (rows is not None and given not in (None, rows * count))
     ):
         raise invalid(
             f"nce_loss got labels of shape {ids.shape} and inputs of shape {x.shape}. Give labels "

@@ -11,9 +11,8 @@ from typing import Any
 import numpy as np
 from llvmlite import ir
 from numba import njit, types
-from numba.core import cgutils
+from numba.core import cgutils, codegen
 from numba.extending import lower_builtin, register_jitable, type_callable
-from numpy._core._multiarray_umath import __cpu_features__
 
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
@@ -24,7 +23,7 @@ from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.storage import words
 
 # A tile of sums must fit the vector registers. AVX-512 has four times the room that AVX2 has.
-TILE_ROWS, TILE_BYTES = (8, 128) if __cpu_features__.get("AVX512F") else (6, 64)
+TILE_ROWS, TILE_BYTES = (8, 128) if "+avx512f" in codegen.get_host_cpu_features() else (6, 64)
 BLOCK_BYTES = 1 << 17
 # The filters' gradient is summed in parts, whose number does not depend on the threads'.
 FEWEST_PARTS, MOST_PARTS, PARTS_BYTES = 2, 32, 1 << 22
