@@ -168,7 +168,7 @@ def test_every_name_of_today_is_there(part):
 @pytest.mark.parametrize("library", [tl, tf], ids=["today", "v1"])
 @pytest.mark.parametrize(
     "name",
-    ["",],
+    [
         "keras",
         "data",
         "contrib",
