@@ -8,7 +8,7 @@ PARALLEL := -n auto --dist loadscope
 CHAPTERS := --nbval --nbval-current-env notebooks
 SUITE := -m pytest $(PARALLEL) $(CHAPTERS) tests tensorlab docs README.md
 
-.PHONY: lab doctor grade test lint notebooks docs oracle bench bench-ops bench-functions bench-chapters bounds coverage \
+.PHONY: lab doctor grade test lint notebooks docs book oracle bench bench-ops bench-functions bench-chapters bounds coverage \
 	cuda-check gpu-check browser install-check portable versions conda FORCE
 
 lab doctor grade: .venv/notebooks.installed
@@ -28,6 +28,13 @@ notebooks: .venv/test.installed
 
 docs: .venv/test.installed
 	$(BIN)/python -m scripts.api_reference
+
+# From nothing each time: Sphinx would not repeat a warning, nor notice a changed hint.
+book: .venv/book.installed
+	rm -rf build/book build/doctrees build/jupyter_execute
+	$(BIN)/python -m sphinx --quiet --fail-on-warning --conf-dir book --doctree-dir build/doctrees . build/book
+	$(BIN)/python -m book.links build/book
+	@echo "Open build/book/index.html"
 
 # TensorFlow 1's layers need tf_keras, which would bring a second TensorFlow with it.
 oracle: .venv-peers/installed
@@ -66,7 +73,7 @@ cuda-check: .venv-ptx/installed
 gpu-check: .venv-ptx/installed
 	.venv-ptx/bin/python -m tests.cuda
 
-browser: .venv/dev.installed
+browser: .venv/dev.installed book
 	$(BIN)/python -m pytest tests/browser
 
 install-check: .venv/test.installed
