@@ -7,6 +7,7 @@ dependencies:
   - python=3.12
   - numba>=0.61,<0.69
   - numpy>=2.0
+  - absl-py>=2.1
   - scipy>=1.13
   - jupyterlab>=4.5
   - matplotlib-base>=3.9
@@ -19,5 +20,5 @@ dependencies:
   - distributed>=2025.1
   - pip
   - pip:
-      # tensorlab itself, and the corpus, which conda-forge lacks.
+      # tensorlab itself, with the corpus and diastatic-malt.
       - --editable .[test]
