@@ -135,6 +135,33 @@ def test_language_modelling(batch_first, size, length):
     assert_agree(program)
 
 
+@pytest.mark.parametrize(
+    "inner",
+    [
+        {},
+        {"init_token": "<w>", "eos_token": "</w>", "lower": True},
+        {"fix_length": 3, "pad_first": True},
+    ],
+)
+@pytest.mark.parametrize(
+    "outer",
+    [
+        {},
+        {"init_token": "<s>", "include_lengths": True},
+        {"fix_length": 4, "eos_token": "</s>", "pad_first": True, "include_lengths": True},
+    ],
+)
+def test_words_as_characters(inner, outer):
+    def program(tt):
+        field = tt.data.NestedField(tt.data.Field(tokenize=list, **inner), **outer)
+        data, _ = tt.datasets.IMDB.splits(field, tt.data.RawField())
+        field.build_vocab(data, min_freq=12, vectors="glove.6B.50d")
+        batches = [batch.text for batch in tt.data.Iterator(data, 5)]
+        return field.vocab.itos, field.vocab.freqs, field.vocab.vectors, batches
+
+    assert_agree(program)
+
+
 def test_vectors():
     def program(tt):
         glove = tt.vocab.GloVe("6B", 50, unk_init=torch.Tensor.normal_)

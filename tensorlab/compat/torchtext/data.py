@@ -6,7 +6,7 @@ from tensorlab._text.keys import interleave_keys
 from tensorlab._text.tokenizers import get_tokenizer
 from tensorlab.compat.torchtext import _missing
 from tensorlab.compat.torchtext._datasets import Dataset, TabularDataset
-from tensorlab.compat.torchtext._fields import Field, LabelField, Pipeline
+from tensorlab.compat.torchtext._fields import Field, LabelField, NestedField, Pipeline
 from tensorlab.compat.torchtext._iterators import (
     Batch,
     BPTTIterator,
@@ -27,6 +27,7 @@ __all__ = [
     "Field",
     "Iterator",
     "LabelField",
+    "NestedField",
     "Pipeline",
     "RawField",
     "TabularDataset",
