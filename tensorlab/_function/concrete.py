@@ -10,7 +10,7 @@ from tensorlab._autodiff.variable import Variable
 from tensorlab._compiler.runner import Runner
 from tensorlab._core import nest
 from tensorlab._core.context import context
-from tensorlab._core.errors import InvalidArgumentError
+from tensorlab._core.errors import invalid
 from tensorlab._function.arguments import Call, Parameters, conformed
 from tensorlab._function.replay import Replay, store
 from tensorlab._function.specs import TensorSpec
@@ -32,10 +32,6 @@ from tensorlab._tensor.tensor import Tensor, run
 
 _value = attrgetter("_value")
 _RLock: Any = type(threading.RLock())
-
-
-class NotAsTraced(InvalidArgumentError, TypeError):
-    """Other arguments than a trace takes. TensorFlow raises one class or the other."""
 
 
 class ConcreteFunction:
@@ -161,13 +157,11 @@ class ConcreteFunction:
         call = self._parameters.completed(args, kwargs, self._call)
         call = conformed(call, self._call, self._parameters.function_name)
         tensors: list[Tensor] = []
-        if not self._accepts(form_of(call, tensors), tensors):
-            raise NotAsTraced(
-                None,
-                None,
+        if not self._accepts(form := form_of(call, tensors), tensors):
+            raise (invalid if form == self._form else TypeError)(
                 f"This trace of {self._parameters.function_name} takes "
                 f"({self._parameters.show(self._call)}), and got ({self._parameters.show(call)}). "
-                "Call the tl.function itself, which traces again when it must.",
+                "Call the tl.function itself, which traces again when it must."
             )
         return self._invoke(tensors)
 

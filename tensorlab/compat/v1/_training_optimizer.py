@@ -1,6 +1,6 @@
 """What TensorFlow 1's optimisers have in common: finding gradients, and keeping slots."""
 
-from collections.abc import Iterable, ValuesView
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, nullcontext
 from typing import Any
 
@@ -120,8 +120,6 @@ class Optimizer(Slotted):
         grad_loss: Any = None,
     ) -> list[tuple[Any, Any]]:
         """A pair (gradient, variable) for each of ``var_list``, or for each trainable variable."""
-        if isinstance(var_list, ValuesView):
-            var_list = list(var_list)
         variables = None if var_list is None else nest.leaves(var_list)
         if callable(loss):
             with GradientTape() as tape:
