@@ -142,9 +142,8 @@ class Executable:
         def call(cells: list[Any], done: dict[int, Any]) -> None:
             inputs = [read(cells) for read in readers]
             buffers = [tensor._data for tensor in inputs]
-            for at, buffer in zip(
-                places, turns(buffers) if test(inputs, {})[0] else buffers, strict=False
-            ):
+            results = turns(buffers) if test(inputs, {})[0] else buffers
+            for at, buffer in zip(places, results, strict=False):
                 cells[at] = buffer
 
         return call

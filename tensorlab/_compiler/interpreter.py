@@ -23,6 +23,7 @@ class Interpreter:
                 needed |= finished
                 self.plan.append((step, len(reads) > len(step.inputs), finished))
         self.plan.reverse()
+        self.elements = 0  # That the last run's steps wrote, which tells what fusing might save.
 
     def __call__(self, tensors: Sequence[Tensor], done: Mapping[int, Any]) -> list[Tensor]:
         """``done`` has the results of the steps that have run already, by their ids."""
@@ -31,6 +32,7 @@ class Interpreter:
         def value_of(value: Value) -> Tensor:
             return values.get(id(value), value)
 
+        elements = 0
         for step, computes_settings, finished in self.plan:
             try:
                 if (results := done.get(id(step))) is None:
@@ -41,6 +43,8 @@ class Interpreter:
                 self.blame(error, step)
                 raise
             values.update(zip(map(id, step.outputs), results, strict=True))
+            elements += results[0]._data.size if results and not step.op.no_kernel else 0
             for key in finished:
                 del values[key]
+        self.elements = elements
         return list(map(value_of, self.program.outputs))

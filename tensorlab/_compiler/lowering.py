@@ -47,12 +47,17 @@ def lowered(program: Program, everything: bool = False) -> Lowered:
     return Lowered(lowering.work, lowering.homes)
 
 
+def fits_a_kernel(slot: Slot) -> bool:
+    """Its size is known and not 0, and Numba has its dtype."""
+    return 0 < slot.size < 1 << 62 and slot._dtype._name not in ("float16", "string")
+
+
 def _can_lower(step: Step) -> bool:
     op, slots = step.op, (*step.inputs, *step.outputs)
     computed = step.reads()[len(step.inputs) :]
     if turner(op) is None or op.effects or op.call or len(computed) > len(positions(step)):
         return False
-    if not all(0 < x.size < 1 << 62 and x._dtype._name not in ("float16", "string") for x in slots):
+    if not all(map(fits_a_kernel, slots)):
         return False
     on_gpu, first, out = step.device.kind == "GPU", step.inputs[0], step.outputs[0]
     match op.id:

@@ -19,7 +19,7 @@ MOST_SHAPES = 64  # Sets of input shapes that one program keeps code for.
 # Only so many sets, and so many lines of kernels, are compiled without waiting for that to pay.
 EAGER_SHAPES, EAGER_LINES = 3, 700
 # In microseconds. They are estimates, not timings, so a script gives the same bits in every run.
-COMPILING, COMPILING_A_STEP, RUNNING_A_STEP, RUNNING_AN_ELEMENT = 200_000, 10_000, 4, 0.0001
+COMPILING, COMPILING_A_STEP, RUNNING_A_STEP, WRITING_AN_ELEMENT = 200_000, 10_000, 4, 0.0004
 
 _signature = attrgetter("_signature")
 
@@ -64,9 +64,9 @@ class Runner:
             self.lost, self.compiled, self.inputs, self.lazy = {}, {}, {}, True
         if key not in self.inputs:
             self.inputs[key] = [Slot(x._shape, x._dtype, x._device) for x in tensors]
-        largest = max((tensor._data.size for tensor in tensors), default=0)
-        lost = steps * (RUNNING_A_STEP + largest * RUNNING_AN_ELEMENT)
-        lost = self.lost[key] = self.lost.get(key, -lost) + lost
+        if key in self.lost:
+            self.lost[key] += steps * RUNNING_A_STEP + self.interpret.elements * WRITING_AN_ELEMENT
+        lost = self.lost.setdefault(key, 0)
         has_paid = lost >= COMPILING + steps * COMPILING_A_STEP
         if not has_paid and (self.lazy or len(self.compiled) >= EAGER_SHAPES):
             return self.interpret

@@ -78,11 +78,10 @@ class _Writer:
     def contracted(self, slot: Slot) -> tuple[int, int]:
         """A value that is made and used up within each turn of a loop needs room for one turn."""
         accesses, depth, size = self.accesses[slot], 0, slot.size
-        while (
-            size > 1
-            and len({each.path[depth] for each in accesses}) == 1
-            and in_step(accesses, depth)
-        ):
+        while size > 1 and in_step(accesses, depth):
+            loop, *others = {each.path[depth] for each in accesses}
+            if others or loop.size == 1:
+                break
             depth, size = depth + 1, accesses[0].window.strides[depth]
         return depth, size
 

@@ -112,7 +112,13 @@ class RaggedTensorSpec(Spec):
         dtype: Any = dtypes.float32,
         ragged_rank: int | None = None,
         row_splits_dtype: Any = dtypes.int64,
+        flat_values_spec: None = None,
     ) -> None:
+        if flat_values_spec is not None:
+            raise ValueError(
+                "flat_values_spec= is for TensorFlow's extension types, which tensorlab lacks. "
+                "Give shape and dtype instead."
+            )
         super().__init__(shape, dtype)
         rank = self.shape.rank
         if ragged_rank is None and rank is None:

@@ -184,7 +184,7 @@ class _Draw:
             lambda tf, x: tf.reverse(x, [axis]),
             lambda tf, x: tf.tile(x, times),
             lambda tf, x: tf.broadcast_to(x, (2, *shape)),
-            lambda tf, x: tf.pad(x, margins),
+            lambda tf, x: tf.pad(x, margins) if rank else x,
             lambda tf, x: tf.split(x, [cut, length - cut], axis)[which],
             lambda tf, x: tf.unstack(x, axis=axis)[cut - 1] if length else x,
             lambda tf, x: tf.zeros_like(x),

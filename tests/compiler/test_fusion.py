@@ -178,6 +178,14 @@ def test_a_later_call_overwrites_no_result():
         np.testing.assert_array_equal(tensor, copy)
 
 
+def test_scalars_that_are_stacked_and_taken_apart_stay_apart(as_python):
+    def function(x):
+        pair = tl.stack([x + 1, x * 5])
+        return pair[1] - pair[0]
+
+    assert float(tl.function(function)(tl.constant(2.0))) == 7
+
+
 def test_integers_wrap_as_they_do_eagerly():
     def function(small, large):
         return small * small // 3, large + 1 > large, tl.cast(-small, tl.int64)
