@@ -8,15 +8,12 @@ from typing import Any
 import numpy as np
 
 from tensorlab._core import dtypes
-from tensorlab._core.op import MAKEUPS, applies, composed_of
+from tensorlab._core.op import MAKEUPS, applies
 from tensorlab._core.rules import FLOATS, REALS
-from tensorlab._ops import arithmetic, constants, functions, logic
+from tensorlab._kernels.cpu.networks import CUBIC, ROOT_HALF, STEEPNESS
+from tensorlab._ops import constants, functions, logic
 from tensorlab._ops.elementwise import elementwise
-from tensorlab._primitives.arithmetic import MULTIPLY
 from tensorlab._tensor.tensor import Tensor, convert
-
-# Rounded to single precision whatever the dtype, as TensorFlow's are.
-CUBIC, ROOT_HALF = float(np.float32(0.044715)), float(np.float32(math.sqrt(0.5)))
 
 
 @elementwise(REALS, lambda out, x: constants.cast((x > 0) & (x < 6), x.dtype))
@@ -77,7 +74,32 @@ def leaky_relu(features: Any, alpha: float = 0.2, name: str | None = None) -> Te
     return leak(x, convert(slope, hint=x._dtype), name or "LeakyRelu")
 
 
-@composed_of(MULTIPLY)
+def _erf_gelu_slope(out: Tensor, x: Tensor) -> Tensor:
+    z = x * ROOT_HALF
+    return 0.5 * (1 + functions.erf(z)) + z * functions.exp(-z * z) / math.sqrt(math.pi)
+
+
+@elementwise(FLOATS, _erf_gelu_slope)
+def erf_gelu(x: Any) -> Any:
+    """``x`` times the area under the normal bell curve up to ``x``."""
+    return type(x)(0.5 * x * math.erfc(-x * ROOT_HALF))
+
+
+def _tanh_gelu_slope(out: Tensor, x: Tensor) -> Tensor:
+    curve = functions.tanh(STEEPNESS * x * (1 + CUBIC * x * x))
+    return 0.5 * (1 + curve + x * (1 - curve * curve) * STEEPNESS * (1 + 3 * CUBIC * x * x))
+
+
+@elementwise(FLOATS, _tanh_gelu_slope)
+def tanh_gelu(x: Any) -> Any:
+    """``x`` times an S-shaped curve that is close to that area."""
+    return type(x)(0.5 * x * (1 + math.tanh(STEEPNESS * x * (1 + CUBIC * x * x))))
+
+
+_GELUS: Any = [MAKEUPS[each].own for each in (erf_gelu, tanh_gelu)]
+
+
+@applies(*_GELUS)
 def gelu(features: Any, approximate: bool = False, name: str | None = None) -> Tensor:
     """``features`` times the chance that a normal draw lies below it: a smooth ``relu``.
 
@@ -89,8 +111,4 @@ def gelu(features: Any, approximate: bool = False, name: str | None = None) -> T
     x = convert(features)
     if not x._dtype.is_floating:
         raise ValueError(f"gelu takes floats, and got {x._dtype.name}. Convert it with tl.cast.")
-    if approximate:
-        s_curve = functions.tanh(math.sqrt(2 / math.pi) * x * (1 + CUBIC * x * x))
-    else:
-        s_curve = functions.erf(x * ROOT_HALF)
-    return arithmetic.multiply(0.5 * x, 1 + s_curve, name)
+    return (tanh_gelu if approximate else erf_gelu)(x, name or "Gelu")

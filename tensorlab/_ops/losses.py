@@ -75,6 +75,8 @@ def softmax_cross_entropy_with_logits(
     """
     op = "softmax_cross_entropy_with_logits"
     wanted, scores = _operands(op, labels, logits)
+    while scores.ndim and (wanted.ndim or 0) > scores.ndim and wanted._shape[0] == 1:
+        wanted = shapes.squeeze(wanted, 0)  # As from stop_gradient([labels]).
     _check_rows(op, wanted, scores)
     surprises = -networks.log_softmax(scores, axis)
     if wanted._shape != scores._shape or not is_known(scores._shape):

@@ -122,6 +122,7 @@ def test_moments_keep_their_digits_and_their_axes():
 def test_labels_are_stretched_to_the_logits_along_any_axis():
     loss, logits = tl.nn.softmax_cross_entropy_with_logits, tl.zeros([2, 3])
     np.testing.assert_allclose(loss([[1.0], [0.0]], logits, axis=-2), [np.log(2)] * 3, 1e-6)
+    np.testing.assert_allclose(loss([tl.eye(2, 3)], logits), [np.log(3)] * 2, 1e-6)
     with pytest.raises(InvalidArgumentError, match="a probability for each logit"):
         loss(logits, logits[0])
 

@@ -1,4 +1,4 @@
-"""Softmax and cross-entropy, a few rows at a time, so that each comes from memory once; and ``elu``.
+"""Softmax and cross-entropy, a few rows at a time, so that each comes from memory once; and activations.
 
 ``exp`` overflows float32 beyond 88, so the row's largest value is taken off first, which changes no
 probability.
@@ -24,6 +24,9 @@ from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.storage import SINGLE
 
 BLOCK = 2048  # Elements, or one row if that is longer.
+HALF, ONE, STEEPNESS = np.float32(0.5), np.float32(1), (2 / np.pi) ** 0.5
+# Of gelu. As TensorFlow's are, they are rounded to single precision whatever the dtype.
+CUBIC, ROOT_HALF = float(np.float32(0.044715)), float(np.float32(0.5**0.5))
 
 
 @inlined
@@ -31,7 +34,18 @@ def elu(x: Any) -> Any:
     return special.expm1(x) if x < 0 else x
 
 
-VECTORISED["elu", "float32"] = elu
+@inlined
+def erf_gelu(x: Any) -> Any:
+    return HALF * x * (ONE + special.erf(x * np.float32(ROOT_HALF)))
+
+
+@inlined
+def tanh_gelu(x: Any) -> Any:
+    inner = np.float32(STEEPNESS) * x * (ONE + np.float32(CUBIC) * x * x)
+    return HALF * x * (ONE + elementary.tanh(inner))
+
+
+VECTORISED.update({(each.__name__, "float32"): each for each in (elu, erf_gelu, tanh_gelu)})
 
 
 @cache
