@@ -44,5 +44,7 @@ jobs:
         env:
           PYTHONUTF8: "1" # The tests pass Chinese text through pipes and files.
         run: |
+          python -m venv .venv
+          source .venv/Scripts/activate
           python -m pip install --prefer-binary --editable ".[test]"
           python -m pytest -n auto --dist loadscope --nbval --nbval-current-env notebooks tests tensorlab docs README.md
