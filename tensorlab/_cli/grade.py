@@ -44,14 +44,24 @@ def _run_cells(cells: list[Cell], seconds: float) -> tuple[dict[str, bool], list
         return checked, [*stuck.values(), *(f"cell {number} raised an error" for number in raised)]
 
 
+def _exercises_set(chapter: int, edition: int, tried: set[str]) -> list[str]:
+    """A chapter counts whole, so deleting a hard exercise does not raise the score.
+
+    But a copy of an earlier edition keeps its total, unless it has taken up a later exercise.
+    """
+    editions = {each.id: each._spec.edition for each in catalogue.exercises(chapter)}
+    latest = max([edition, *(editions[id] for id in tried & editions.keys())])
+    return [id for id in editions if editions[id] <= latest]
+
+
 def _report(notebook: Notebook, checked: dict[str, bool], notes: list[str]) -> Report:
     chapter_of = {each.id: each._chapter for each in catalogue.exercises()}
     written = {id for cell in notebook.cells for id in submissions.written_checks(cell.code)}
-    tried = {chapter_of[id] for id in written.union(checked) if id in chapter_of}
+    tried = written.union(checked) & chapter_of.keys()
+    visited = {chapter_of[id] for id in tried}
     # A copy of a chapter is marked on that chapter alone, whatever else was tried in it.
-    chapters = sorted(tried & notebook.chapters or tried)
-    # A chapter counts whole, so deleting a hard exercise does not raise the score.
-    ids = [id for id, chapter in chapter_of.items() if chapter in chapters]
+    chapters = sorted(visited & notebook.chapters or visited)
+    ids = [id for chapter in chapters for id in _exercises_set(chapter, notebook.edition, tried)]
     if others := [id for id in chapter_of if id in checked and id not in ids]:
         notes = [f"from another chapter, and not counted: {' '.join(others)}", *notes]
     if not ids:

@@ -24,6 +24,7 @@ class Cell(NamedTuple):
 class Notebook(NamedTuple):
     cells: list[Cell]
     chapters: set[int]  # Those that its headings or its file's name say that it is a copy of.
+    edition: int  # Of its chapter, from the heading cell's metadata. The first edition has none.
 
 
 def _student(notebook: Path, subfolders: tuple[str, ...]) -> str:
@@ -51,15 +52,17 @@ def find(paths: list[Path]) -> list[Submission]:
 
 def read(path: Path) -> Notebook:
     names = [chapter.stem for chapter in installation.chapters()]
-    notebook = Notebook([], {int(name[:2]) for name in names if name in path.name})
+    cells, chapters, edition = [], {int(name[:2]) for name in names if name in path.name}, 1
     for cell in json.loads(path.read_bytes())["cells"]:
-        source = "".join(cell["source"])
+        source, metadata = "".join(cell["source"]), cell.get("metadata", {})
+        match metadata:
+            case {"tensorlab": {"edition": int(marked)}}:
+                edition = max(edition, marked)
         if cell["cell_type"] == "code":
-            tags = cell.get("metadata", {}).get("tags", [])
-            notebook.cells.append(Cell(source, "raises-exception" in tags))
+            cells.append(Cell(source, "raises-exception" in metadata.get("tags", [])))
         elif heading := re.match(r"# (\d\d?)\. ", source):
-            notebook.chapters.add(int(heading[1]))
-    return notebook
+            chapters.add(int(heading[1]))
+    return Notebook(cells, chapters, edition)
 
 
 def written_checks(code: str) -> Iterator[str]:

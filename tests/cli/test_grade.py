@@ -1,6 +1,7 @@
 import csv
 import errno
 import os
+import re
 import tempfile
 from pathlib import Path
 
@@ -8,8 +9,9 @@ import nbformat
 import pytest
 
 from tensorlab import learn
-from tensorlab._cli import grade, marks, running, submissions
+from tensorlab._cli import copies, grade, installation, marks, running, submissions
 from tensorlab._cli.main import main
+from tests import test_released_chapters as release
 
 START = "from tensorlab import learn"
 RIGHT = 'learn.exercise("flat-offset").check(learn.exercise("flat-offset")._spec.solution)'
@@ -149,6 +151,38 @@ def test_a_copy_of_a_chapter_is_marked_on_it_alone(
     report = grade.grade(path, 1)
     assert report.chapters == chapters and len(report.passed) == len(chapters)
     assert ("not counted: flat-offset" in str(report.notes)) == (chapters == [2])
+
+
+def checks_in(notebook):
+    code = "\n".join(cell.source for cell in notebook.cells if cell.cell_type == "code")
+    return re.findall(r'^learn\.exercise\("(.+?)"\)\.check', code, re.MULTILINE)
+
+
+@pytest.mark.parametrize("path", release.chapters()[-12:])
+def test_a_released_chapter_keeps_its_total_whatever_is_deleted(no_kernel, path):
+    notebook = nbformat.reads(release.git("show", f"{release.RELEASE}:{path}"), as_version=4)
+    ids = list(dict.fromkeys(checks_in(notebook)))
+    notebook.cells = [cell for cell in notebook.cells if ids[-1] not in cell.source]
+    notebook.cells.append(nbformat.v4.new_code_cell(f"passes {ids[0]}"))
+    nbformat.write(notebook, "ada.ipynb")
+    report = grade.grade(Path("ada.ipynb"), 1)
+    assert (report.passed, report.remaining) == (ids[:1], ids[1:])
+
+
+@pytest.mark.parametrize("path", installation.chapters()[1:], ids=lambda path: path.stem)
+def test_todays_chapter_cannot_pass_for_an_earlier_one(no_kernel, path):
+    first, *others = (each.id for each in learn.exercises(int(path.name[:2])))
+    notebook = nbformat.reads(copies.without_outputs(path.read_bytes()).decode(), as_version=4)
+    notebook.cells[1:] = [nbformat.v4.new_code_cell(f"passes {first}")]
+    nbformat.write(notebook, "ada.ipynb")
+    assert grade.grade(Path("ada.ipynb"), 1).remaining == others
+
+
+def test_a_later_exercise_brings_its_edition_with_it(no_kernel, write_notebook):
+    path = write_notebook(Path("a.ipynb"), "passes range-kernel", "passes riffle")
+    report = grade.grade(path, 1)
+    assert report.passed == ["range-kernel", "riffle"]
+    assert "eye-kernel" in report.remaining and "concat-kernel" not in report.remaining
 
 
 def test_a_notebook_with_no_exercise_says_so(no_kernel, write_notebook, capsys):

@@ -63,7 +63,7 @@ def test_the_solution_passes(spec):
 @each_exercise
 def test_the_solution_as_shown_can_be_pasted_into_its_notebook(spec):
     source = solution_source(spec)
-    assert not re.search(r"\._[a-z]", source), source
+    assert not re.search(r"\._[a-z]|\bAny\b", source), source
     needed = set(globals_read(symtable.symtable(source, spec.id, "exec"))) - set(vars(builtins))
     cells = code_cells(learn.exercise(spec.id)._chapter)
     code = "\n".join("".join(cell["source"]) for cell in cells)

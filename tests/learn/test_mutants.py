@@ -39,10 +39,13 @@ NAMES = dict(OPPOSITES) | {second: first for first, second in OPPOSITES[:4]}
 EQUIVALENT = {
     "to-unit-range": ["return pixels / 255"],
     "chessboard": ["return (i - j) % 2"],
+    "linspace-kernel": ["for i in range(0, points - 1):", "for i in range(1, points - 0):"],
     "add-noise": ["return x - tl.random.normal(x.shape, stddev=stddev)"],
     "same-every-time": ["tl.random.set_seed(1233)", "tl.random.set_seed(1235)"],
     "drop-at-random": ["keep = tl.random.uniform(x.shape) > rate"],
     "fisher-yates": ["no items = list(items)", "items = items"],
+    "shuffle-kernel": ["for i in range(out.size - 0):"],
+    "gather-kernel": ["out[n, i, j] = tables[n, indices[-1, i], j]"],
     "centre-channels": ["return images - tl.reduce_mean(images, axis=[2, 1], keepdims=True)"],
     "broadcast-shape": [
         "b, a = ((1,) * (rank - len(a)) + a, (1,) * (rank - len(b)) + b)",

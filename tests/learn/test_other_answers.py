@@ -23,8 +23,24 @@ SUMS = "t = np.zeros(x.shape[1], x.dtype)\n"
 ENTRIES = "zip(s.indices.numpy(), s.values.numpy())"
 IN_ORDER = "return tl.gather(examples, order), tl.gather(labels, order)"
 OLD = "left, right = v1.split(1, 2, x)\nreturn v1.concat(0, [v1.mul(left, right), v1.neg(left)])"
+EACH_CELL = "for k in range(cuda.grid(1), out.size, cuda.gridsize(1)):\n"
+EACH_ROW = "for i in range(cuda.grid(1), len(out), cuda.gridsize(1)):\n"
+EACH_ENTRY = (
+    "out[:] = 0\nfor r in range(len(out)):\n    for i in range(pointers[r], pointers[r + 1]):\n"
+)
 
 WRONG = [
+    ("range-kernel", "out[:] = start + np.arange(out.size) * delta", "loops yourself"),
+    ("range-kernel", "out[:] = tl.range(out.size) * delta + start", "calls your kernel again"),
+    ("range-kernel", "for i in range(out.size + 1):\n    out[i] = start + i * delta", "line 3"),
+    ("range-kernel", "for i in range(1, out.size):\n    out[i] = start + i * delta", "unwritten"),
+    ("shuffle-kernel", "for i in range(out.size):\n    out[i] = i + 1", "not row numbers"),
+    ("from-dense-kernel", "out[:] = np.flatnonzero(mask)[:, None]", "wrong"),
+    ("tuned-sparse-product", "for r, j in np.ndindex(out.shape):\n    out[r, j] = sum([values[i] * x[columns[i], j] for i in range(pointers[r], pointers[r + 1])])", "down a column"),
+    ("one-hot-on-gpu", EACH_ROW + "    for k in range(out.shape[1]):\n        out[i, k] = ids[i] == k", "Neighbouring threads"),
+    ("one-hot-on-gpu", EACH_CELL + "    out[k // out.shape[1], k % out.shape[1]] = 0\n" + EACH_ROW + "    if 0 <= ids[i] < out.shape[1]:\n        out[i, ids[i]] = 1", "Missing barrier"),
+    ("straight-through", "return tl.round(x)", "Return two things"),
+    ("safe-lengths", "n = tl.norm(x, axis=1)\nreturn n, lambda g: x * (g / (n + 1e-6))[:, None]", "wrong"),
     ("count-elements", "return len(tl.reshape(x, [-1]))", "elements themselves"),
     ("count-elements", "return len(np.asarray(x).flat)", "elements themselves"),
     ("set-one-element", "return tl.where(x == x[row, column], tl.constant(value, x.dtype), x)", "wrong"),
@@ -74,6 +90,13 @@ WRONG = [
 ]  # fmt: skip
 
 RIGHT = [
+    ("eye-kernel", "out[:] = 0\nfor i in range(min(out.shape[1:])):\n    out[:, i, i] = one"),
+    ("concat-kernel", "for i, row in enumerate(part):\n    out[i, start : start + len(row)] = row"),
+    ("transpose-kernel", "for k, index in enumerate(np.ndindex(*shape)):\n    out[k] = x[np.dot(index, strides)]"),
+    ("to-dense-kernel", "out.fill(default)\nfor index, value in zip(indices, values):\n    out[index @ strides] = value"),
+    ("tuned-sparse-product", EACH_ENTRY + "        out[r] += values[i] * x[columns[i]]"),
+    ("one-hot-on-gpu", EACH_CELL + "    i, j = divmod(k, out.shape[1])\n    out[i, j] = 0\n    if ids[i] == j:\n        out[i, j] = 1"),
+    ("straight-through", "return tl.round(x), lambda g: g * tl.ones_like(x)"),
     ("count-elements", "return int(tl.shape(x).numpy().prod())"),
     ("count-elements", "return math.prod(x.shape)"),
     ("count-elements", "return int(np.prod(x.shape))"),
@@ -110,9 +133,8 @@ def verdict(id, body, compiled=False):
     linecache.cache["<cell>"] = (len(source), None, source.splitlines(True), "<cell>")
     names = {"tl": tl, "np": np, "v1": v1, "math": math, "random": random}
     exec(compile(source, "<cell>", "exec"), names)
-    return judging.judge(
-        spec, answers.as_kernel(names["answer"], spec.kernel if compiled else None)
-    )
+    kind = spec.kernel if compiled or spec.kernel == "cuda.jit" else None
+    return judging.judge(spec, answers.as_kernel(names["answer"], kind))
 
 
 @pytest.mark.parametrize(("id", "body", "words"), WRONG, ids=[each[0] for each in WRONG])

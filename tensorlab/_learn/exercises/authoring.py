@@ -74,6 +74,8 @@ class Spec:
     tensors: bool = True
     # Relative and absolute, for floats. Everything else is compared exactly.
     tolerance: float = 1e-5
+    # The edition of its chapter that first set it. A copy of an earlier one is not marked on it.
+    edition: int = 1
     mistakes: list[Mistake] = field(default_factory=list)
 
     def mistake(self, diagnosis: str) -> Callable[[Function], Function]:

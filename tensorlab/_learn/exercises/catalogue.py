@@ -66,9 +66,12 @@ def solution_source(spec: Spec) -> str:
     decorators = [f"@{ast.unparse(each)}" for each in tree.decorator_list[1:]]
     if spec.kernel and not decorators:
         decorators = [f"@{spec.kernel}"]
-    for argument in ast.walk(tree.args):
+    for argument in ast.walk(tree):
         if isinstance(argument, ast.arg):
             argument.annotation = None
+    for inner in tree.body:
+        if isinstance(inner, ast.FunctionDef):
+            lines[inner.lineno - 1] = f"    def {inner.name}({ast.unparse(inner.args)}):"
     body = "\n".join(lines[tree.body[0].end_lineno :]).strip("\n")
     return "\n".join([*decorators, f"def {tree.name}({ast.unparse(tree.args)}):", body])
 

@@ -5,7 +5,9 @@ from typing import Any
 import numpy as np
 
 import tensorlab as tl
+from tensorlab._learn.exercises import demands
 from tensorlab._learn.exercises.authoring import Problem, exercise
+from tensorlab._learn.exercises.under_ops import kernel_of
 
 _GRIDS = [(2, 3), (3, 2), (1, 1), (4, 4), (0, 2), (5, 7)]
 
@@ -299,3 +301,167 @@ def _island(heights: Any, row: int, column: int, radius: int) -> Any:
 @dig_a_lake.mistake("You compare a squared distance with a radius that is not squared.")
 def _radius_not_squared(heights: Any, row: int, column: int, radius: int) -> Any:
     return heights * (_squared_distance(heights, row, column) > radius)
+
+
+def _under_range(answer: Any, start: float, limit: float, delta: float) -> Any:
+    with kernel_of(tl.range, answer):
+        return tl.range(start, limit, delta)
+
+
+@exercise(
+    "range-kernel",
+    task="Write the loop of `tl.range`: fill the vector `out` with numbers that begin at `start` "
+    "and go up by `delta`. Rounding errors must not pile up.",
+    cases=lambda make: [
+        (3, 9, 2),
+        (5, 6, 1),
+        (4, -3, -3),
+        (2, 2, 1),
+        (0.5, 2.0, 0.25),
+        (0.0, 499.95, 0.1),
+    ],
+    expected=lambda start, limit, delta: np.arange(start, limit, delta).astype(
+        np.int32 if isinstance(start, int) else np.float32
+    ),
+    hints=(
+        "Loop over `range(out.size)`, as `my_fill` did. How far from `start` is element `i`?",
+        "Element `i` is `i` steps from `start`, and one multiplication takes them all at once.",
+    ),
+    launch=_under_range,
+    demands=(demands.own_loop(lambda n: (0, 1, np.zeros(n))),),
+    edition=2,
+)
+def range_kernel(start: Any, delta: Any, out: Any) -> None:
+    """Each element comes from its own index, so it is rounded twice at most, however long the
+    vector is. No element waits for the one before it, so several cores can share the loop.
+    """
+    for i in range(out.size):
+        out[i] = start + i * delta
+
+
+@range_kernel.mistake("Adding `delta` again and again lets the rounding errors pile up. Multiply.")
+def _by_adding(start: Any, delta: Any, out: Any) -> None:
+    for i in range(out.size):
+        out[i] = start
+        start += delta
+
+
+@range_kernel.mistake("That always begins at 0. Add `start`.")
+def _from_zero(start: Any, delta: Any, out: Any) -> None:
+    for i in range(out.size):
+        out[i] = i * delta
+
+
+@range_kernel.mistake("A kernel returns nothing. Write each number into `out`.")
+def _returned(start: Any, delta: Any, out: Any) -> Any:
+    return [start + i * delta for i in range(out.size)]
+
+
+def _under_eye(answer: Any, rows: int, columns: int, matrices: int) -> Any:
+    with kernel_of(tl.eye, answer):
+        return tl.eye(rows, columns, batch_shape=[matrices])
+
+
+@exercise(
+    "eye-kernel",
+    task="Write the loops of `tl.eye`. `out` has shape (matrices, rows, columns). Put `one` on "
+    "each matrix's diagonal, and 0 in every other cell.",
+    cases=lambda make: [*((*grid, 1) for grid in _GRIDS), (3, 3, 2), (4, 2, 3)],
+    expected=lambda rows, columns, matrices: np.stack(
+        [np.eye(rows, columns, dtype=np.float32)] * matrices
+    ),
+    hints=(
+        "`matrices, rows, columns = out.shape` gives the lengths of three loops, one inside another.",
+        "Write every `out[n, i, j]`: `one` if `i == j`, and otherwise 0.",
+    ),
+    launch=_under_eye,
+    demands=(demands.own_loop(lambda n: (1.0, np.zeros((1, n, n)))),),
+    edition=2,
+)
+def eye_kernel(one: Any, out: Any) -> None:
+    """`out` arrives holding whatever was last in that memory, so the zeros have to be written
+    too. Asking `i == j` of each cell works for wide and tall matrices alike.
+    """
+    matrices, rows, columns = out.shape
+    for n in range(matrices):
+        for i in range(rows):
+            for j in range(columns):
+                out[n, i, j] = one if i == j else 0
+
+
+@eye_kernel.mistake("`out` does not start as zeros. Write the cells off the diagonal too.")
+def _only_the_diagonal(one: Any, out: Any) -> None:
+    for matrix in out:
+        np.fill_diagonal(matrix, one)
+
+
+@eye_kernel.mistake("A tall matrix has rows that the diagonal never reaches.")
+def _one_in_every_row(one: Any, out: Any) -> None:
+    out[...] = 0
+    for i in range(out.shape[1]):
+        out[:, i, i] = one
+
+
+@eye_kernel.mistake("That fills only the first matrix. Loop over axis 0 too.")
+def _first_matrix(one: Any, out: Any) -> None:
+    out[0] = np.eye(*out.shape[1:])
+
+
+def _under_linspace(answer: Any, start: list[float], stop: list[float], num: int) -> Any:
+    with kernel_of(tl.linspace, answer):
+        points = tl.linspace(start, stop, num, axis=1)
+    for last, end in zip(points.numpy()[:, -1], np.array(stop, np.float32), strict=True):
+        if num > 1 and last != end and np.isclose(last, end):
+            raise Problem(f"A row ends on {last!s}, and should end on exactly {end!s}.", "end")
+    return points
+
+
+@exercise(
+    "linspace-kernel",
+    task="Write the loops of `tl.linspace`. Row `n` of the matrix `out` runs evenly from "
+    "`start[n]` to exactly `stop[n]`. A row of one point holds `start[n]`.",
+    cases=lambda make: [
+        ([0.0], [10.0], 5),
+        ([2.0], [3.0], 1),
+        ([1.0], [4.0], 2),
+        ([1.0, 8.0], [4.0, -1.0], 4),
+        ([-1.0, 1.0, 0.3], [0.7, 0.1, 1.9], 8),
+    ],
+    expected=lambda start, stop, num: np.linspace(start, stop, num, axis=1).astype(np.float32),
+    hints=(
+        "A row of `points` has `points - 1` gaps. With one point there is no gap to divide by.",
+        "Work out the inner points as in `range`. Then copy `stop[n]` to the last cell, and after "
+        "that `start[n]` to the first.",
+    ),
+    launch=_under_linspace,
+    demands=(demands.own_loop(lambda n: (np.zeros(n), np.ones(n), np.zeros((n, n)))),),
+    edition=2,
+)
+def linspace_kernel(start: Any, stop: Any, out: Any) -> None:
+    """Arithmetic can miss the end by a rounding error, so both ends are copied. The start goes in
+    last: with one point, the two ends are the same cell.
+    """
+    rows, points = out.shape
+    for n in range(rows):
+        for i in range(1, points - 1):
+            out[n, i] = start[n] + i * (stop[n] - start[n]) / (points - 1)
+        out[n, -1] = stop[n]
+        out[n, 0] = start[n]
+
+
+@linspace_kernel.mistake("Rounding moves the last point off the stop. Copy `stop[n]` into it.")
+def _end_worked_out(start: Any, stop: Any, out: Any) -> None:
+    for i in range(out.shape[1]):
+        out[:, i] = start + i * ((stop - start) / max(out.shape[1] - 1, 1))
+
+
+@linspace_kernel.mistake("The fence-post error: a row has one gap fewer than it has points.")
+def _a_gap_for_each_point(start: Any, stop: Any, out: Any) -> None:
+    for i in range(out.shape[1]):
+        out[:, i] = start + i * (stop - start) / out.shape[1]
+
+
+@linspace_kernel.mistake("With one point, the stop overwrites the start. Write the start last.")
+def _stop_last(start: Any, stop: Any, out: Any) -> None:
+    out[...] = np.linspace(start, stop, out.shape[1], axis=1)
+    out[:, -1] = stop

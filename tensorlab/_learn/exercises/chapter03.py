@@ -11,9 +11,11 @@ from typing import Any
 import numpy as np
 
 import tensorlab as tl
-from tensorlab._learn.exercises import randomness
+from tensorlab._learn.exercises import demands, randomness
 from tensorlab._learn.exercises.authoring import Problem, exercise
 from tensorlab._learn.exercises.comparing import describe
+from tensorlab._learn.exercises.running import apart
+from tensorlab._learn.exercises.under_ops import kernel_of
 
 
 def _values(result: Any, shape: Any, dtype: Any) -> Any:
@@ -393,3 +395,135 @@ def _from_the_front(items: list[Any], words: list[int]) -> list[Any]:
         other = word % (len(items) - i)
         items[i], items[other] = items[other], items[i]
     return items
+
+
+def philox(counter: int, global_seed: int, op_seed: int) -> tuple[int, int, int, int]:
+    """The notebook's function, which the solutions below call."""
+    a, b, c, d = counter, 0, op_seed, 0
+    key_0, key_1 = global_seed, 0
+    for _ in range(10):
+        high_a, low_a = divmod(a * 0xD2511F53, 2**32)
+        high_c, low_c = divmod(c * 0xCD9E8D57, 2**32)
+        a, b, c, d = high_c ^ b ^ key_0, low_c, high_a ^ d ^ key_1, low_a
+        key_0, key_1 = (key_0 + 0x9E3779B9) % 2**32, (key_1 + 0xBB67AE85) % 2**32
+    return a, b, c, d
+
+
+def word(key: Any, lane: Any, counter: Any, i: int) -> int:
+    """The notebook's too."""
+    return philox(int(counter) + i // 4, int(key), int(lane))[i % 4]
+
+
+def _second_call(global_seed: int, draw: Any) -> Any:
+    """What the library's own kernel draws, once the counter has moved on from 0."""
+    with apart():
+        tl.random.set_seed(global_seed)
+        draw()
+        return draw().numpy()
+
+
+def _under_uniform(
+    answer: Any, global_seed: int, op_seed: int, shape: Any, minval: float, maxval: float
+) -> Any:
+    tl.random.set_seed(global_seed)
+    tl.random.uniform(shape, seed=op_seed)  # So that the counter is not 0.
+    with kernel_of(tl.random.uniform, answer):
+        return tl.random.uniform(shape, minval, maxval, seed=op_seed)
+
+
+@exercise(
+    "uniform-kernel",
+    task="Write the loop of `tl.random.uniform`. Element `i` of `out` is word `i` of the stream as "
+    "a fraction, times `scale`, plus `shift`.",
+    cases=lambda make: [
+        (1234, 1, [3], 0.0, 1.0),
+        (7, 2, [2, 3], -2.0, 2.0),
+        (5, 9, [1], 10.0, 13.0),
+        (5, 9, [0], 0.0, 1.0),
+        (1, 1234, [3, 7], 1.0, 7.0),
+    ],
+    expected=lambda global_seed, op_seed, shape, low, high: _second_call(
+        global_seed, lambda: tl.random.uniform(shape, low, high, seed=op_seed)
+    ),
+    hints=(
+        "`word(key, lane, counter, i)` is a whole number of 32 bits. Keep the last 23 with `%`.",
+        "What is left is less than `2**23`, so dividing by `2**23` gives a fraction from 0 to 1.",
+    ),
+    launch=_under_uniform,
+    demands=(demands.own_loop(lambda n: (1, 2, 0, 1.0, 0.0, np.zeros(n))),),
+    edition=2,
+)
+def uniform_kernel(key: Any, lane: Any, counter: Any, scale: Any, shift: Any, out: Any) -> None:
+    """Nothing here is left to chance, so these are the library's own numbers, and TensorFlow's.
+    Element `i` needs only word `i`: any core could fill any part of `out`.
+    """
+    for i in range(out.size):
+        fraction = word(key, lane, counter, i) % 2**23 / 2**23
+        out[i] = fraction * scale + shift
+
+
+@uniform_kernel.mistake("Those are the fractions. Stretch them by `scale`, and add `shift`.")
+def _fractions(key: Any, lane: Any, counter: Any, scale: Any, shift: Any, out: Any) -> None:
+    for i in range(out.size):
+        out[i] = word(key, lane, counter, i) % 2**23 / 2**23
+
+
+@uniform_kernel.mistake(
+    "That is fair too, but it reads all 32 bits. The library keeps the last 23."
+)
+def _whole_word(key: Any, lane: Any, counter: Any, scale: Any, shift: Any, out: Any) -> None:
+    for i in range(out.size):
+        out[i] = word(key, lane, counter, i) / 2**32 * scale + shift
+
+
+def _under_shuffle(answer: Any, global_seed: int, op_seed: int, x: Any) -> Any:
+    tl.random.set_seed(global_seed)
+    tl.random.shuffle(x, seed=op_seed)  # So that the counter is not 0.
+    with kernel_of(tl.random.shuffle, answer):
+        try:
+            return tl.random.shuffle(x, seed=op_seed)
+        except tl.errors.InvalidArgumentError as error:
+            raise Problem(f"Some cells of `out` are not row numbers: {error}", "rows") from None
+
+
+@exercise(
+    "shuffle-kernel",
+    task="Write the loops of `tl.random.shuffle`. Fill the vector `out` with the row numbers 0, 1, "
+    "2, ..., and shuffle them in place by Fisher-Yates, with word `i` of the stream for place `i`.",
+    cases=lambda make: [
+        (1234, 3, np.array([10, 20, 30, 40], np.int32)),
+        *((seed, 1, make.distinct(seed)) for seed in (1, 2, 3, 5, 9, 12)),
+        (1, 2, make.distinct(6, 2)),
+    ],
+    expected=lambda global_seed, op_seed, x: _second_call(
+        global_seed, lambda: tl.random.shuffle(x, seed=op_seed)
+    ),
+    hints=(
+        "Two loops, one after the other. The first writes `out[i] = i`.",
+        "The second is exercise 7's, with `out` for `items` and `word(key, lane, counter, i)` for "
+        "`words[i]`.",
+    ),
+    launch=_under_shuffle,
+    demands=(demands.own_loop(lambda n: (1, 2, 0, np.zeros(n, int))),),
+    edition=2,
+)
+def shuffle_kernel(key: Any, lane: Any, counter: Any, out: Any) -> None:
+    """The kernel never sees the tensor. It only makes an order, and `gather` then moves each row
+    once, however wide the rows are. Each swap depends on those before, so one core does them all.
+    """
+    for i in range(out.size):
+        out[i] = i
+    for i in range(out.size - 1):
+        other = i + word(key, lane, counter, i) % (out.size - i)
+        out[i], out[other] = out[other], out[i]
+
+
+@shuffle_kernel.mistake("`out` does not start with the row numbers in it. Write them first.")
+def _never_numbered(key: Any, lane: Any, counter: Any, out: Any) -> None:
+    out[...] = out[::-1]
+
+
+@shuffle_kernel.mistake("Each place swaps with itself or a later one, never with an earlier one.")
+def _swapped_with_any(key: Any, lane: Any, counter: Any, out: Any) -> None:
+    words = [word(key, lane, counter, i) for i in range(out.size - 1)]
+    out[...] = _with_any_place(list(range(out.size)), words)

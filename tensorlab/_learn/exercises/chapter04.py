@@ -7,6 +7,7 @@ import numpy as np
 import tensorlab as tl
 from tensorlab._learn.exercises import demands
 from tensorlab._learn.exercises.authoring import exercise
+from tensorlab._learn.exercises.under_ops import kernel_of
 
 
 @exercise(
@@ -216,3 +217,156 @@ def _by_columns(image: Any, side: int) -> Any:
     height, width = image.shape
     split = tl.reshape(image, [height // side, side, width // side, side])
     return tl.reshape(tl.transpose(split, [2, 0, 1, 3]), [-1, side, side])
+
+
+def _under_concat(answer: Any, parts: list[Any], axis: int) -> Any:
+    with kernel_of(tl.concat, answer):
+        return tl.concat(parts, axis)
+
+
+@exercise(
+    "concat-kernel",
+    task="Write the loops of `tl.concat`, which calls them once for each part. Copy the matrix "
+    "`part` into the matrix `out`, from column `start` on, and leave the other columns alone.",
+    cases=lambda make: [
+        (np.split(make.distinct(*shape), cuts, axis), axis)
+        for shape, cuts, axis in [
+            ((2, 3), [2], 1),
+            ((2,), [1], 0),
+            ((3, 2), [1], 0),
+            ((3, 6), [1, 1, 4], 1),
+            ((2, 5, 3), [3], 1),
+        ]
+    ],
+    expected=np.concatenate,
+    hints=(
+        "Loop over the rows and the columns of `part`, and not over those of `out`.",
+        "`part[i, j]` stays in row `i`, and moves `start` columns to the right.",
+    ),
+    launch=_under_concat,
+    demands=(demands.own_loop(lambda n: (np.ones((n, n)), 0, np.zeros((n, n)))),),
+    edition=2,
+)
+def concat_kernel(part: Any, start: Any, out: Any) -> None:
+    """Two loops serve any rank and any axis, because the library first reshapes each part to a
+    matrix. The axes before the joined one become its rows, and all the others its columns.
+    """
+    rows, columns = part.shape
+    for i in range(rows):
+        for j in range(columns):
+            out[i, start + j] = part[i, j]
+
+
+@concat_kernel.mistake("Every part lands on the first columns. Move it `start` columns along.")
+def _all_at_the_left(part: Any, start: Any, out: Any) -> None:
+    out[:, : part.shape[1]] = part
+
+
+def _under_gather(answer: Any, x: Any, picks: list[int], axis: int) -> Any:
+    with kernel_of(tl.gather, answer):
+        return tl.gather(x, picks, axis=axis)
+
+
+@exercise(
+    "gather-kernel",
+    task="Write the loops of `tl.gather`. `tables` and `out` are piles of matrices. From each "
+    "table, copy the rows that `indices[0]` lists to the matching matrix of `out`.",
+    cases=lambda make: [
+        (make.distinct(3, 2), [2, 0], 0),
+        (make.distinct(1), [0], 0),
+        (make.distinct(2, 3), [2, 0, 2, 1], 1),
+        (make.distinct(4), [3, 3, 1], 0),
+        (make.distinct(2, 4, 3), [1, 2, 3, 0], 1),
+    ],
+    expected=lambda x, picks, axis: np.take(x, picks, axis),
+    hints=(
+        "`count, picks, width = out.shape` gives three loops, which visit every cell of `out`.",
+        "`out[n, i, j]` comes from table `n` and column `j`. Its row there is `indices[0, i]`.",
+    ),
+    launch=_under_gather,
+    demands=(
+        demands.own_loop(lambda n: (np.ones((n, n, n)), np.arange(n)[None], np.zeros((n, n, n)))),
+    ),
+    edition=2,
+)
+def gather_kernel(tables: Any, indices: Any, out: Any) -> None:
+    """The loops go over `out`, so each cell is written once, even when a row is picked twice or
+    never. The library has checked the indices already. (`indices` has more than one row only when
+    `gather` is given `batch_dims`, which this kernel does not serve.)
+    """
+    count, picks, width = out.shape
+    for n in range(count):
+        for i in range(picks):
+            for j in range(width):
+                out[n, i, j] = tables[n, indices[0, i], j]
+
+
+@gather_kernel.mistake("The indices say where a row comes from, and not where it goes.")
+def _scattered(tables: Any, indices: Any, out: Any) -> None:
+    for i, pick in enumerate(indices[0]):
+        out[:, pick] = tables[:, i]
+
+
+@gather_kernel.mistake("That reads only the first table. Matrix `n` of `out` comes from table `n`.")
+def _first_table(tables: Any, indices: Any, out: Any) -> None:
+    out[...] = tables[0, indices[0]]
+
+
+def _under_transpose(answer: Any, x: Any, perm: list[int]) -> Any:
+    with kernel_of(tl.transpose, answer):
+        return tl.transpose(x, perm)
+
+
+@exercise(
+    "transpose-kernel",
+    task="Write the loops of `tl.transpose`, for any number of axes. `x` and `out` are flat. "
+    "`shape` is the result's, and `strides` holds the jump in `x` for one move along each of its axes.",
+    cases=lambda make: [
+        (make.distinct(2, 3), [1, 0]),
+        (make.distinct(1, 1), [1, 0]),
+        (make.distinct(0, 2), [1, 0]),
+        (make.distinct(4, 3), [1, 0]),
+        (make.distinct(2, 3, 2), [2, 0, 1]),
+        (make.distinct(2, 2, 3, 4), [1, 3, 0, 2]),
+    ],
+    expected=np.transpose,
+    hints=(
+        "For each `offset` of `out`, go through the axes from last to first. `% shape[axis]` gives "
+        "the position on that axis, and `// shape[axis]` leaves the rest.",
+        "Start `source` at 0, add each position times `strides[axis]`, and copy `x[source]`.",
+    ),
+    launch=_under_transpose,
+    demands=(
+        demands.own_loop(
+            lambda n: (np.ones(n * n), np.array([n, n]), np.array([1, n]), np.zeros(n * n))
+        ),
+    ),
+    edition=2,
+)
+def transpose_kernel(x: Any, shape: Any, strides: Any, out: Any) -> None:
+    """Follow offset 5, with shape (4, 3) and strides (1, 4). On the last axis, `5 % 3` is column
+    2, and `5 // 3` leaves row 1. So `source` is `2 * 4 + 1 * 1`, which is 9.
+    """
+    for offset in range(out.size):
+        rest, source = offset, 0
+        for axis in reversed(range(len(shape))):
+            source += rest % shape[axis] * strides[axis]
+            rest //= shape[axis]
+        out[offset] = x[source]
+
+
+@transpose_kernel.mistake("That copies the buffer as it is, which is a reshape.")
+def _copied(x: Any, shape: Any, strides: Any, out: Any) -> None:
+    out[...] = x
+
+
+@transpose_kernel.mistake("That is right for a matrix. Now loop over the axes, to serve any rank.")
+def _matrices_only(x: Any, shape: Any, strides: Any, out: Any) -> None:
+    for i, j in np.ndindex(shape[0], shape[1]):
+        out[i * shape[1] + j] = x[i * strides[0] + j * strides[1]]
+
+
+@transpose_kernel.mistake("The last axis changes fastest, so take the axes from last to first.")
+def _first_axis_first(x: Any, shape: Any, strides: Any, out: Any) -> None:
+    for offset in range(out.size):
+        out[offset] = x[np.dot(np.unravel_index(offset, shape, order="F"), strides)]

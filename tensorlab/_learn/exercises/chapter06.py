@@ -11,6 +11,7 @@ import tensorlab as tl
 from tensorlab._learn.exercises import demands
 from tensorlab._learn.exercises.authoring import Make, Problem, exercise
 from tensorlab._learn.exercises.comparing import describe
+from tensorlab._learn.exercises.under_ops import kernel_of
 
 _SHAPES = [(2, 3), (3, 2), (4, 4), (1, 1), (5, 7)]
 _NO_DENSE = ("sparse.to_dense", "sparse.from_dense", "scipy")
@@ -308,3 +309,153 @@ def sparse_times_vector(s: Any, x: Any) -> Any:
 @sparse_times_vector.mistake("Those are the products, one for each entry. Now add them up by row.")
 def _not_summed(s: Any, x: Any) -> Any:
     return s.values * tl.gather(x, s.indices[:, 1])
+
+
+def _any_rank(make: Make) -> list[Any]:
+    others = [[0, 2, 0, -1], [[[0, 1, 0], [2, 0, 0]], [[0, 0, 0], [0, 3, 4]]]]
+    return [*_matrices(make), *(np.array(each, np.float32) for each in others)]
+
+
+def _under_to_dense(answer: Any, s: Any, default_value: float) -> Any:
+    sparse = tl.sparse.from_dense(s)
+    with kernel_of(tl.sparse.to_dense, answer):
+        return tl.sparse.to_dense(sparse, default_value)
+
+
+@exercise(
+    "to-dense-kernel",
+    task="Write the loops of `tl.sparse.to_dense`, for any number of axes. `out` is flat, with "
+    "these `strides`. Each entry's cell gets its value, and every other cell gets `default`.",
+    cases=lambda make: [(s, -1.0 if n % 2 else 0.0) for n, s in enumerate(_any_rank(make))],
+    expected=lambda s, default_value: np.where(s != 0, s, np.float32(default_value)),
+    hints=(
+        "First write `default` in every cell. Then go through the entries.",
+        "Entry `i` is at the offset that is the sum of `indices[i, axis] * strides[axis]`.",
+    ),
+    launch=_under_to_dense,
+    demands=(
+        demands.own_loop(
+            lambda n: (np.arange(n)[:, None], np.ones(n), 0.0, np.array([1]), np.zeros(n))
+        ),
+    ),
+    edition=2,
+)
+def to_dense_kernel(indices: Any, values: Any, default: Any, strides: Any, out: Any) -> None:
+    """The first loop visits every cell, and the second only the entries. So nearly all the time
+    goes on the cells that hold nothing, which is the reason to stay sparse while you can.
+    """
+    for offset in range(out.size):
+        out[offset] = default
+    for i in range(len(values)):
+        offset = 0
+        for axis in range(len(strides)):
+            offset += indices[i, axis] * strides[axis]
+        out[offset] = values[i]
+
+
+@to_dense_kernel.mistake("`out` does not start as zeros. Write `default` in every cell first.")
+def _only_the_entries(indices: Any, values: Any, default: Any, strides: Any, out: Any) -> None:
+    out[indices @ strides] = values
+
+
+@to_dense_kernel.mistake("The empty cells get `default`, which is not always 0.")
+def _always_zeros(indices: Any, values: Any, default: Any, strides: Any, out: Any) -> None:
+    out[...] = 0
+    out[indices @ strides] = values
+
+
+def _under_from_dense(answer: Any, dense: Any) -> Any:
+    with kernel_of("nonzero", answer):
+        try:
+            return tl.sparse.from_dense(dense).indices
+        except tl.errors.InvalidArgumentError:  # An index is outside the shape. Show them all.
+            return tl.where(dense != 0)
+
+
+@exercise(
+    "from-dense-kernel",
+    task="Write the loops with which `tl.sparse.from_dense` finds its indices. `mask` is flat, and "
+    "stands for a tensor of this `shape`. Put the index of each True cell in the next row of `out`.",
+    cases=_any_rank,
+    expected=lambda dense: np.argwhere(dense).astype(np.int64),
+    hints=(
+        "Go through the offsets of `mask`, and keep count of the True cells that you have found.",
+        "Turn an offset into an index as chapter 4's transpose did: from the last axis to the "
+        "first, with `%` and `//`.",
+    ),
+    launch=_under_from_dense,
+    demands=(demands.own_loop(lambda n: (np.ones(n, bool), np.array([n]), np.zeros((n, 1), int))),),
+    edition=2,
+)
+def from_dense_kernel(mask: Any, shape: Any, out: Any) -> None:
+    """The library has counted the True cells, to make `out` just long enough. The loop meets them
+    in row-major order, which is why the result of `from_dense` never needs `reorder`.
+    """
+    found = 0
+    for offset in range(mask.size):
+        if mask[offset]:
+            rest = offset
+            for axis in reversed(range(len(shape))):
+                out[found, axis] = rest % shape[axis]
+                rest //= shape[axis]
+            found += 1
+
+
+@from_dense_kernel.mistake("The last axis changes fastest, so take the axes from last to first.")
+def _first_axis_first(mask: Any, shape: Any, out: Any) -> None:
+    out.T[...] = np.unravel_index(np.flatnonzero(mask), shape, order="F")
+
+
+@from_dense_kernel.mistake("Every index goes in the same row of `out`. Move on after each one.")
+def _same_row(mask: Any, shape: Any, out: Any) -> None:
+    out[:1] = np.argwhere(mask.reshape(shape))[-1:]
+
+
+def _under_coalesce(answer: Any, positions: list[int], values: list[float]) -> Any:
+    repeats = tl.SparseTensor([[each] for each in positions], values, [max(positions) + 1])
+    with kernel_of("sum_runs", answer):
+        return tl.sparse.coalesce(repeats).values
+
+
+@exercise(
+    "sum-runs-kernel",
+    task="Write the loops with which `tl.sparse.coalesce` adds up repeats. Run `r` of `values` "
+    "begins at `starts[r]`, and ends where the next begins. Put `initial` plus its sum in `out[r]`.",
+    cases=lambda make: [
+        ([0, 0, 1], [4.0, 5.0, 1.0]),
+        ([2, 2], [3.0, -1.0]),
+        ([0, 1, 1, 1], [1.0, 2.0, 4.0, 8.0]),
+        *((make.ints(n, low=0, high=5).tolist(), make.floats(n).tolist()) for n in (7, 12)),
+    ],
+    expected=lambda positions, values: np.float32(
+        np.bincount(positions, values)[np.unique(positions)]
+    ),
+    hints=(
+        "`starts` is like the row pointers, but it has no extra pointer to mark the end.",
+        "The last run ends at `len(values)`. Every other ends at `starts[run + 1]`.",
+    ),
+    launch=_under_coalesce,
+    demands=(demands.own_loop(lambda n: (np.ones(n), np.arange(n), 0.0, np.zeros(n))),),
+    edition=2,
+)
+def sum_runs_kernel(values: Any, starts: Any, initial: Any, out: Any) -> None:
+    """Sorting has put equal indices side by side, so nothing has to be searched for. The same
+    kernel adds up the rows for `sparse.reduce_sum` and `sparse.softmax`.
+    """
+    for run in range(len(starts)):
+        end = starts[run + 1] if run + 1 < len(starts) else len(values)
+        total = initial
+        for i in range(starts[run], end):
+            total += values[i]
+        out[run] = total
+
+
+@sum_runs_kernel.mistake("The last run has no next start. It ends at `len(values)`.")
+def _past_the_starts(values: Any, starts: Any, initial: Any, out: Any) -> None:
+    for run in range(len(starts)):
+        out[run] = initial + values[starts[run] : starts[run + 1]].sum()
+
+
+@sum_runs_kernel.mistake("The total carries on from run to run. Start it afresh for each.")
+def _running_total(values: Any, starts: Any, initial: Any, out: Any) -> None:
+    out[...] = np.add.reduceat(values, starts).cumsum()

@@ -1,6 +1,7 @@
 """Launching a ``@cuda.jit`` answer in the tracer, and what a task can demand of its threads."""
 
 import sys
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -54,6 +55,25 @@ def shares_the_work(blocks: int, threads: int, *shapes: tuple[int], most: int) -
                 raise Problem(
                     f"thread {thread} alone writes {changed} of the {out.size} cells. A GPU is "
                     "quick only when its threads share the work."
+                )
+
+    return demand
+
+
+def writes_coalesced(blocks: int, threads: int, arguments: Callable[[], tuple[Any, ...]]) -> Demand:
+    """The threads must take the cells of the last argument in turn, as a grid-stride loop does."""
+
+    def demand(answer: Function) -> None:
+        *inputs, out = arguments()
+        arrays = trace_cuda(answer, blocks, threads, *inputs, out)._grid.arrays
+        accesses = arrays[len(inputs)].accesses
+        for offset, cell in enumerate(np.ndindex(out.shape)):
+            owner = offset % (blocks * threads)
+            if others := {each.who.thread for each in accesses[cell]} - {owner}:
+                raise Problem(
+                    f"thread {min(others)} takes out{list(cell)}, which is at offset {offset} and "
+                    f"so belongs to thread {owner}. Neighbouring threads should write "
+                    "neighbouring cells: loop over the offsets of `out`, with the grid's stride."
                 )
 
     return demand

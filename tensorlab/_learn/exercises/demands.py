@@ -85,13 +85,18 @@ class _Cell:
     __int__, __float__ = _noting("__int__"), _noting("__float__")
 
 
-def in_memory_order(answer: Function) -> None:
-    """For a kernel that takes one matrix, and adds up its cells."""
+def reads_in_order(answer: Function, call: Function) -> bool:
+    """Whether ``call(kernel, x)`` mostly uses the cells of a matrix as they lie in memory."""
     rows, columns = 6, 7
     order: dict[int, None] = {}
     cells = np.array([_Cell(offset, order) for offset in range(rows * columns)])
-    answers.rebuilt(answer)(cells.reshape(rows, columns))
-    if np.mean(abs(np.diff(list(order))) == 1) < 0.5:
+    call(answers.rebuilt(answer), cells.reshape(rows, columns))
+    return not np.mean(abs(np.diff(list(order))) == 1) < 0.5
+
+
+def in_memory_order(answer: Function) -> None:
+    """For a kernel that takes one matrix, and adds up its cells."""
+    if not reads_in_order(answer, lambda kernel, x: kernel(x)):
         raise Problem(
             "this reads `x` down its columns, and so jumps a whole row at every read. That is the "
             "slow order. Put the loop over the rows outside."
