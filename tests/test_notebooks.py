@@ -30,8 +30,26 @@ def tags(cell):
     return set(cell.metadata.get("tags", []))
 
 
-def test_the_course_is_a_start_page_and_twelve_chapters():
-    assert [int(path.name[:2]) for path in PATHS] == list(range(13))
+def test_the_course_is_a_start_page_and_sixteen_chapters():
+    assert [int(path.name[:2]) for path in PATHS] == list(range(17))
+
+
+def test_the_start_page_has_each_chapter_on_its_route():
+    routes = re.split(r"^\| \*\*(.+?)\*\*", text(PATHS[0], "markdown"), flags=re.MULTILINE)[1:]
+    listed = {
+        route: [int(number) for number in re.findall(r"^\| \[(\d+)\. .+\]\(0?\1_", rows, re.M)]
+        for route, rows in zip(routes[::2], routes[1::2], strict=True)
+    }
+    assert listed == {
+        "The core": [1, 2, 3, 4, 5, 6],
+        "Kernels": [7, 8, 13, 16],
+        "Models": [9, 10, 11, 12, 14, 15],
+    }
+
+
+def test_the_chapters_set_at_least_120_exercises():
+    code = "\n".join(text(path, "code") for path in CHAPTERS)
+    assert len(set(re.findall(r'learn\.exercise\("(.+?)"\)\.check', code))) >= 120
 
 
 def test_a_changed_output_makes_nbval_fail(tmp_path):

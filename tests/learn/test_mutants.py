@@ -69,6 +69,20 @@ EQUIVALENT = {
     "weighted-tower-loss": ["sums = [mean * count for count, mean in zip(means, counts)]"],
     "pool-by-reshape": ["return tl.reduce_max(blocks, axis=[3, 1])"],
     "filter-gradient": ["return tl.squeeze(found, [3, 0])"],
+    "count-traces": [
+        "return len({(x.dtype, tuple(x.shape)) for x in tensors})",
+        "return len({(x.shape, x.dtype) for x in tensors})",
+    ],
+    "traced-gcd": [
+        f"a, b = tl.while_loop(lambda a, b: {test}, lambda a, b: (b, a % b), {rest})"
+        for test, rest in [
+            ("b", "(a, b), maximum_iterations=50"),
+            ("tl.not_equal(b, 0)", "(b, a), maximum_iterations=50"),
+            ("tl.not_equal(b, 0)", "(a, b), maximum_iterations=49"),
+            ("tl.not_equal(b, 0)", "(a, b), maximum_iterations=51"),
+            ("tl.not_equal(b, 0)", "(a, b)"),
+        ]
+    ],
     "tower-gradients": ["loss = tl.reduce_sum(shard * w, 1) ** 2"],
 }
 
