@@ -267,7 +267,7 @@ def _looking_ahead(x: Any) -> Any:
 
 
 def _summary_cases(make: Make) -> list[tuple[Array, ...]]:
-    cases = []
+    cases: list[tuple[Array, ...]] = []
     for rows, columns, word_counts, character_counts in [
         (3, 3, [2], [2]),
         (1, 1, [1], [1]),
