@@ -4,6 +4,7 @@ import sys
 import traceback
 from collections.abc import Callable
 from functools import wraps
+from types import TracebackType
 from typing import Any, TypeVar
 
 from tensorlab._core.context import context, is_tracer
@@ -111,7 +112,7 @@ def as_build_error(error: OpError) -> Exception:
     )
 
 
-def _is_ours(frame: Any) -> bool:
+def is_ours(frame: Any) -> bool:
     return frame.f_globals.get("__name__", "").startswith("tensorlab.")
 
 
@@ -123,7 +124,7 @@ def for_the_user(error: Exception, op_name: str) -> None:
     """
     frames = [frame for frame, _ in traceback.walk_tb(error.__traceback__)]
     caller = frames[0].f_back
-    if (caller and _is_ours(caller)) or not all(map(_is_ours, frames)):
+    if (caller and is_ours(caller)) or not all(map(is_ours, frames)):
         return
     # An error from a session's run knows its node. Any other arose while the graph was built.
     if context.graph is not None and type(error) is InvalidArgumentError and error.op is None:
@@ -132,6 +133,15 @@ def for_the_user(error: Exception, op_name: str) -> None:
         error.args = (f"{op_name}: {error}",)
     if not sys.flags.dev_mode:
         error.__traceback__ = error.__cause__ = None
+
+
+def drop_our_frames(entry: TracebackType) -> None:
+    """Of those after the first, so that the user's call leads straight to their own function's line."""
+    while entry.tb_next and not sys.flags.dev_mode:
+        if is_ours(entry.tb_next.tb_frame):
+            entry.tb_next = entry.tb_next.tb_next
+        else:
+            entry = entry.tb_next
 
 
 USER_ERRORS = (OpError, TypeError, ValueError)

@@ -14,6 +14,7 @@ from typing import Any
 
 from tensorlab._core import nest
 from tensorlab._core.context import context
+from tensorlab._core.errors import drop_our_frames
 from tensorlab._core.shape import compatible
 from tensorlab._function import conversion
 from tensorlab._function.arguments import Call, Parameters, conformed
@@ -88,24 +89,30 @@ class Function:
         self._traced_at: deque[int] | None = deque(maxlen=5)  # None once it has warned.
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
-        self._calls += 1
-        state = context
-        if _run_eagerly or state.graph is not None or state.recorders or state.kernels:
-            return self._call_slowly(args, kwargs, None)
-        tensors: Any = args
         try:
-            key = None if kwargs else (state.device, *map(_signature, args))
-        except AttributeError:  # Not every argument is a plain tensor.
-            key = None
-        if key is None:
-            tensors, (by_position, by_name) = [], self._bound(args, kwargs)
-            forms = form_of(by_position, tensors), form_of(by_name, tensors) if by_name else ()
-            key = (forms, state.device, *map(_signature, tensors))
-        trace = self._by_key.get(key)
-        if trace is None:
-            return self._call_slowly(args, kwargs, (key, tensors))
-        self._last = trace
-        return trace._run(tensors)
+            self._calls += 1
+            state = context
+            if _run_eagerly or state.graph is not None or state.recorders or state.kernels:
+                return self._call_slowly(args, kwargs, None)
+            tensors: Any = args
+            try:
+                key = None if kwargs else (state.device, *map(_signature, args))
+            except AttributeError:  # Not every argument is a plain tensor.
+                key = None
+            if key is None:
+                tensors, (by_position, by_name) = [], self._bound(args, kwargs)
+                forms = form_of(by_position, tensors), form_of(by_name, tensors) if by_name else ()
+                key = (forms, state.device, *map(_signature, tensors))
+            trace = self._by_key.get(key)
+            if trace is None:
+                return self._call_slowly(args, kwargs, (key, tensors))
+            self._last = trace
+            return trace._run(tensors)
+        except Exception as error:
+            entry: Any = error.__traceback__
+            drop_our_frames(entry)
+            error.__traceback__ = entry.tb_next
+            raise
 
     def _bound(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Call:
         args, kwargs = self._parameters.bound(args, kwargs)

@@ -8,12 +8,13 @@ from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from functools import partial
 from itertools import takewhile
-from types import FrameType, TracebackType
+from types import TracebackType
 from typing import Any
 
 import numpy as np
 
 from tensorlab._core.context import context
+from tensorlab._core.errors import drop_our_frames, is_ours
 from tensorlab._core.op import OPS, Kind, Op
 from tensorlab._kernels import Array, Refusal
 from tensorlab._kernels.interrupts import Scope
@@ -87,18 +88,10 @@ def is_replaced(op: Op) -> bool:
     return context.kernels.get(op.id, _guarded) is not _guarded
 
 
-def _is_ours(frame: FrameType) -> bool:
-    return frame.f_globals.get("__name__", "").startswith("tensorlab.")
-
-
 def _drop_our_frames(entry: TracebackType) -> None:
     """From an error in the learner's kernel, so that their call leads straight to their line."""
     if any(frame.f_code is _launch.__code__ for frame, _ in traceback.walk_tb(entry)):
-        while entry.tb_next:
-            if _is_ours(entry.tb_next.tb_frame):
-                entry.tb_next = entry.tb_next.tb_next
-            else:
-                entry = entry.tb_next
+        drop_our_frames(entry)
 
 
 def _replaceable(op: Any) -> Op:
@@ -174,7 +167,7 @@ def _launch(
 def _frames_of_ours() -> int:
     """So that a warning points at the learner's line that called the op."""
     frames = (frame for frame, _ in traceback.walk_stack(inspect.currentframe()))
-    return sum(1 for _ in takewhile(_is_ours, frames))
+    return sum(1 for _ in takewhile(is_ours, frames))
 
 
 def _copies(arguments: Sequence[Any]) -> list[Any]:

@@ -330,3 +330,9 @@ def test_control_flow_and_variables_when_compiled(monkeypatch):
     assert f(tl.constant(3)).numpy().tolist() == [16, 64]
     assert f(tl.constant(1)).numpy().tolist() == [64, 256]
     assert f._last_runner.compiled
+
+
+def test_an_error_while_tracing_shows_only_the_users_lines():
+    with pytest.raises(AttributeError) as raised:
+        tl.function(lambda x: x.numpy())(tl.constant(1))
+    assert {str(entry.path) for entry in raised.traceback} == {__file__}
