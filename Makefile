@@ -8,7 +8,7 @@ PARALLEL := -n auto --dist loadscope
 CHAPTERS := --nbval --nbval-current-env notebooks
 SUITE := -m pytest $(PARALLEL) $(CHAPTERS) tests tensorlab docs README.md
 
-.PHONY: lab doctor grade test lint notebooks docs book oracle bench bench-ops bench-functions bench-chapters bounds coverage \
+.PHONY: lab doctor grade test lint notebooks docs book oracle bench bench-ops bench-functions bench-convolution bench-chapters bounds coverage \
 	cuda-check gpu-check browser install-check portable versions conda FORCE
 
 lab doctor grade: .venv/notebooks.installed
@@ -49,6 +49,9 @@ bench-ops: .venv-peers/installed
 
 bench-functions: .venv-peers/installed
 	.venv-peers/bin/python -m benchmarks.functions $(ARGS)
+
+bench-convolution: .venv-peers/installed
+	.venv-peers/bin/python -m benchmarks.convolution $(ARGS)
 
 bench-chapters: .venv/test.installed
 	$(BIN)/python -m benchmarks.chapters

@@ -1,7 +1,10 @@
 """Settings for every test, the examples in docstrings included."""
 
+import sys
+
 import numpy as np
 import pytest
+from absl import logging
 from hypothesis import HealthCheck, Phase, settings
 from hypothesis.internal.conjecture import providers
 
@@ -11,6 +14,9 @@ from tensorlab._core.context import Context
 # Hypothesis also draws from the literals of whichever modules are loaded, so a seeded test would
 # get other examples according to what ran before it in the same process.
 providers._get_local_constants = lambda: providers._local_constants
+
+# When Jupyter sets up its logging, absl closes the stream that it holds, which would be pytest's.
+logging.get_absl_handler().python_handler.stream = sys.__stderr__
 
 # Shrinking a failure takes minutes here, and the examples are small already.
 # No deadline: the first call of a kernel compiles it.

@@ -29,7 +29,7 @@ class Interpreter:
         """``done`` has the results of the steps that have run already, by their ids."""
         values: dict[int, Any] = dict(zip(map(id, self.program.inputs), tensors, strict=True))
 
-        def value_of(value: Value) -> Tensor:
+        def value_of(value: Value) -> Any:
             return values.get(id(value), value)
 
         elements = 0
@@ -37,7 +37,7 @@ class Interpreter:
             try:
                 if (results := done.get(id(step))) is None:
                     settings = step.plain_settings(value_of) if computes_settings else step.settings
-                    inputs = [values.get(id(value), value) for value in step.inputs]
+                    inputs: list[Any] = [values.get(id(value), value) for value in step.inputs]
                     results = results_of(run(step.op, inputs, settings, step.device))
             except OpError as error:
                 self.blame(error, step)

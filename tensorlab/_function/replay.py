@@ -107,7 +107,16 @@ def _nesting(id: str, node: str, rule: Callable[..., Any], function: Callable[..
         return tuple(within(None, partial(function, _compiled, *inputs, **settings)))
 
     why = "It runs a program of other ops."
-    op = Op(id, node, Kind.OTHER, rule, IDENTITY.plan, no_kernel=why, call=call)
+    op = Op(
+        id,
+        node,
+        Kind.OTHER,
+        rule,
+        IDENTITY.plan,
+        name=id.removesuffix("_rows"),
+        no_kernel=why,
+        call=call,
+    )
     _NESTING[op], gradients._TABLE[op] = function, partial(_gradients, op)
     return op
 
@@ -248,7 +257,7 @@ def joined(pieces: list[list[Tensor]], reverse: bool) -> list[Tensor]:
 
 COND = _nesting("cond", "cond", _cond_rule, _cond)
 WHILE = _nesting("while_loop", "while", _while_rule, _while)
-SCAN = _nesting("scan", "scan", _scan_rule, _scan)
+SCAN = _nesting("scan_rows", "scan", _scan_rule, _scan)
 REPLAY = _nesting(
     "replay",
     "replay",

@@ -43,16 +43,6 @@ class TunedCompiler(Compiler):
                 context.declare_function = partial(_declare, declare, f"{features},{TUNING}")
 
 
-class FusedCompiler(TunedCompiler):
-    """For a kernel whose results share no memory with any other argument, and so need no test of that."""
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        with suppress(AttributeError):
-            self.state.flags = self.state.flags.copy()
-            self.state.flags.noalias = True
-
-
 def _declare(declare: Any, features: str, module: Any, description: Any) -> Any:
     function = declare(module, description)
     with suppress(TypeError):  # llvmlite's own add() knows no attribute that has a value.

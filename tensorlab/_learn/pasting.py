@@ -52,7 +52,11 @@ def _literal(value: Any) -> str | None:
         )
     if isinstance(value, type) and issubclass(value, np.generic):
         return f"np.{value.__name__}"
-    return repr(value) if isinstance(value, int | float | str | tuple | np.generic) else None
+    if not isinstance(value, int | float | str | tuple | np.generic):
+        return None
+    return (
+        repr(value) if isinstance(value, str) else re.sub(r"\b(inf|nan)\b", r"np.\1", repr(value))
+    )
 
 
 class _Listing:
@@ -112,7 +116,7 @@ class _Listing:
             value = cells[used].cell_contents if used in cells else python.__globals__[used]
             if used in cells and isinstance(value, FunctionType):  # Call it by its own name.
                 own = "scalar_" * (value.__name__ in {name, *_BUILTINS}) + value.__name__
-                body = re.sub(rf"\b{used}(?=\(|``)", own, body)
+                body = re.sub(rf"\b{used}(?=\(|``|\.__name__)", own, body)
                 self._bind(own, value, value.__module__, value.__name__, level)
             else:
                 self._bind(used, value, python.__module__, used, level)

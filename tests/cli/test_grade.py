@@ -2,6 +2,7 @@ import csv
 import errno
 import os
 import re
+import sys
 import tempfile
 from pathlib import Path
 
@@ -209,6 +210,7 @@ def test_the_student_is_the_folder(no_kernel, write_notebook, notebook, named):
     assert submissions.find([Path(named)]) == [(Path(notebook), "ada")]
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="It has no such permissions.")
 def test_a_table_keeps_its_columns_its_link_and_its_permissions(no_kernel, write_notebook):
     write_notebook(Path("class/=ada/a.ipynb"), "passes countdown")
     Path("private.csv").touch(0o600)

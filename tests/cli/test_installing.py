@@ -63,6 +63,8 @@ esac
 
 @pytest.fixture
 def make(tmp_path):
+    if sys.platform == "win32":
+        pytest.skip("The Makefile needs a POSIX shell.")
     for name in ("Makefile", "pyproject.toml"):
         shutil.copy(CLONE / name, tmp_path)
     for minor in (10, 12):

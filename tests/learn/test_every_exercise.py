@@ -163,6 +163,6 @@ def test_a_chapter_sets_its_own_exercises_in_order(chapter):
 
 
 def test_the_course_has_sixty_exercises_each_with_its_own_id():
-    assert len({each.id for each in EXERCISES}) == len(EXERCISES) >= 60
+    assert len({each.id for each in EXERCISES}) == len(EXERCISES) >= 120
     assert sorted({each._chapter for each in EXERCISES}) == CHAPTERS
     assert {each._spec.kernel for each in EXERCISES} == {None, "njit", "cuda.jit"}

@@ -87,10 +87,14 @@ def test_an_op_with_no_kernel_says_why(device):
 
 
 def test_every_public_op_has_a_record():
-    modules = (tl, tl.math, tl.linalg, tl.nn, tl.random, tl.sparse, tl.ragged)
+    modules = (tl, tl.math, tl.linalg, tl.nn, tl.random, tl.sparse, tl.ragged, tl.image)
     functions = {getattr(module, name) for module in modules for name in module.__all__}
     others = set(filter(inspect.isfunction, functions)) - MAKEUPS.keys()
-    assert others == {tl.as_dtype, tl.device, tl.is_tensor}
+    settings = {tl.device, tl.random.get_global_generator, tl.random.set_global_generator}
+    questions = {tl.as_dtype, tl.is_tensor, tl.executing_eagerly}
+    take_functions = {tl.function, tl.custom_gradient, tl.cond, tl.case, tl.while_loop}
+    take_functions |= {tl.map_fn, tl.scan, tl.foldl, tl.foldr}
+    assert others == {*settings, *questions, *take_functions, tl.print}
 
 
 def test_a_composed_op_shows_its_python_and_names_its_primitives():

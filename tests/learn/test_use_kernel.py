@@ -44,6 +44,8 @@ def assert_the_pasted_kernel_is_right(id, compiled):
     every = [sample for case in all_cases() for sample in samples(case)]
     if id == "conjugate":
         every = [each for case in all_cases("matrices") for each in samples(case, ("complex64",))]
+    if id == "uniform":  # The kernel that is pasted is float32's, and these draw float64.
+        every = [each for each in every if not each.case.op.endswith("categorical")]
     users = [(sample.result, sample.case) for sample in every if id in sample.ops]
     own = [(run, case) for run, case in users if case.op.endswith(id)]
     inside = [(each.gradients, each.case) for each in every if id in each.ops_with_gradients]

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.cuda import (  # noqa: F401  # noqa: F401
+from tensorlab._kernels.cuda import (  # noqa: F401
     checks,
     constants,
     convolution,
@@ -20,7 +20,7 @@ from tensorlab._kernels.cuda import (  # noqa: F401  # noqa: F401
     memory,
     moving,
     networks,
-    order,  # noqa: F401
+    order,
     pooling,
     random,
     reductions,

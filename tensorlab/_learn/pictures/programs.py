@@ -17,7 +17,8 @@ def panel(name: str, program: Program, calls: Sequence[Any]) -> Panel:
             fused[id(step)].append(number)
 
     counts: Counter[str] = Counter()
-    titles, nodes, edges, groups = {}, {}, {}, {}
+    titles, nodes, groups = {}, {}, {}
+    edges: dict[tuple[str, str], None] = {}
 
     def add(wish: str, details: str, slots: Sequence[Any]) -> str:
         counts[wish] += 1
@@ -33,8 +34,8 @@ def panel(name: str, program: Program, calls: Sequence[Any]) -> Panel:
         group = "runs as it does eagerly" if id(step) in alone else "only changes how others read"
         group = f"call {' and '.join(map(str, numbers))}" if numbers else group
         literals = [f"{x._host():g}" for x in step.inputs if _is_real_number(x)]
-        details = [*(str(x.shape) for x in step.outputs[:1]), *(f"with {x}" for x in literals)]
-        title = add(step.op.name[:24], " ".join(details), step.outputs)
+        facts = [*(str(x.shape) for x in step.outputs[:1]), *(f"with {x}" for x in literals)]
+        title = add(step.op.name[:24], " ".join(facts), step.outputs)
         groups[title] = group
         edges |= {(titles[x], title): None for x in step.reads() if x in titles}
 

@@ -47,7 +47,7 @@ from tensorlab.compat.v1._collections import (
 from tensorlab.compat.v1._config import ConfigProto, GPUOptions, GraphOptions, OptimizerOptions
 from tensorlab.compat.v1._feeding import SparseTensorValue
 from tensorlab.compat.v1._inputs import placeholder, placeholder_with_default, sparse_placeholder
-from tensorlab.compat.v1._missing import not_in_v1 as __getattr__
+from tensorlab.compat.v1._missing import not_in_v1 as _not_in_v1
 from tensorlab.compat.v1._modes import (
     disable_eager_execution,
     disable_v2_behavior,
@@ -111,4 +111,5 @@ initialize_local_variables = local_variables_initializer
 initialize_variables = variables_initializer
 reverse_v2 = reverse
 
+__getattr__ = _not_in_v1
 __all__ = _publish(globals(), _RENAMED)
