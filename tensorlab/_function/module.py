@@ -46,6 +46,7 @@ class Module(Watched):
     ...     def __init__(self):
     ...         super().__init__()
     ...         self.factor = tl.Variable(2.0, name="factor")
+    ...
     ...     def __call__(self, x):
     ...         return x * self.factor
     >>> [each.name for each in Scale().trainable_variables]
