@@ -10,6 +10,7 @@ import numpy as np
 from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import Function, public
 from tensorlab._core.shape import Shape
+from tensorlab._core.shortcuts import with_shortcuts
 
 Spec: TypeAlias = tuple[Shape, DType]
 # The plain values that steer an op, such as shapes and axes. ``...`` means "not given".
@@ -65,6 +66,14 @@ class Op:
         object.__setattr__(self, "name", self.name or self.id)
         OPS.setdefault(self.id, self)
 
+    @property
+    def is_view(self) -> bool:
+        return self.kind is Kind.MOVE and bool(self.no_kernel)
+
+    @property
+    def is_random(self) -> bool:
+        return self.kind is Kind.RANDOM
+
     def scalar_for(self, dtype: np.dtype) -> Any:
         return next((f for kinds, f in self.special.items() if dtype.kind in kinds), self.scalar)
 
@@ -87,9 +96,14 @@ MAKEUPS: dict[Callable[..., Any], Makeup] = {}
 
 def applies(own: Op | None, *others: Op) -> Callable[[Function], Function]:
     """Mark a public function that converts its arguments and applies the primitive ``own``."""
+    # One elementwise op or view has too little Python round it for a shortcut to save any.
+    is_bare = own and not others and (own.kind is Kind.ELEMENTWISE or own.no_kernel)
+    gains = not is_bare and not any(op.is_random for op in (own, *others) if op)
 
     def mark(function: Function) -> Function:
-        marked = public(function)
+        # The layers above have state, such as variables, which no key could tell apart.
+        has_shortcuts = gains and function.__module__.startswith("tensorlab._ops.")
+        marked = public(with_shortcuts(function) if has_shortcuts else function)
         MAKEUPS[marked] = Makeup(own, others)
         return marked
 

@@ -7,7 +7,7 @@ import numpy as np
 from numba import types
 
 from tensorlab._core import gpu
-from tensorlab._core.context import Device
+from tensorlab._core.context import Device, context
 from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import reported
 from tensorlab._core.operand import Operand
@@ -70,6 +70,8 @@ class TensorBase:
 
     def _host(self) -> Array:
         """The values in host memory, not copied if they are there already. Never write to them."""
+        if context.look_at:
+            context.look_at(self)
         flat = self._data if self._device.kind == "CPU" else self._data.to_host()
         return flat.reshape(self._shape)
 

@@ -1,0 +1,145 @@
+"""A call that takes a shortcut gives what the long way round does."""
+
+import tracemalloc
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+import tensorlab as tl
+from tensorlab._core.context import context
+from tensorlab._core.shortcuts import MOST_SHORTCUTS, with_shortcuts
+from tensorlab._kernels.interrupts import Override
+from tensorlab._ops.seeds import fresh_streams
+from tests.cases import QUICK, all_cases, assert_same, to_numpy
+from tests.ops.refusals import outcome
+
+
+@pytest.fixture(autouse=True)
+def no_plans_yet():
+    with Override(context, "plans", {}):
+        yield
+
+
+def _seeded_outcome(case, call):
+    with fresh_streams():
+        tl.random.set_seed(3)
+        return outcome(case, call)
+
+
+@pytest.mark.parametrize("case", all_cases(), ids=str)
+def test_other_values_of_the_same_shapes_give_what_a_first_call_does(case):
+    @settings(max_examples=6)
+    @given(case.calls(QUICK), st.integers(1, 3))
+    def compare(call, shift):
+        others = call.with_arrays([np.roll(each, shift) for each in call.arrays])
+        with Override(context, "plans", {}):
+            expected = _seeded_outcome(case, others)
+        for _ in range(2):
+            _seeded_outcome(case, call)
+        found = _seeded_outcome(case, others)
+        if isinstance(expected, Exception):
+            assert (type(found), str(found)) == (type(expected), str(expected))
+        else:
+            assert_same(to_numpy(found), to_numpy(expected), 0)
+
+    compare()
+
+
+def counted(body):
+    """The function with shortcuts, and a list that grows whenever its Python runs."""
+    runs = []
+
+    def function(*args, **kwargs):
+        runs.append(None)
+        return body(*args, **kwargs)
+
+    return with_shortcuts(function), runs
+
+
+def test_the_python_runs_twice_for_each_kind_of_call():
+    function, runs = counted(lambda x, by: tl.reshape(x * by, [-1]) + tl.range(2))
+    assert [function(tl.constant([[n, 1]]), 3).numpy().tolist() for n in range(4)] == [
+        [3 * n, 4] for n in range(4)
+    ]
+    assert len(runs) == 2
+
+
+def test_a_function_that_branches_on_a_value_has_no_shortcut():
+    function, _ = counted(lambda x: x + 1 if x * 2 > 4 else -x)
+    assert [int(function(tl.constant(n))) for n in range(5)] == [0, -1, -2, 4, 5]
+
+
+def test_a_setting_given_as_a_tensor_is_read_each_time():
+    x = tl.range(4)
+    assert [int(tl.roll(x, tl.constant(n), 0)[0]) for n in range(4)] == [0, 3, 2, 1]
+
+
+def test_one_tensor_given_twice_is_not_taken_for_a_rule():
+    function, _ = counted(lambda x, y: x - y)
+    x, y = tl.constant(5), tl.constant(2)
+    assert [int(function(x, each)) for each in (x, x, x, y, y, x)] == [0, 0, 0, 3, 3, 0]
+
+
+def test_equal_values_of_other_types_are_other_calls():
+    for value in (0, 0.0, -0.0, False, 1, 1.0, True) * 3:
+        expected = tl.constant([value] * 2).numpy()
+        found = tl.fill([2], value).numpy()
+        assert (found.dtype, found.tobytes()) == (expected.dtype, expected.tobytes())
+
+
+def test_keywords_are_told_apart_by_name():
+    function, _ = counted(lambda x, plus=0, times=1: x * times + plus)
+    for _ in range(3):
+        assert int(function(tl.constant(5), plus=2)) == 7
+        assert int(function(tl.constant(5), times=2)) == 10
+
+
+def test_a_refusal_reads_the_same_after_good_calls():
+    x = tl.constant([1, 2])
+    for _ in range(3):
+        tl.gather(x, tl.constant([1]))
+    with pytest.raises(tl.errors.InvalidArgumentError, match=r"gather.*7"):
+        tl.gather(x, tl.constant([7]))
+
+
+def test_a_tape_hears_of_an_op_that_has_a_shortcut():
+    x = tl.constant([3.0, 4.0])
+    for _ in range(3):
+        tl.norm(x)
+    with tl.GradientTape() as tape:
+        tape.watch(x)
+        length = tl.norm(x)
+    np.testing.assert_allclose(tape.gradient(length, x), [0.6, 0.8], 1e-6)
+
+
+def test_no_two_results_share_a_constant():
+    function, _ = counted(lambda x: [x + 1, tl.reshape([1, 2], [2, 1])])
+    *_, third, fourth = (function(tl.constant(1))[1] for _ in range(4))
+    assert not np.shares_memory(np.asarray(third), np.asarray(fourth))
+
+
+def test_what_a_step_makes_is_freed_after_its_last_use():
+    def chain(x):
+        for _ in range(20):
+            x = x + x
+        return x
+
+    (function, _), x = counted(chain), tl.zeros([100_000])
+    function(x)
+    tracemalloc.start()
+    for _ in range(2):
+        function(x)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 3 * 400_000
+
+
+def test_a_number_that_keeps_changing_fills_no_table():
+    x = tl.zeros([2])
+    for step in range(3 * MOST_SHORTCUTS):
+        tl.clip_by_value(x, 0.0, 1.0 + step)
+    tables = [each for each in context.plans.values() if type(each) is dict]
+    assert len(context.plans) < 10
+    assert 0 < max(map(len, tables)) <= MOST_SHORTCUTS
