@@ -44,6 +44,8 @@ def test_threads_share_rows_and_searches(monkeypatch):
     assert_same(tl.argsort(x), np.argsort(x, kind="stable").astype("i"))
     places = [np.searchsorted(*rows, "right") for rows in zip(ordered, x, strict=True)]
     assert_same(tl.searchsorted(ordered, x, "right"), np.array(places, "i"))
+    places = [np.searchsorted(row[::3], row) for row in ordered]  # Rising values search less.
+    assert_same(tl.searchsorted(ordered[:, ::3], ordered), np.array(places, "i"))
 
 
 @either_kernel

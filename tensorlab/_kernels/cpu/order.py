@@ -150,6 +150,16 @@ def argsort(x: Array, descending: bool, out: Array) -> None:
     split(loop, len(x), cost * x.size, bits, coding, out)
 
 
+@register_jitable(forceinline=True)
+def place_of(line: Array, value: Any, right: bool) -> int:
+    low, high = 0, len(line)
+    while low < high:
+        middle = (low + high) // 2
+        is_after = not value < line[middle] if right else line[middle] < value
+        low, high = (middle + 1, high) if is_after else (low, middle)
+    return low
+
+
 @cached
 @njit(nogil=True, _nrt=True)
 def search_together(
@@ -161,8 +171,14 @@ def search_together(
         row, first = divmod(start, count)
         size = min(SEARCHES, count - first, stop - start)
         line, wanted, left = sequence[row], values[row, first:], sequence.shape[1] + 1
+        lowest, rises = 0, True
+        for i in range(size - 1):
+            rises &= wanted[i] <= wanted[i + 1]
+        if rises:  # As in `repeat`. Then all lie between the places of the first and the last.
+            lowest = place_of(line, wanted[0], right)
+            left = place_of(line, wanted[size - 1], right) - lowest + 1
         for i in range(size):
-            places[i] = 0
+            places[i] = lowest
         while left > 1:  # So many places are still possible, from places[i] on.
             half = unsigned(left // 2)
             for i in range(size):
