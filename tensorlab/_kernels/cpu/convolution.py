@@ -143,7 +143,7 @@ def taps(start: int, stop: int, shape: Any, walk: Any, pitch: int) -> Any:
         first += count
 
 
-@register_jitable
+@register_jitable(inline="always")  # Compiled apart, it would get Intel's gather instructions.
 def copy_windows(start: int, stop: int, x: Array, walk: Any, out: Array) -> None:
     """Windows ``start:stop``, end to end in flat ``out``."""
     pixels, channels = x.reshape(-1), x.shape[3]
@@ -159,7 +159,7 @@ def copy_windows(start: int, stop: int, x: Array, walk: Any, out: Array) -> None
                 copy_bytes(x, read + j * stride, out, write + j * pitch, channels * x.itemsize)
 
 
-@register_jitable
+@register_jitable(inline="always")
 def add_windows(start: int, windows: Array, walk: Any, x: Array) -> None:
     """``copy_windows`` the other way, from the rows of ``windows``. Where they overlap, they add up."""
     pixels, cells, channels = x.reshape(-1), windows.reshape(-1), x.shape[3]
