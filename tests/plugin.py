@@ -33,7 +33,8 @@ settings.load_profile("seeded")
 
 @pytest.fixture(autouse=True, scope="session")
 def _names_for_examples(doctest_namespace):
-    doctest_namespace.update(np=np, tl=tl)
+    # An example starts with its module's names, and the package's own `print` is TensorFlow's.
+    doctest_namespace.update(np=np, tl=tl, print=print)
 
 
 def pytest_collectstart(collector):

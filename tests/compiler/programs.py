@@ -238,7 +238,7 @@ def every_elementwise_op(dtype):
     """A function that applies each op that takes this dtype, and casts to every other."""
     one, taken = tl.ones([1], dtype), {}
     for name, count in ELEMENTWISE.items():
-        with suppress(tl.errors.OpError, TypeError):
+        with suppress(tl.errors.OpError, TypeError, ValueError):
             op = attrgetter(name)(tl)
             tl.function(op, autograph=False).get_concrete_function(*[one] * count)
             taken[op] = count

@@ -76,7 +76,24 @@ def _the_other_ops(x, picks, indices):
         tl.padded_concat([x, x[1:, 1:]], [3, 4]),
         tl.nn.sparse_softmax_cross_entropy_with_logits(picks, x),
         tl.sparse.to_dense(tl.sparse.reshape(sparse, [3, 2])),
+        tl.math.cumprod(x, 1),
+        tl.math.unsorted_segment_max(x, picks, 3),
+        tl.math.unsorted_segment_min(x, picks, 3),
+        *_through_windows(x[None, :, :, None], x[:2, :2, None, None]),
     ]
+
+
+def _through_windows(image, filters):
+    """The windows overlap, so their gradients meet in one pixel."""
+    with tl.GradientTape() as tape:
+        tape.watch([image, filters])
+        results = [
+            tl.nn.conv2d(image, filters, 1, "SAME"),
+            tl.nn.max_pool(image, 2, 1, "SAME"),
+            tl.nn.avg_pool(image, 2, 1, "SAME"),
+            tl.image.extract_patches(image, [1, 2, 2, 1], [1] * 4, [1] * 4, "SAME"),
+        ]
+    return results + tape.gradient(results, [image, filters])
 
 
 def test_no_plain_kernel_races(traced, monkeypatch):
@@ -91,4 +108,4 @@ def test_no_plain_kernel_races(traced, monkeypatch):
     ops = [op for op in OPS.values() if op.family not in ("unary", "binary")]
     ops += [OPS["negative"], OPS["add"]]
     plain = filter(None, (gpu.registry().kernel(op, np.dtype(np.float32)) for op in ops))
-    assert {kernel.py_func.__name__ for kernel in plain} - launched == set()
+    assert sorted({kernel.py_func.__name__ for kernel in plain} - launched) == []
