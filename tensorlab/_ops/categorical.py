@@ -46,7 +46,9 @@ def _classes(
     count = count if type(count) is int else constants.cast(count, dtypes.int64)
     rows = shapes.size_along(x, 0)
     drawn = shapes.reshape(fractions(rows, count), [rows, count])
-    return order.searchsorted(totals, drawn * totals[:, -1:], "right", to, name)
+    return order.searchsorted(
+        totals, drawn * shapes.reshape(totals[:, -1], [rows, 1]), "right", to, name
+    )
 
 
 @composed_of(UNIFORM, SEARCHSORTED)

@@ -167,7 +167,8 @@ def lstsq(
     """
     a, b = convert_all([matrix, rhs])
     if not_matrices(a, b):
-        raise ValueError(f"lstsq takes matrices, not {a.shape} and {b.shape}. Try rhs[:, None].")
+        message = f"lstsq takes matrices, not {a.shape} and {b.shape}. Try rhs[:, None]."
+        raise ValueError(message) if fast else invalid(message)
     check_kind("lstsq", common_dtype("lstsq", a, b), INEXACT)
     rows, given = shapes.size_along(a, -2), shapes.size_along(b, -2)
     if type(rows) is type(given) is int and rows != given:

@@ -66,7 +66,8 @@ def _reach(count: Any, side: Any, argument: str) -> Any:
     """How many diagonals to keep. A negative count keeps them all."""
     count = computable(integer(count, f"band_part's {argument}"))
     if type(count) is not int:
-        count = constants.cast(count, dtypes.int64)
+        complaint = "band_part takes one number of diagonals, and got shape {got}."
+        count = shapes.ensured(constants.cast(count, dtypes.int64), (), complaint)
         return logic.select(count < 0, side, count)
     if type(side) is int and count > side:
         raise invalid(f"band_part got {argument}={count} for a side of {side}. Use -1 for all.")
@@ -104,6 +105,8 @@ def set_diag(
      [3 9]], shape=(2, 2), dtype=int32)
     """
     x, new = convert_all([input, diagonal])
+    if x.ndim is None and new.ndim and type(k) is int:
+        x = shapes.ensured(x, (*new._shape[:-1], None, None), "set_diag got {got} for {wanted}.")
     zero, (rows, columns) = (
         constants.zero(common_dtype("set_diag", x, new)),
         sides_of("set_diag", x),
@@ -128,6 +131,8 @@ def cross(a: Any, b: Any, name: str | None = None) -> Tensor:
     if shape is not None and (not shape or shape[-1] not in (3, None)):
         message = f"cross takes vectors of 3 numbers on the last axis, and got shape {shape}."
         raise FailedPreconditionError(None, None, message) if shape else invalid(message)
-    v = shaped_like(v, u, "cross needs tensors of one shape, and got {wanted} and {got}.")
+    complaint = "cross needs tensors of one shape, and got {wanted} and {got}."
+    u = u if u._shape == shape else shapes.ensured(u, shape, complaint)
+    v = shaped_like(v, u, complaint)
     (x, y, z), (p, q, r) = slicing.unstack(u, 3, -1), slicing.unstack(v, 3, -1)
     return joining.stack([y * r - z * q, z * p - x * r, x * q - y * p], -1, name or "Cross")

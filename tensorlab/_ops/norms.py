@@ -131,7 +131,7 @@ def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = No
     if not x._dtype.is_numeric:
         raise TypeError(f"clip_by_norm takes floats, and got {x._dtype.name}. Use tl.cast.")
     check_kind("clip_by_norm", x._dtype, FLOATS)
-    limit = logic.maximum(clip_norm, constants.zero(x._dtype))
+    limit = logic.maximum(constants.cast(convert(clip_norm, hint=x._dtype), x._dtype), 0)
     scale = limit / logic.maximum(_length(x, axes, keepdims=True), limit)
     clipped = arithmetic.multiply(x, scale, name or "clip_by_norm")
     if not compatible(x._shape, clipped._shape):

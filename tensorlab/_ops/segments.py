@@ -149,9 +149,13 @@ def segment_min(data: Any, segment_ids: Any, name: str | None = None) -> Tensor:
     return _sorted_extreme(SEGMENT_MIN, data, segment_ids, name)
 
 
-def _classes(ids: Any, argument: str, count: Any = ...) -> Tensor:
-    x = constants.cast(convert(ids), dtypes.int64)
-    return apply(CHECK_CLASSES, (x,), None, {"argument": argument, "count": count})
+def _as_ids(value: Any) -> Tensor:
+    return constants.cast(convert(value), dtypes.int64)
+
+
+def _classes(ids: Tensor, argument: str, count: Any = ...) -> Tensor:
+    """A graph cannot see constants through this check, so sizes are taken from the ids before it."""
+    return apply(CHECK_CLASSES, (ids,), None, {"argument": argument, "count": count})
 
 
 def _bin_count(ids: Tensor, minlength: Any, maxlength: Any) -> Any:
@@ -200,8 +204,8 @@ def bincount(
         raise ValueError(
             "bincount takes an axis of 0 or -1, and weights or binary_output, not both."
         )
-    ids = _classes(arr, "arr")
-    count = _bin_count(ids, minlength, maxlength)
+    given = _as_ids(arr)
+    ids, count = _classes(given, "arr"), _bin_count(given, minlength, maxlength)
     weights = constants.ones_like(ids, dtype) if weights is None else convert(weights)
     weights = shaped_like(
         weights, ids, "bincount got weights of shape {got} for values of {wanted}."
@@ -236,14 +240,15 @@ def confusion_matrix(
     [[1, 0], [1, 1]]
     """
     count = ... if num_classes is None else integer(num_classes, "confusion_matrix's num_classes")
-    true, guessed = _classes(labels, "labels", count), _classes(predictions, "predictions", count)
+    given = _as_ids(labels), _as_ids(predictions)
+    true, guessed = _classes(given[0], "labels", count), _classes(given[1], "predictions", count)
     true, guessed = _without_spare_axis(true, guessed), _without_spare_axis(guessed, true)
     complaint = "confusion_matrix needs one of each for every example; got {wanted} and {got}."
-    pairs = joining.stack([true, shaped_like(guessed, true, complaint)], -1)
-    weights = constants.ones_like(true) if weights is None else convert(weights)
-    if true.ndim == 0 or not compatible(true._shape, weights._shape):
+    weights = constants.ones_like(guessed) if weights is None else convert(weights)
+    if true.ndim == 0 or not compatible(guessed._shape, weights._shape):
         raise ValueError(complaint.format(wanted=true.shape, got=weights.shape))
+    pairs = joining.stack([true, shaped_like(guessed, true, complaint)], -1)
     check_kind("confusion_matrix", as_dtype(dtype), NUMBERS, "its dtype")
-    count = _count_for(pairs) if count is ... else computable(count)
+    count = logic.maximum(*map(_count_for, given)) if count is ... else computable(count)
     weights = constants.cast(weights, dtype)
     return scattering.spread(pairs, weights, [count, count], name=name or "confusion_matrix")

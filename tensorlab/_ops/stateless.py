@@ -128,6 +128,13 @@ def stateless_truncated_normal(
     return floats(source, TRUNCATED_NORMAL, shape, mean, stddev, as_dtype(dtype), name)
 
 
+def _whole_numbers(value: Any, what: str) -> Tensor:
+    x = convert(value)
+    if not x._dtype.is_integer or x._dtype.size < 4:
+        raise ValueError(f"{what} must be int32 or int64, and is {x._dtype.name}. Use tl.cast.")
+    return x
+
+
 @composed_of(UNIFORM_INTEGERS)
 def split(seed: Any, num: Any = 2, alg: Any = "auto_select") -> Tensor:
     """``num`` new seeds for stateless ops, one to a row, whose draws are unrelated to each other.
@@ -135,7 +142,7 @@ def split(seed: Any, num: Any = 2, alg: Any = "auto_select") -> Tensor:
     >>> tl.random.split([1, 2]).numpy().tolist()
     [[1105988140, 1738052849], [-335576002, 370444179]]
     """
-    pair = convert(seed)
+    pair = _whole_numbers(seed, "split's seed")
     return whole_range(source_of(pair, alg), [num, 2], pair._dtype, None)
 
 
@@ -146,5 +153,5 @@ def fold_in(seed: Any, data: Any, alg: Any = "auto_select") -> Tensor:
     >>> tl.random.fold_in([1, 2], 3).numpy().tolist()
     [1105988140, 3]
     """
-    number = convert(data)
+    number = _whole_numbers(data, "fold_in's data")
     return joining.stack([whole_range(source_of(seed, alg), [], number._dtype, None), number])

@@ -74,7 +74,9 @@ def map_flat_values(op: Callable[..., Any], *args: Any, **kwargs: Any) -> Any:
     if not found:
         return op(*args, **kwargs)
     counts = {each.flat_values.shape[0] for each in found} - {None}
-    if len(counts) > 1 or len({each.ragged_rank for each in found}) > 1:
+    levels = zip(*(each.nested_row_splits for each in found), strict=False)
+    rows_differ = any(len({each.shape[0] for each in level} - {None}) > 1 for level in levels)
+    if len(counts) > 1 or rows_differ or len({each.ragged_rank for each in found}) > 1:
         raise ValueError(
             f"map_flat_values got ragged tensors of shapes {[str(each.shape) for each in found]}, "
             f"with {sorted(counts)} values. Give all the same rows."

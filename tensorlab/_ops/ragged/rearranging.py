@@ -46,7 +46,9 @@ def tile(input: Any, multiples: Any, name: str | None) -> Any:
         rows, places = new.positions()
         picks = gathering.gather(old.starts, rows) + places % gathering.gather(old.lengths, rows)
         x = rearranged(x, axis, new, picks)
-    known = [nrows * count for count in given[:1] if count >= 0] if type(given) is tuple else []
+    known = [0] if type(nrows) is int and not nrows else []
+    if type(given) is tuple:
+        known += [count and nrows * count for count in given[:1] if count >= 0]
     return assembled(knowing_nrows(x.below(), *known), splits_dtype(input))
 
 

@@ -175,7 +175,8 @@ def concat(
         return entries.with_entries(parts[0], checked_indices(op, parts[0]), parts[0]._values)
     common_dtype(op, *(part._values for part in parts))
     how = fixed_integer(axis, f"{op}'s axis"), bool(expand_nonconcat_dims)
-    all_sizes, rank = [sizes_of(part) for part in parts], parts[0].shape.rank
+    all_sizes = [sizes_of(part) for part in parts]
+    rank = next((len(part._shape) for part in parts if part._shape is not None), None)
     sizes = planned(_joined_sizes, *how, *all_sizes, length=rank)
     if how[0] == 0 and all(map(is_eager, parts)):
         return _one_below_another(op, parts, sizes)

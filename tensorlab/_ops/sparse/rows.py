@@ -99,7 +99,10 @@ def to_indicator(sp_input: Any, vocab_size: Any, name: str | None = None) -> Ten
     ids = constants.cast(sparse._values, int64)
     indices = joining.concat([checked_indices(op, sparse)[:, :-1], ids[:, None]], 1)
     marks = SparseTensor(indices, constants.ones_like(ids, dtypes.bool), sizes)
-    return converting.to_dense(marks, validate_indices=False, name=name)
+    dense = converting.to_dense(marks, validate_indices=False, name=name)
+    if dense.ndim and dense._shape[-1] is None and type(given[1]) is int:  # Tell a graph.
+        return shapes.ensure_shape(dense, [*dense._shape[:-1], given[1]], name)
+    return dense
 
 
 def _per_row(amounts: Tensor, like: Tensor) -> Tensor:
@@ -114,7 +117,8 @@ def _rows_and_values(op: str, x: Any) -> tuple[Tensor, Tensor]:
     if is_ragged(x) and x.shape.rank == 2:
         return x.value_rowids(), x.flat_values
     sparse = x.to_sparse() if is_ragged(x) else as_sparse(op, x)
-    return checked_indices(op, sparse)[:, 0], sparse._values
+    rows, values = checked_indices(op, sparse)[:, 0], sparse._values
+    return rows, shapes.reshape(values, [-1]) if values.ndim is None else values
 
 
 @composed_of(GATHER, SEGMENT_SUM)
