@@ -11,8 +11,15 @@ from tests.graph.standing_in import knowledge, stand_ins
 from tests.oracle.comparing import lacks_kernel
 
 SHARED = [case for case in all_cases() if case.in_graph and case.in_tensorflow]
-# TensorFlow reads constant row splits while it builds, and tensorlab leaves them to the session.
-KNOW_LESS = {"RaggedTensor.__getitem__", "RaggedTensor.to_tensor"}
+
+
+def may_know_less(case, call, known):
+    if case.op == "linalg.lstsq":  # Its batch axes broadcast here, and must be equal there.
+        return call.kwargs.get("fast") is False
+    # TensorFlow reads constant row splits while it builds, and tensorlab leaves them to the session.
+    if "reduce_" in case.op:
+        return hasattr(call.args[0], "row_splits") and "values" in known
+    return case.op in ("RaggedTensor.__getitem__", "RaggedTensor.to_tensor")
 
 
 def static_shapes(module, case, call, known):
@@ -41,7 +48,7 @@ def test_a_graph_knows_all_that_tensorflows_does(case, tally, data):
     fits = all(
         a.is_compatible_with(b) and a.merge_with(b) == a for a, b in zip(ours, theirs, strict=True)
     )
-    if not fits and case.op in KNOW_LESS:
+    if not fits and may_know_less(case, call, known):
         assert all(a.is_compatible_with(b) for a, b in zip(ours, theirs, strict=True))
         tally["listed difference"] += 1
         return

@@ -51,7 +51,8 @@ def _index_list(op, call, ours, theirs):
 
 
 def _sparse_outside(op, call, ours, theirs):
-    return says(ours, "out of bounds for dense_shape") and not failed(theirs)
+    unnoticed = not failed(theirs) or says(theirs, "Expected nrows >= value_rowids")
+    return says(ours, "out of bounds for dense_shape") and unnoticed
 
 
 def _sparse_unknown_size(op, call, ours, theirs):
@@ -63,13 +64,20 @@ def _sparse_empty_scaling(op, call, ours, theirs):
     return empty and says(theirs, "broadcasts dense to sparse only")
 
 
-def _sparse_untidy_sum(op, call, ours, theirs):
-    def untidy(sparse):
-        rows = list(map(tuple, sparse.indices.tolist()))
-        return rows != sorted(set(rows))
+def _is_untidy(sparse):
+    rows = list(map(tuple, sparse.indices.tolist()))
+    return rows != sorted(set(rows))
 
+
+def _sparse_untidy_rows(op, call, ours, theirs):
+    by_rows = op in ("sparse.softmax", "edit_distance", "nn.embedding_lookup_sparse")
+    sparse = [each for each in call.args if hasattr(each, "indices")]
+    return by_rows and not failed(ours) and any(map(_is_untidy, sparse))
+
+
+def _sparse_untidy_sum(op, call, ours, theirs):
     both_sparse = op == "sparse.add" and all(hasattr(each, "indices") for each in (ours, theirs))
-    return both_sparse and (any(map(untidy, call.args[:2])) or np.isnan(ours.values).any())
+    return both_sparse and (any(map(_is_untidy, call.args[:2])) or np.isnan(ours.values).any())
 
 
 def _sparse_bad_perm(op, call, ours, theirs):
@@ -115,6 +123,9 @@ DIFFERENCES = {
     _sparse_unknown_size: "A `dense_shape` with -1 in it",
     _sparse_empty_scaling: "A sensible call that TensorFlow trips over",
     _sparse_untidy_sum: "`sparse.add` of entries that are out of order, repeated or NaN",
+    _sparse_untidy_rows: (
+        "`sparse.softmax`, `edit_distance` or `embedding_lookup_sparse` of entries out of order"
+    ),
     _sparse_bad_perm: "`sparse.transpose` with an axis twice",
     _loose_seed: "A seed that is not an integer",
     _loose_integers: "A size, count or axis that is a float, or has an extra axis",

@@ -37,7 +37,30 @@ def _singular_within_rounding(op, call, ours, theirs):
     return (abs(np.linalg.eigvalsh(x + x.mT.conj())[..., 0]) < 1e-6 * abs(x).max()).any()
 
 
+def _unpaired_sizes(op, call, ours, theirs):
+    return op == "tensordot" and says(ours, "cannot sum sizes") and not failed(theirs)
+
+
+def _free_columns(op, call, ours, theirs):
+    if op != "linalg.qr" or failed(ours) or failed(theirs) or not call.args[0].size:
+        return False
+    x, (q, r) = call.args[0], ours
+    is_right = np.allclose(q @ r, x, atol=1e-4) and np.array_equal(r, np.triu(r))
+    is_right &= np.allclose(q.mT.conj() @ q, np.eye(q.shape[-1]), atol=1e-4)
+    return is_right and np.any(np.linalg.matrix_rank(x) < min(x.shape[-2:]))
+
+
+def _rounded_through_floats(op, call, ours, theirs):
+    if op != "Tensor.__round__" or failed(ours) or failed(theirs) or ours.dtype.kind not in "iu":
+        return False
+    exact = abs(ours.astype(float)) < 2**53
+    return not exact.all() and np.array_equal(ours[exact], theirs[exact])
+
+
 DIFFERENCES = {
+    _rounded_through_floats: "Python's `round` of integers past 2**53",
+    _unpaired_sizes: "`tensordot` over axes of unequal sizes, whose products agree",
+    _free_columns: "`qr` with columns that depend on one another",
     _singular_within_rounding: "`cholesky` of a matrix that is singular within rounding",
     _unwritten_triangle: "`cholesky` of a matrix that is not positive definite",
     _erf_of_infinity: "`erf` of an infinite float64",
