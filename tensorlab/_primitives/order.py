@@ -93,6 +93,7 @@ def _sort_rule(x: TensorBase, axis: int, descending: bool) -> Spec:
 
 
 def _argsort_rule(x: TensorBase, axis: int, descending: bool, to: DType) -> Spec:
+    check_kind("argsort", x._dtype, REALS + "O")  # Strings come from `unique`.
     if x._shape is not None:
         _check_countable("argsort", x._shape[checked_axis("argsort", axis, x._shape)], to)
     return x._shape, to

@@ -1,6 +1,7 @@
 """The real compiler agrees with the checker on which answers could run on a GPU."""
 
 from importlib.util import find_spec
+from inspect import getclosurevars
 from types import FunctionType, SimpleNamespace
 
 import pytest
@@ -22,15 +23,17 @@ def _a_device_to_compile_for(monkeypatch):
     monkeypatch.setattr("numba.cuda.dispatcher.get_current_device", lambda: device)
 
 
-def ptx(function, rank=1):
-    arrays = (types.Array(types.int32, rank, "C"),) * function.__code__.co_argcount
+def ptx(function, ranks=None):
+    ranks = ranks or [1] * function.__code__.co_argcount
+    arrays = tuple(types.Array(types.int32, rank, "C") for rank in ranks)
     return cuda.compile_ptx(function, arrays, cc=(9, 0))[0]
 
 
 @pytest.mark.parametrize("spec", SPECS, ids=lambda spec: spec.id)
 def test_each_solution_compiles(spec):
     solution = FunctionType(spec.solution.__code__, {"cuda": cuda, "__name__": "__main__"})
-    assert ".entry" in ptx(solution, spec.make_cases()[0][0].ndim)
+    (compiles,) = (each for each in spec.demands if each.__qualname__.startswith("compiles."))
+    assert ".entry" in ptx(solution, getclosurevars(compiles).nonlocals["ranks"])
 
 
 @pytest.mark.parametrize("body", COMPILES, ids=range(len(COMPILES)))

@@ -27,6 +27,7 @@ from tensorlab._core.op import OPS, Kind
 from tensorlab._kernels import Refusal
 from tensorlab._primitives.constants import CAST
 from tensorlab._primitives.plans import layouts_of
+from tensorlab._primitives.sparse.sorting import SORT_KEYS
 from tensorlab._tensor.tensor import wrap
 from tests.cases import ANY, NUMBERS, all_cases
 from tests.cuda.calls import larger_calls
@@ -166,6 +167,8 @@ def signatures():
         stand_ins |= {"send": lambda *_: None, "using": nullcontext}
         for name, stand_in in stand_ins.items():
             patch.setattr(runtime, name, stand_in)
+        looks = GpuTarget.any_misplaced  # With no alarm, entries would never need sorting.
+        patch.setattr(GpuTarget, "any_misplaced", lambda on, x: looks(on, x) or on.op is SORT_KEYS)
         for case in all_cases():
             _rehearse_case(case)
         for dtypes in (NUMBERS, ("bool",)):
