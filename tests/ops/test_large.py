@@ -89,3 +89,20 @@ def test_large_joins(monkeypatch, name, axis):
 )
 def test_large_results_of_small_inputs(monkeypatch, name, call):
     check(monkeypatch, CASES[name], call)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float64"])
+@pytest.mark.parametrize(
+    ("left", "right"),
+    [
+        ((9, 49, 7), (9, 7, 33)),
+        ((8, 24, 1), (8, 1, 32)),
+        ((3, 1, 17, 40), (5, 40, 67)),
+        ((70, 130), (13, 130, 129)),
+    ],
+)
+def test_a_batch_of_products_in_tiles_with_rows_and_columns_to_spare(left, right, dtype):
+    rng = np.random.default_rng(0)
+    a, b = (rng.integers(-9, 9, shape).astype(dtype) for shape in (left, right))
+    assert_same(tl.matmul(a, b), a @ b, 0)
+    assert_same(tl.matmul(a.mT, b.mT, transpose_a=True, transpose_b=True), a @ b, 0)

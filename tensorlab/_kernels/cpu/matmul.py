@@ -1,4 +1,4 @@
-"""Matrix products: our own loops for small matrices and for integers, BLAS for the rest."""
+"""Matrix products: our own loops for small matrices, batches and integers, BLAS for the rest."""
 
 import math
 from functools import partial
@@ -13,10 +13,25 @@ from tensorlab._kernels.cpu.constants import fill
 from tensorlab._kernels.cpu.moving import transposed_matrices
 from tensorlab._kernels.cpu.threads import split
 from tensorlab._kernels.registry import CPU, Prepared
+from tensorlab._kernels.shared.instructions import copy_bytes
+from tensorlab._kernels.shared.products import (
+    PRODUCTS_PER_MOVE,
+    TILE_BYTES,
+    TILE_ROWS,
+    add_product,
+    as_panels,
+    clear,
+)
 
 # Up to this many multiplications, a product is over before a call to BLAS has begun.
 SMALL_PRODUCT = 128
 SHORT_ROW = 8
+# BLAS shares each product among its threads. A batch of matrices that fit the cache is better cut up.
+SMALLEST_BATCH, LARGEST_TILED, BLOCK_ROWS = (
+    8,
+    1 << 18,
+    24,
+)  # Matrices, bytes, and whole tiles' rows.
 
 
 @cached
@@ -51,6 +66,27 @@ def multiply_rows(
                 total[j] += weight * row[j]
 
 
+@cached
+@njit(nogil=True, _nrt=True)
+def multiply_tiles(
+    start: int, stop: int, a: Array, a_of: Array, b: Array, b_of: Array, out: Array
+) -> None:
+    """A block of the left matrix's rows at a time, against strips of the right one's columns."""
+    (_, rows, inner), columns = a.shape, out.shape[2]
+    block = np.zeros(BLOCK_ROWS * inner, a.dtype)
+    sums = np.empty((BLOCK_ROWS, columns + TILE_BYTES // a.itemsize), a.dtype)
+    for item in range(start, stop):
+        panels = as_panels(b[b_of[item]])
+        for first in range(0, rows, BLOCK_ROWS):
+            count = min(BLOCK_ROWS, rows - first)
+            copy_bytes(a, (a_of[item] * rows + first) * inner, block, 0, count * inner * a.itemsize)
+            clear(sums)
+            add_product(block, count, inner, 1, panels, sums)
+            for row in range(count):
+                write = (item * rows + first + row) * columns
+                copy_bytes(sums, row * sums.shape[1], out, write, columns * a.itemsize)
+
+
 def _stacked(x: Array, batch: Sizes) -> tuple[Array, Array]:
     """The matrices along one axis, and which of them each matrix of the result uses."""
     numbers = np.arange(math.prod(x.shape[:-2]))
@@ -62,18 +98,28 @@ def _stacked(x: Array, batch: Sizes) -> tuple[Array, Array]:
 _by_blas = np.errstate(all="ignore")(np.matmul)
 
 
+def _fills_tiles(out: Array) -> bool:
+    *batch, rows, columns = out.shape
+    is_wide = rows >= 2 * TILE_ROWS and columns * out.itemsize >= TILE_BYTES
+    return out.dtype.kind == "f" and is_wide and math.prod(batch) >= SMALLEST_BATCH
+
+
 def _by_loops(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> None:
     batch, (rows, columns) = out.shape[:-2], out.shape[-2:]
     lefts = _stacked(transposed_matrices(a) if transposes[0] else a, batch)
     rights = _stacked(transposed_matrices(b) if transposes[1] else b, batch)
     target, work = out.reshape(-1, rows, columns), out.size * lefts[0].shape[2]
-    if out.dtype.kind in "fc" or columns < SHORT_ROW:
+    if _fills_tiles(out):
+        split(multiply_tiles, len(target), work // PRODUCTS_PER_MOVE, *lefts, *rights, target)
+    elif out.dtype.kind in "fc" or columns < SHORT_ROW:
         split(multiply_small, len(target), work, *lefts, *rights, target)
     else:
         split(multiply_rows, len(target) * rows, work, *lefts, *rights, target)
 
 
-@CPU.tuned("matmul", loops=[multiply_small, multiply_rows], library="BLAS, for floats")
+@CPU.tuned(
+    "matmul", loops=[multiply_small, multiply_rows, multiply_tiles], library="BLAS, for floats"
+)
 @Prepared
 def matmul(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> Any:
     """Unlike the plain kernel, this gets each side in its own shape, and not yet transposed."""
@@ -84,6 +130,7 @@ def matmul(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> Any
     if a.ndim > 2 == b.ndim and not flips_a:  # With one right matrix, a batch is just more rows.
         run = matmul.prepare(a.reshape(-1, inner), b, out.reshape(-1, columns), transposes)
         return lambda a, b, out: run(a.reshape(-1, inner), b, out.reshape(-1, columns))
-    if out.dtype.kind not in "fc" or rows * inner * columns <= SMALL_PRODUCT:
+    is_tiled = _fills_tiles(out) and inner * columns * out.itemsize <= LARGEST_TILED
+    if is_tiled or out.dtype.kind not in "fc" or rows * inner * columns <= SMALL_PRODUCT:
         return partial(_by_loops, transposes=transposes)
     return lambda a, b, out: _by_blas(a.mT if flips_a else a, b.mT if flips_b else b, out)
