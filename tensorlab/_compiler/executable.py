@@ -16,6 +16,7 @@ from tensorlab._core import gpu
 from tensorlab._core.errors import OpError
 from tensorlab._core.op import results_of
 from tensorlab._core.shape import is_known
+from tensorlab._core.shortcuts import taker
 from tensorlab._kernels.cpu.target import CpuTarget
 from tensorlab._kernels.target import Layout
 from tensorlab._primitives.plans import check_room, labels_of, make_plan
@@ -91,7 +92,7 @@ class Executable:
         slots = group.kernel.arguments
         new = [slot for slot in slots if slot not in self.cells and slot._data is None]
         makers = [(self.cell(slot), _allocator(slot)) for slot in new]
-        launch, take = launcher(group), _taker([self.cell(slot) for slot in slots])
+        launch, take = launcher(group), taker([self.cell(slot) for slot in slots])
 
         def call(cells: list[Any], done: dict[int, Any]) -> None:
             for at, make in makers:
@@ -108,7 +109,7 @@ class Executable:
         is_plain = not step.op.call and step.is_pure() and len(step.reads()) == len(step.inputs)
         if is_fixed and is_plain and len(places) == 1:
             compute, _, labels = make_plan(step.op, step.inputs, step.settings, step.device)
-            take, (place,) = _taker([self.cell(self.homes[slot]) for slot in step.inputs]), places
+            take, (place,) = taker([self.cell(self.homes[slot]) for slot in step.inputs]), places
             if type(labels) is tuple:
                 return lambda cells, done: cells.__setitem__(place, compute(*take(cells)))
         if id(step) in self.repeats:
@@ -147,12 +148,6 @@ class Executable:
                 cells[at] = buffer
 
         return call
-
-
-def _taker(places: Sequence[int]) -> Callable[[list[Any]], Sequence[Any]]:
-    if len(places) > 1:
-        return itemgetter(*places)
-    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
 
 
 def _allocator(slot: Slot) -> Callable[[], Any]:

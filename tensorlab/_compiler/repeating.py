@@ -16,6 +16,7 @@ from tensorlab._compiler.windows import Window
 from tensorlab._compiler.writing import written
 from tensorlab._core import dtypes
 from tensorlab._core.errors import USER_ERRORS
+from tensorlab._core.shortcuts import taker
 from tensorlab._kernels import Array
 
 
@@ -29,12 +30,15 @@ class Repeat(NamedTuple):
     def prepared(self) -> Callable[[list[Array]], list[Array]]:
         """A function from the loop's buffers to its results. The test must hold at the start."""
         launch, slots = launcher(self.group), self.group.kernel.arguments
+        constants = [slot for slot in slots if slot not in self.inputs]
+        take = taker([[*self.inputs, *constants].index(slot) for slot in slots])
+        rest, true = [slot._data for slot in constants], np.ones(1, bool)
 
         def run(buffers: list[Array]) -> list[Array]:
-            own, going = [each.copy() for each in buffers[: self.carried]], np.ones(1, bool)
-            given = dict(zip(self.inputs, [*own, *buffers[self.carried :], going], strict=True))
+            own, going = [each.copy() for each in buffers[: self.carried]], true.copy()
+            arguments = take([*own, *buffers[self.carried :], going, *rest])
             while going[0]:
-                if launch(*[given.get(slot, slot._data) for slot in slots]):
+                if launch(*arguments):
                     raise Retry
             return own
 

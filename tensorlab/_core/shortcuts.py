@@ -112,16 +112,18 @@ class _Recording:
         return _replay(self.constants, self.steps, outputs, type(results[0]), pack)
 
 
+def taker(places: Sequence[int]) -> Callable[[list[Any]], Sequence[Any]]:
+    """``itemgetter``, but it gives a sequence for one place or none too."""
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
+
+
 def _replay(start: list[Any], recorded: Any, outputs: Any, kind: type, pack: Any) -> Any:
     steps: list[Any] = []
-    take: Any
     needed = {slot for slot, _ in outputs}
     for run, reads, place in reversed(recorded):
-        if len(reads) > 1:
-            take = itemgetter(*reads)
-        else:  # One index would give the buffer itself, not a sequence.
-            take = itemgetter(slice(reads[0], reads[0] + 1) if reads else slice(0))
-        steps.insert(0, (run, take, place, set(reads) - needed if steps else ()))
+        steps.insert(0, (run, taker(reads), place, set(reads) - needed if steps else ()))
         needed.update(reads)
 
     def replay(arguments: Sequence[Any]) -> Any:

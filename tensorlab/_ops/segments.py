@@ -249,6 +249,10 @@ def confusion_matrix(
         raise ValueError(complaint.format(wanted=true.shape, got=weights.shape))
     pairs = joining.stack([true, shaped_like(guessed, true, complaint)], -1)
     check_kind("confusion_matrix", as_dtype(dtype), NUMBERS, "its dtype")
-    count = logic.maximum(*map(_count_for, given)) if count is ... else computable(count)
+    count = (
+        logic.maximum(_count_for(given[0]), _count_for(given[1]))
+        if count is ...
+        else computable(count)
+    )
     weights = constants.cast(weights, dtype)
     return scattering.spread(pairs, weights, [count, count], name=name or "confusion_matrix")

@@ -3,6 +3,7 @@
 Before raising the bound on Numba in pyproject.toml, run this file under the new version.
 """
 
+import os
 import subprocess
 import sys
 from operator import attrgetter
@@ -65,3 +66,29 @@ print(round(float(tl.linalg.det(x))))
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
     expected = "[[2.0, 4.0], [4.0, 6.0]] [[0.0, 1.0, 2.0], [0.0, 3.0, 4.0]]\n-2\n"
     assert done.stdout == expected, done.stderr
+
+
+def test_fusing_a_long_loop_leaves_the_users_own_loops_as_they_were(tmp_path):
+    script = """
+import re, numba, numpy as np, tensorlab as tl
+
+def instructions():
+    @numba.njit(fastmath=True)
+    def total(x):
+        found = 0.0
+        for i in range(x.size):
+            found += x[i] * x[i]
+        return found
+
+    total(np.ones(3, np.float32))
+    return re.findall(r"(?m)^\\t([a-z]\\w+)", total.inspect_asm(total.signatures[0]))
+
+before = instructions()
+tl.function(lambda x: tl.reduce_sum(tl.exp(x * x), 1))(tl.ones([300, 300]))
+print(len(before) > 20, instructions() == before)
+"""
+    environment = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    done = subprocess.run(
+        [sys.executable, "-c", script], env=environment, capture_output=True, text=True
+    )
+    assert done.stdout == "True True\n", done.stderr

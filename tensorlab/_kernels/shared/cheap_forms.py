@@ -24,7 +24,7 @@ def fixed_power(exponent: float, is_float: bool) -> Callable[..., Any]:
     """``x ** exponent`` by multiplying, for a whole or half exponent other than 0."""
     times, has_root, inverts = int(abs(exponent)), exponent % 1 != 0, exponent < 0
 
-    def of_integer(x: Any) -> Any:
+    def by_products(x: Any) -> Any:
         result = x
         for _ in range(times - 1):
             result = result * x
@@ -40,7 +40,8 @@ def fixed_power(exponent: float, is_float: bool) -> Callable[..., Any]:
         return 1 / result if inverts else result
 
     name = f"power_{exponent:g}".replace("-", "minus_").replace(".", "_")
-    return inlined(named(name + "_whole" * (not is_float))(of_float if is_float else of_integer))
+    is_short = not is_float or exponent in (2, 3, 4)  # So few roundings need no wider float.
+    return inlined(named(name + "_whole" * (not is_float))(by_products if is_short else of_float))
 
 
 @inlined
