@@ -7,44 +7,27 @@ import ast
 import hashlib
 import inspect
 import os
-import platform
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Any, ClassVar
+from typing import Any
 
 import numba
-from llvmlite.binding import llvm_version_info, set_option
+from llvmlite.binding import llvm_version_info
 from numba.misc.appdirs import AppDirs
 
 from tensorlab._compiler import helpers
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.interrupts import Override
-from tensorlab._kernels.options import TunedCompiler
+from tensorlab._kernels.options import LongLoopCompiler, TunedCompiler
 
 MOST_KERNELS = 1000  # On disk. Those that were used longest ago make room.
 LONG_LOOP = 128  # Turns.
 
 
-@contextmanager
-def _llvm_options(options: dict[str, int]) -> Iterator[None]:
-    """They hold for the whole process, so each goes back to 0, which on x86 is how it starts."""
-    options = options if platform.machine() in ("x86_64", "AMD64") else {}
-    try:
-        for name, value in options.items():
-            set_option("", f"-{name}={value}")
-        yield
-    finally:
-        for name in options:
-            set_option("", f"-{name}=0")
-
-
 class FusedCompiler(TunedCompiler):
     """For a kernel whose results share no memory with any other argument, and so need no test of that."""
-
-    options: ClassVar[dict[str, int]] = {}
 
     def __init__(self, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
@@ -57,20 +40,12 @@ class FusedCompiler(TunedCompiler):
 
         Numba leaves that off since old versions of LLVM got it wrong. It holds its compiler's lock here.
         """
-        with (
-            Override(numba.config, "SLP_VECTORIZE", llvm_version_info >= (20,)),
-            _llvm_options(self.options),
-        ):
+        with Override(numba.config, "SLP_VECTORIZE", llvm_version_info >= (20,)):
             return super().compile_extra(function)
 
 
-class LongLoopCompiler(FusedCompiler):
-    """Fills whole registers though a total is in float64, and overlaps four vectors' chains of ops."""
-
-    options: ClassVar[dict[str, int]] = {
-        "vectorizer-maximize-bandwidth": 1,
-        "force-vector-interleave": 4,
-    }
+class FusedLongLoopCompiler(FusedCompiler, LongLoopCompiler):
+    pass
 
 
 def _has_only_long_loops(source: str) -> bool:
@@ -109,7 +84,7 @@ def compiled(name: str, source: str) -> Any:
     if "njit" in namespace:
         # Numba tells machine code apart by name, and two kernels from its cache must not clash.
         named(name, f"_{digest}")(getattr(kernel, "py_func", kernel))
-        cached(kernel, LongLoopCompiler if _has_only_long_loops(source) else FusedCompiler)
+        cached(kernel, FusedLongLoopCompiler if _has_only_long_loops(source) else FusedCompiler)
     if is_new:
         _make_room()
     return kernel

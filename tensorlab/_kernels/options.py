@@ -1,10 +1,11 @@
 """Numba's undocumented compiler options. They only save time, so a Numba without them goes without."""
 
+import platform
 from contextlib import suppress
 from functools import partial
 from typing import Any
 
-from llvmlite.binding import llvm_version_info
+from llvmlite.binding import llvm_version_info, set_option
 from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
 
@@ -26,6 +27,7 @@ def supported(**options: Any) -> dict[str, Any]:
 # For Intel's servers LLVM would load scattered elements with gather instructions, which take up to
 # four times as long as plain loads there, and would use only half of each vector register.
 TUNING = "+prefer-no-gather,+prefer-no-scatter,-prefer-256-bit"
+LONG_LOOPS = {"vectorizer-maximize-bandwidth": 1, "force-vector-interleave": 4}
 
 
 class TunedCompiler(Compiler):
@@ -41,6 +43,24 @@ class TunedCompiler(Compiler):
             )
             if triple.startswith("x86_64") and llvm_version_info >= (17,):
                 context.declare_function = partial(_declare, declare, f"{features},{TUNING}")
+
+
+class LongLoopCompiler(TunedCompiler):
+    """Fills whole registers though a total is in float64, and overlaps four vectors' chains of ops.
+
+    LLVM has these options only for the whole process, so each goes back to 0, which on x86 is how it
+    starts. Numba holds its compiler's lock meanwhile.
+    """
+
+    def compile_extra(self, function: Any) -> Any:
+        options = LONG_LOOPS if platform.machine() in ("x86_64", "AMD64") else {}
+        try:
+            for name, value in options.items():
+                set_option("", f"-{name}={value}")
+            return super().compile_extra(function)
+        finally:
+            for name in options:
+                set_option("", f"-{name}=0")
 
 
 def _declare(declare: Any, features: str, module: Any, description: Any) -> Any:

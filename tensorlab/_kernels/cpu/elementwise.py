@@ -10,6 +10,7 @@ from numba import njit
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.threads import EXP_COST, divided, threaded
+from tensorlab._kernels.options import LongLoopCompiler, TunedCompiler
 from tensorlab._kernels.registry import CPU, Prepared, Variant
 from tensorlab._kernels.shared import elementary, special
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
@@ -23,8 +24,8 @@ Scalar = Callable[..., Any]
 COMMON_STRIDES: list[Sizes] = [(1, 1, 1), (1, 1, 0), (1, 0, 1)]
 
 
-def each_of(function: Scalar) -> Scalar:
-    @cached
+def each_of(function: Scalar, is_series: bool = False) -> Scalar:
+    @partial(cached, compiler=LongLoopCompiler if is_series else TunedCompiler)
     @njit(nogil=True, error_model="numpy")
     @named(f"{function.__name__}_each")
     def each(start: int, stop: int, x: Array, out: Array) -> None:
@@ -124,7 +125,7 @@ def _unary(op: Any, dtype: np.dtype) -> Variant:
     function = None if op.id in FASTER_IN_NUMPY else VECTORISED.get((op.id, dtype.name))
     if function is None and op.id in NUMPY_LOOPS + NUMPY_REAL_LOOPS * (dtype.kind == "f"):
         return Variant(by_numpy(getattr(np, op.id)), library="NumPy's own loop, on threads")
-    each = each_of(function or op.scalar_for(dtype))
+    each = each_of(function or op.scalar_for(dtype), is_series=function is not None)
     return Variant(threaded(each, EXP_COST if function else 1), [each])
 
 
