@@ -38,3 +38,9 @@ OPERATORS = {
 @pytest.mark.parametrize("banned", OPERATORS)
 def test_banning_an_op_bans_its_operator_and_no_other(banned):
     assert [name for name, expression in OPERATORS.items() if used(banned, expression)] == [banned]
+
+
+def test_an_op_is_noticed_however_often_it_has_been_called_alike():
+    for _ in range(4):
+        assert used("transpose", "tl.transpose(x)") == "tl.transpose"
+        tl.transpose(tl.ones([2, 2]))

@@ -81,8 +81,8 @@ PACKAGES = {
     "tensorlab.compat": "`compat.v1`",
 }
 _NO_PROFILE_EVENT = {"T", "mT", "size"}  # Reading an attribute is not a call.
-# The `@public` wrapper and the old spellings, which only pass a call on.
-_GO_BETWEENS = ("tensorlab._core.errors", "tensorlab.compat")
+# The wrappers round an op, and the old spellings, which only pass a call on.
+_GO_BETWEENS = ("tensorlab._core.errors", "tensorlab._core.shortcuts", "tensorlab.compat")
 
 
 def _module(frame: FrameType) -> str:

@@ -27,12 +27,14 @@ def profiled(answer: Function, on_event: Callable[[FrameType, str, Any], None]) 
     """``answer``, with ``on_event`` told of every call and return within it."""
 
     def watched(*arguments: Any) -> Any:
-        previous = sys.getprofile()
+        previous, plans = sys.getprofile(), context.plans
+        context.plans = {}  # A remembered shortcut would skip the very calls that are watched for.
         sys.setprofile(on_event)
         try:
             return answer(*arguments)
         finally:
             sys.setprofile(previous)
+            context.plans = plans
 
     return watched
 
