@@ -21,12 +21,13 @@ from tensorlab._kernels.interrupts import Override
 
 MOST_SHORTCUTS = 128  # For each op.
 MOST_ITEMS = 64  # In a list among the arguments, in a constant, and among the slots.
+DEEPEST_LIST = 2  # Enough for paddings. Lists that share their parts can hold billions of items.
 SEEN_ONCE, NO_SHORTCUT = "seen once", "no shortcut"
 
 _new = object.__new__
 
 
-def _key(values: Iterable[Any], tensors: list[Any]) -> tuple[Any, ...] | None:
+def _key(values: Iterable[Any], tensors: list[Any], depth: int = 0) -> tuple[Any, ...] | None:
     """What calls that run alike have in common, if that can be told. It collects their tensors."""
     key: list[Any] = []
     for value in values:
@@ -37,7 +38,8 @@ def _key(values: Iterable[Any], tensors: list[Any]) -> tuple[Any, ...] | None:
             key.append(value._signature)
             tensors.append(value)
         elif kind is list or kind is tuple:
-            if len(value) > MOST_ITEMS or (items := _key(value, tensors)) is None:
+            is_large = len(value) > MOST_ITEMS or depth == DEEPEST_LIST
+            if is_large or (items := _key(value, tensors, depth + 1)) is None:
                 return None
             key.append((kind, items))
         elif kind is float or kind is bool or kind is str:
