@@ -4,7 +4,8 @@ PYTHON ?= python3
 BIN := .venv/bin
 # A learner may have no compiler, so an older wheel beats a newer release that must be built.
 INSTALL := -m pip install --quiet --prefer-binary --only-binary llvmlite,numba --editable
-PARALLEL := -n auto --dist loadscope
+# In file order: the slowest files have the fewest tests, which xdist would leave until last.
+PARALLEL := -n auto --dist loadscope --no-loadscope-reorder
 CHAPTERS := --nbval --nbval-current-env notebooks
 SUITE := -m pytest $(PARALLEL) $(CHAPTERS) tests tensorlab docs README.md
 

@@ -14,7 +14,7 @@ dependencies:
   - ipywidgets>=8.1
   - tqdm>=4.66
   - pytest>=8
-  - pytest-xdist>=3.6
+  - pytest-xdist>=3.8
   - hypothesis>=6.130
   - nbval>=0.11
   - distributed>=2025.1

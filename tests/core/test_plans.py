@@ -9,6 +9,7 @@ import pytest
 
 import tensorlab as tl
 from tensorlab._core.context import context
+from tensorlab._core.shortcuts import NO_SHORTCUT
 from tensorlab._kernels.interrupts import Override
 from tensorlab._primitives import plans
 from tests.cases import all_cases, assert_same
@@ -45,8 +46,10 @@ def test_numbers_that_are_equal_in_python_stay_apart():
 def test_a_call_with_many_tensors_is_not_remembered():
     pieces = [tl.constant(1)] * (plans.MOST_RESULTS + 1)
     context.plans.clear()
-    tl.unstack(tl.stack(pieces))
-    assert not context.plans
+    for _ in range(3):
+        tl.unstack(tl.stack(pieces))
+    # All that is left is unstack's note not to look for a shortcut again.
+    assert [list(table.values()) for table in context.plans.values()] == [[NO_SHORTCUT]]
 
 
 @pytest.mark.parametrize("case", all_cases(), ids=str)
