@@ -8,6 +8,7 @@ from typing import Any
 from llvmlite.binding import llvm_version_info, set_option
 from numba.core.compiler import Compiler
 from numba.core.registry import cpu_target
+from numba.extending import register_jitable
 
 # _nrt=False stops counting references to arrays, in a function that allocates none.
 # no_cfunc_wrapper=True leaves out an entry point that is never used, and a tenth of compiling.
@@ -61,6 +62,11 @@ class LongLoopCompiler(TunedCompiler):
         finally:
             for name in options:
                 set_option("", f"-{name}=0")
+
+
+def tuned_helper(compiler: type = TunedCompiler, **options: Any) -> Any:
+    """``register_jitable`` for a CPU helper with a loop, which is vectorised before it is inlined."""
+    return register_jitable(pipeline_class=compiler, **supported(**options))
 
 
 def _declare(declare: Any, features: str, module: Any, description: Any) -> Any:

@@ -36,6 +36,9 @@ def with_gradients(function, *arrays):
         ((1, 40, 211, 3), (2, 3, 3, 1), 1, "VALID", [3, 2]),
         ((2, 9, 11, 70), (1, 1, 70, 65), 3, [[0, 0], [4, 0], [1, 7], [0, 0]], 1),
         ((2, 3, 2, 8), (5, 7, 8, 5), 1, "SAME", 2),
+        ((2, 3, 1100, 1), (2, 5, 1, 1), 1, "SAME", 1),
+        ((2, 7, 150, 1), (3, 4, 1, 4), 2, "SAME", 1),
+        ((2, 5, 70, 4), (3, 2, 4, 3), 1, [[0, 0], [4, 0], [1, 7], [0, 0]], [1, 3]),
     ],
 )
 def test_blocks_and_tiles_with_ragged_edges(images, filters, strides, padding, dilations):
@@ -59,9 +62,12 @@ def test_blocks_and_tiles_with_ragged_edges(images, filters, strides, padding, d
         lambda x, w: tl.nn.avg_pool(x, 3, 2, "SAME") + w[0, 0, 0, 0],
     ],
 )
-def test_no_digit_depends_on_the_number_of_threads(monkeypatch, function):
+@pytest.mark.parametrize(
+    "shapes", [[(7, 61, 59, 17), (3, 3, 17, 5)], [(2, 101, 211, 2), (3, 3, 2, 3)]]
+)
+def test_no_digit_depends_on_the_number_of_threads(monkeypatch, function, shapes):
     rng, results = np.random.default_rng(0), []
-    arrays = [rng.standard_normal(shape, np.float32) for shape in [(7, 61, 59, 17), (3, 3, 17, 5)]]
+    arrays = [rng.standard_normal(shape, np.float32) for shape in shapes]
     for count in (1, 3):
         monkeypatch.setattr(threads, "THREADS", count)
         results.append(with_gradients(function, *arrays))
@@ -106,8 +112,9 @@ def test_a_batch_of_no_images_gives_the_filters_no_gradient(choice):
 
 
 @either_kernel
-def test_vast_windows_and_gaps_cost_nothing(choice):
-    x, most = whole(1, 3, 4, 1), 2**31 - 1
+@pytest.mark.parametrize("width", [4, 64])
+def test_vast_windows_and_gaps_cost_nothing(choice, width):
+    x, most = whole(1, 3, width, 1), 2**31 - 1
     with kernels(choice):
         assert_same(tl.nn.conv2d(x, tl.ones([3, 3, 1, 1]), 1, "SAME", dilations=most), x)
         assert_same(tl.nn.max_pool(x, most, most, "SAME"), x.max(keepdims=True))

@@ -70,6 +70,13 @@ def test_a_long_segment_sum_does_not_drift():
     assert_allclose(total, [100_000], rtol=1e-7)
 
 
+@pytest.mark.parametrize("ids", [[7, 8, 9], [9, 9, 9], [0, 9, -1]])
+def test_terms_that_meet_only_at_the_end_are_still_summed_widely(ids):
+    data, ids = np.float32([*range(1, 1001), 1e9, 1, -1e9]), np.array([*range(10, 1010), *ids])
+    expected = np.bincount(ids[ids >= 0], data[ids >= 0], 2000)
+    assert_array_equal(tl.math.unsorted_segment_sum(data, ids, 2000), expected)
+
+
 @pytest.mark.parametrize(
     ("call", "message"),
     [

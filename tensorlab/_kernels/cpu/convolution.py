@@ -33,6 +33,7 @@ BLOCK_BYTES = 1 << 17
 # The filters' gradient is summed in parts, whose number does not depend on the threads'.
 FEWEST_PARTS, MOST_PARTS, PARTS_BYTES = 2, 32, 1 << 22
 FEW_CHANNELS = 8  # With fewer, a loop over one pixel's channels is too short to pay for itself.
+FEW_FILTERS, SHORTEST_LINE, LINE = 4, 64, 1024
 
 
 @register_jitable
@@ -121,6 +122,31 @@ def convolve_blocks(
 
 
 @cached
+@njit(nogil=True, fastmath={"contract"}, _nrt=True)
+def convolve_lines(start: int, stop: int, x: Array, filters: Array, walk: Any, out: Array) -> None:
+    """A few filters would leave a tile nearly empty, so here the vectors run along the image."""
+    (inner, made), channels, pixels = filters.shape, x.shape[3], x.reshape(-1)
+    copies, sums = np.empty(LINE, x.dtype), np.empty((made, LINE), x.dtype)
+    stride = walk[3][1] * channels
+    for first in range(start, stop, LINE):
+        last = min(first + LINE, stop)
+        clear(sums)
+        for read, at, low, high in taps(first, last, x.shape, walk, inner):
+            place, tap = divmod(at, inner)
+            for c in range(channels):
+                line = copies if stride > 1 else pixels[read + low :]
+                for j in range(high - low if stride > 1 else 0):
+                    line[j] = pixels[unsigned(read + (low + j) * stride + c)]
+                for m in range(made):
+                    weight, totals = filters[tap + c, m], sums[m, place + low :]
+                    for j in range(high - low):
+                        totals[j] += weight * line[j]
+        for m in range(made):
+            for j in range(last - first):
+                out[unsigned(first + j), m] = sums[m, j]
+
+
+@cached
 @njit(nogil=True, _nrt=True)
 def stamp_blocks(
     start: int, stop: int, y: Array, panels: Array, walk: Any, block: int, out: Array
@@ -175,18 +201,31 @@ def _blocks(filters: Array, results: Array) -> tuple[int, int]:
     return rounded_up(min(max(rows, 48), 192), TILE_ROWS), work
 
 
+def _goes_by_lines(filters: Array, out: Array) -> bool:
+    return max(filters.shape[2:]) <= FEW_FILTERS and out.shape[2] >= SHORTEST_LINE
+
+
 def _convolve(x: Array, filters: Array, *others: Array) -> None:
     *sliding, out = others
     walk, (block, work) = _walk(out.shape, filters.shape[:2], *sliding), _blocks(filters, out)
-    rows = out.reshape(-1, out.shape[3])
-    panels = pack_filters(filters.reshape(-1, out.shape[3]))
-    split(convolve_blocks, len(rows), work, x, panels, walk, block, rows)
+    rows, matrix = out.reshape(-1, out.shape[3]), filters.reshape(-1, out.shape[3])
+    if _goes_by_lines(filters, out):
+        split(convolve_lines, len(rows), work, x, matrix, walk, rows)
+    else:
+        split(convolve_blocks, len(rows), work, x, pack_filters(matrix), walk, block, rows)
 
 
 def _stamp(y: Array, filters: Array, *others: Array) -> None:
     *sliding, out = others
     if not y.size:
         out.fill(0)
+        return
+    strides, dilations, before = sliding
+    if strides.max() == 1 and _goes_by_lines(filters, out):
+        # It is a convolution too, by the filters turned round.
+        turned = np.ascontiguousarray(filters[::-1, ::-1].mT)
+        reach = np.subtract(filters.shape[:2], 1) * dilations
+        _convolve(y, turned, strides, dilations, reach - before, out)
         return
     walk, (block, work) = _walk(y.shape, filters.shape[:2], *sliding), _blocks(filters, y)
     panels = pack_filters(np.ascontiguousarray(filters.reshape(-1, y.shape[3]).T))
@@ -205,13 +244,13 @@ def _correlate(x: Array, grad: Array, *others: Array) -> None:
     parts[:, : len(total), : out.shape[3]].sum(0, out=total)
 
 
-def _for_floats(run: Callable[..., None], loop: Any, op: Any, dtype: np.dtype) -> Variant | None:
-    return Variant(run, [loop]) if dtype.kind == "f" else None
+def _for_floats(run: Callable[..., None], loops: Any, op: Any, dtype: np.dtype) -> Variant | None:
+    return Variant(run, loops) if dtype.kind == "f" else None
 
 
-CPU.tuned_maker("conv2d")(partial(_for_floats, _convolve, convolve_blocks))
-CPU.tuned_maker("conv2d_transpose")(partial(_for_floats, _stamp, stamp_blocks))
-CPU.tuned_maker("conv2d_filter_gradient")(partial(_for_floats, _correlate, correlate_blocks))
+CPU.tuned_maker("conv2d")(partial(_for_floats, _convolve, [convolve_blocks, convolve_lines]))
+CPU.tuned_maker("conv2d_transpose")(partial(_for_floats, _stamp, [stamp_blocks, convolve_lines]))
+CPU.tuned_maker("conv2d_filter_gradient")(partial(_for_floats, _correlate, [correlate_blocks]))
 
 
 @CPU.tuned("extract_patches", loops=[patch_rows])

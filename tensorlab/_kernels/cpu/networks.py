@@ -16,6 +16,7 @@ from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.elementwise import VECTORISED
 from tensorlab._kernels.cpu.moving import transposed_matrices
 from tensorlab._kernels.cpu.threads import EXP_COST, divided, threaded
+from tensorlab._kernels.options import LongLoopCompiler, tuned_helper
 from tensorlab._kernels.registry import CPU, Prepared, Variant
 from tensorlab._kernels.shared import elementary, special
 from tensorlab._kernels.shared.elementary import add_in_any_order, inlined
@@ -53,7 +54,13 @@ def _kernels(dtype: np.dtype) -> dict[str, Callable[..., None]]:
     exp = elementary.exp if dtype == SINGLE else elementary.wide_exp
     largest = extreme_of(dtype, largest=True)
 
-    @inlined
+    @tuned_helper(LongLoopCompiler)
+    @named("raise_e", f"_{dtype}")
+    def raise_e(powers: Array) -> None:
+        for j in range(powers.size):
+            powers[j] = exp(powers[j])
+
+    @tuned_helper(forceinline=True)
     @named("exponentiate", f"_{dtype}")
     def exponentiate(x: Array, peaks: Array, totals: Array, powers: Array) -> None:
         """Fill ``powers`` with ``exp(x - peak)``, and find each row's peak and total."""
@@ -62,8 +69,7 @@ def _kernels(dtype: np.dtype) -> dict[str, Callable[..., None]]:
             peak = peaks[i] = largest(x[i])
             for j in range(width):
                 powers[unsigned(i * width + j)] = x[i, j] - peak
-        for j in range(x.size):  # One long loop fills the vectors, however short the rows are.
-            powers[j] = exp(powers[j])
+        raise_e(powers[: x.size])  # One long loop fills the vectors, however short the rows are.
         for i in range(rows):
             total = 0.0
             for j in range(width):

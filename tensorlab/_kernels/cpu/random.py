@@ -9,11 +9,11 @@ from typing import Any
 
 import numpy as np
 from numba import njit
-from numba.extending import register_jitable
 
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.threads import split
+from tensorlab._kernels.options import LongLoopCompiler, tuned_helper
 from tensorlab._kernels.registry import CPU, Variant
 from tensorlab._kernels.shared.distributions import (
     COUNTERS_PER_TRUNCATED_DRAW,
@@ -28,18 +28,16 @@ from tensorlab._kernels.streams import Start
 
 Kernel = Callable[..., Any]
 
-COUNTERS = 512  # In a block, and even. Each gives 16 bytes.
+COUNTERS = 512  # In a block. Each gives 16 bytes.
 
 
-@register_jitable
+@tuned_helper(LongLoopCompiler)  # Each round waits for the last, and other counters fill the wait.
 def fill_bits(bits: Array, count: int, first: Start, skip: int) -> None:
     """Fill ``bits`` from enough counters for ``count`` elements, ``skip`` counters into the draw."""
     pairs = bits.view(np.uint64)
-    # Two counters at a time: each round waits for the last, and the other's rounds fill the wait.
-    for i in range(-(-count * bits.itemsize // 32)):
-        counter = first.counter + np.uint64(skip + 2 * i)
-        pairs[4 * i], pairs[4 * i + 1] = philox(first.key, first.lane, counter)
-        pairs[4 * i + 2], pairs[4 * i + 3] = philox(first.key, first.lane, counter + np.uint64(1))
+    for i in range(-(-count * bits.itemsize // 16)):
+        counter = first.counter + np.uint64(skip + i)
+        pairs[2 * i], pairs[2 * i + 1] = philox(first.key, first.lane, counter)
 
 
 def _uniform(word: Any, fraction: Kernel) -> Kernel:
@@ -91,7 +89,7 @@ def _truncated(word: Any, normal_pair: Kernel, careful_pair: Kernel) -> Kernel:
     group = 16 // word().itemsize  # The elements that share a run of counters.
     stride = group * COUNTERS_PER_TRUNCATED_DRAW
 
-    @register_jitable
+    @tuned_helper()
     def candidates(first: Start, skip: int, groups: Array, bits: Array, draws: Array) -> None:
         """One more counter's worth of normal draws for each of the groups."""
         pairs, doubtful = bits.view(np.uint64), False
@@ -106,7 +104,7 @@ def _truncated(word: Any, normal_pair: Kernel, careful_pair: Kernel) -> Kernel:
             if near_cut_off(draws[2 * j]) or near_cut_off(draws[2 * j + 1]):
                 draws[2 * j], draws[2 * j + 1] = careful_pair(bits[2 * j], bits[2 * j + 1])
 
-    @register_jitable
+    @tuned_helper()
     def keep_inside(draws: Array, groups: Array, filled: Array, kept: Array) -> int:
         """Add the draws inside the cut-off to their groups. Move those still short to the front."""
         short = np.uint64(0)

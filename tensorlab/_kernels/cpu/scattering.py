@@ -4,7 +4,7 @@ Each thread owns a range of the result's rows and takes its updates in the order
 threads meet in one cell, and repeated indices give the same answer on any number of threads.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, partial
 from typing import Any
 
@@ -33,12 +33,26 @@ def _scattered(combine: Callable[..., Any]) -> Any:
     def scattered(picks: Array, updates: Array, out: Array) -> None:
         """Combine update ``i`` into row ``picks[i]``, unless that is negative."""
         for i in range(len(picks)):
-            if picks[i] >= 0:
-                row = unsigned(picks[i])
+            row = unsigned(picks[i])
+            if picks[i] >= 0 and out.shape[1] == 1:  # Setting up a loop would cost more.
+                out[row, 0] = combine(out[row, 0], updates[i, 0])
+            elif picks[i] >= 0:
                 for j in range(out.shape[1]):
                     out[row, j] = combine(out[row, j], updates[i, j])
 
     return scattered
+
+
+@cached
+@njit(nogil=True)
+def place_apart(picks: Array, updates: Array, out: Array) -> bool:
+    """Add single elements to zeros, which is exact. Give up, with False, as soon as two meet."""
+    for i in range(len(picks)):
+        if picks[i] >= 0:
+            if out[unsigned(picks[i]), 0] != 0:
+                return False
+            out[unsigned(picks[i]), 0] += updates[i, 0]
+    return True
 
 
 @cached
@@ -124,6 +138,10 @@ def _scatter(
         return out
     if table is None:
         out = fill(out.dtype.type(0), out)
+        if out.dtype.kind == "f" and out.shape[1] == 1 and len(picks) <= len(out):
+            if place_apart(picks, updates, out):
+                return out
+            out = fill(out.dtype.type(0), out)
     else:
         np.copyto(out, table)
 
@@ -137,12 +155,12 @@ def _scatter(
     return out
 
 
-def _variant(combine: Callable[..., Any], *table: Any) -> Variant:
-    loops = [_scattered(combine), chain_picks, _chained(combine)]
+def _variant(combine: Callable[..., Any], *table: Any, loops: Sequence[Any] = ()) -> Variant:
+    loops = [_scattered(combine), chain_picks, _chained(combine), *loops]
     return Variant(partial(_scatter, combine, *table), loops)
 
 
 CPU.tuned_maker("scatter")(lambda op, dtype: _variant(op.scalar))
 CPU.tuned_maker("scatter_nd", "unsorted_segment_sum", "ungather")(
-    lambda op, dtype: _variant(scalars.add, None)
+    lambda op, dtype: _variant(scalars.add, None, loops=[place_apart])
 )

@@ -15,6 +15,7 @@ from tensorlab._kernels.cpu.constants import fill
 from tensorlab._kernels.cpu.scattering import add_widely
 from tensorlab._kernels.cpu.threads import deal, split
 from tensorlab._kernels.folding import wide_zero
+from tensorlab._kernels.options import tuned_helper
 from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.shared.instructions import line_of, prefetch
 from tensorlab._kernels.shared.runs import inlined, prefetch_row
@@ -64,7 +65,7 @@ def times_column(start: int, stop: int, matrix: Rows, x: Array, zero: Any, out: 
         out[unsigned(row)] = total
 
 
-@register_jitable(forceinline=True)
+@tuned_helper(forceinline=True)
 def add_up(first: int, last: int, matrix: Rows, x: Array, out: Array, row: int) -> None:
     """Set ``out[row]`` to a weighted sum of rows of ``x``, adding four of them in each pass."""
     _, columns, values = matrix

@@ -75,7 +75,8 @@ class CpuTarget(Target):
             return lowest <= x.item() <= highest
         if lowest == highest == 0:
             return self.count_true(x) < x.size
-        return bool(((lowest <= x) & (x <= highest)).any())
+        # Usually all lie below the range, which takes one pass and no memory to see.
+        return bool(x.size and x.max() >= lowest and ((lowest <= x) & (x <= highest)).any())
 
     def any_outside(self, indices: Array, limits: Sizes) -> bool:
         return indices.size > 0 and gathering.any_outside(indices, limits)

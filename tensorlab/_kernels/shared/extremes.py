@@ -13,6 +13,7 @@ import numpy as np
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import named
 from tensorlab._kernels.folding import highest, lowest
+from tensorlab._kernels.options import tuned_helper
 from tensorlab._kernels.shared.elementary import inlined
 
 
@@ -44,4 +45,4 @@ def extreme_of(dtype: np.dtype, largest: bool) -> Callable[[Array], Any]:
         return best
 
     name = named("largest" if largest else "smallest", f"_{dtype}")
-    return inlined(name(of_floats if dtype.kind == "f" else of_integers))
+    return tuned_helper(forceinline=True)(name(of_floats if dtype.kind == "f" else of_integers))
