@@ -139,11 +139,19 @@ class Executable:
     def repeat(self, step: Step, readers: Sequence[Any], places: Sequence[int]) -> Call:
         turns = self.repeats[id(step)].prepared()
         test = Interpreter(step.settings["test"], lambda error, _: self.blame(error, step.origin))
+        take = taker([self.cell(self.homes[slot]) for slot in step.inputs])
+        # A counter that starts at a constant passes its first test every time, or never.
+        pairs = zip(step.inputs, test.program.inputs, strict=True)
+        is_settled = all(slot._data is not None for slot, x in pairs if id(x) in test.needed)
+        starts: bool | None = None
 
         def call(cells: list[Any], done: dict[int, Any]) -> None:
-            inputs = [read(cells) for read in readers]
-            buffers = [tensor._data for tensor in inputs]
-            results = turns(buffers) if test(inputs, {})[0] else buffers
+            nonlocal starts
+            passes = starts
+            if passes is None:
+                passes = bool(test([read(cells) for read in readers], {})[0])
+                starts = passes if is_settled else None
+            results = turns(take(cells)) if passes else take(cells)
             for at, buffer in zip(places, results, strict=False):
                 cells[at] = buffer
 

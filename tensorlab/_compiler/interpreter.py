@@ -23,6 +23,7 @@ class Interpreter:
                 needed |= finished
                 self.plan.append((step, len(reads) > len(step.inputs), finished))
         self.plan.reverse()
+        self.needed = needed  # The ids of the values that are read.
         self.elements = 0  # That the last run's steps wrote, which tells what fusing might save.
 
     def __call__(self, tensors: Sequence[Tensor], done: Mapping[int, Any]) -> list[Tensor]:

@@ -1,6 +1,6 @@
 """A ``while_loop`` of small tensors as one kernel, so that its turns do not go back to Python."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -27,14 +27,14 @@ class Repeat(NamedTuple):
     inputs: list[Slot]  # The carried values, the captured ones, and whether to go on.
     carried: int
 
-    def prepared(self) -> Callable[[list[Array]], list[Array]]:
+    def prepared(self) -> Callable[[Sequence[Array]], list[Array]]:
         """A function from the loop's buffers to its results. The test must hold at the start."""
         launch, slots = launcher(self.group), self.group.kernel.arguments
         constants = [slot for slot in slots if slot not in self.inputs]
         take = taker([[*self.inputs, *constants].index(slot) for slot in slots])
         rest, true = [slot._data for slot in constants], np.ones(1, bool)
 
-        def run(buffers: list[Array]) -> list[Array]:
+        def run(buffers: Sequence[Array]) -> list[Array]:
             own, going = [each.copy() for each in buffers[: self.carried]], true.copy()
             arguments = take([*own, *buffers[self.carried :], going, *rest])
             while going[0]:

@@ -281,6 +281,17 @@ def test_a_loop_of_small_tensors_is_one_kernel(limit):
     assert Step not in map(type, executable_of(function, "The test").calls())
 
 
+@pytest.mark.parametrize("first", [0, 3])
+def test_a_loop_may_take_no_turn_at_one_call_and_several_at_the_next(first):
+    def doubled(x, limit):
+        return tl.while_loop(lambda n, x: n < limit, lambda n, x: (n + 1, x * 2), (first, x))[1]
+
+    given, fixed = tl.function(doubled), tl.function(lambda x: doubled(x, 2))
+    for x, limit in enumerate([5, 0, 4, 3, 6], 1):
+        assert int(given(tl.constant(x), tl.constant(limit))) == x << max(limit - first, 0)
+        assert int(fixed(tl.constant(x))) == x << max(2 - first, 0)
+
+
 def test_a_branch_that_would_fail_is_not_taken():
     function = tl.function(lambda k, n: tl.cond(n > 0, lambda: k // n + 1, lambda: k * 2))
     assert [int(function(tl.constant(6), tl.constant(n))) for n in (0, 2)] == [12, 4]
