@@ -73,9 +73,10 @@ def copy_runs(start: int, stop: int, plan: Array, reading: Buffer, writing: Buff
 def transpose_tiles(start: int, stop: int, plan: Array, reading: Buffer, writing: Buffer) -> None:
     """Transpose tiles ``start:stop``, reading and writing main memory only in straight runs."""
     (source, source_start), (target, target_start) = reading, writing
-    # The spare column keeps the cells of one column from competing for the same cache slots.
-    scratch = np.empty((TILE_SIDE, TILE_SIDE + 1), source.dtype)
-    run = np.empty(TILE_SIDE, source.dtype)
+    # The spare columns keep the cells of one column from competing for the same cache slots.
+    pitch = TILE_SIDE + line_of(source)
+    scratch = np.empty((TILE_SIDE, pitch), source.dtype)
+    runs = np.empty((SQUARE, pitch), source.dtype)
     for tile in range(start, stop):
         height, width = extent(plan, tile)
         source_at, _, source_along = place(plan, tile, 0)
@@ -87,9 +88,14 @@ def transpose_tiles(start: int, stop: int, plan: Array, reading: Buffer, writing
             for i in range(height):
                 scratch[j, i] = source[unsigned(read + i)]
         for i in range(height):
-            for j in range(width):
-                run[j] = scratch[j, i]
-            copy_run(run, 0, target, target_start + target_at + i * target_down, width, target_down)
+            if source.itemsize != 4:
+                for j in range(width):
+                    runs[i % SQUARE, j] = scratch[j, i]
+            elif i % SQUARE == 0:  # Several runs at once. What lies past an edge goes unused.
+                for j in range(0, width, SQUARE):
+                    transpose_square(scratch, j * pitch + i, pitch, runs, j, pitch)
+            write = target_start + target_at + i * target_down
+            copy_run(runs[i % SQUARE], 0, target, write, width, target_down)
 
 
 @cached

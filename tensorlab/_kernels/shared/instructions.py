@@ -125,7 +125,7 @@ def transpose_square(
     """Transpose ``SQUARE`` runs of as many 32-bit words, which lie ``across`` apart, in registers."""
     for i in range(SQUARE):
         for j in range(SQUARE):
-            target[write + i * down + j] = source[read + j * across + i]
+            target.flat[write + i * down + j] = source.flat[read + j * across + i]
 
 
 @_compiled_as(transpose_square)
