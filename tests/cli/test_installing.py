@@ -62,7 +62,8 @@ esac
 
 
 @pytest.fixture
-def make(tmp_path):
+def make(tmp_path, monkeypatch):
+    monkeypatch.delenv("MAKEFLAGS", raising=False)  # Those of the make that runs the tests.
     if sys.platform == "win32":
         pytest.skip("The Makefile needs a POSIX shell.")
     for name in ("Makefile", "pyproject.toml"):
