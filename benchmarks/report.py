@@ -4,7 +4,6 @@ import platform
 import re
 from pathlib import Path
 from statistics import geometric_mean
-from textwrap import shorten
 
 import numba
 from matplotlib import rc_context
@@ -142,7 +141,7 @@ def everyday_chart(results, targets, path):
         axes.axhline(1, color="black", linewidth=0.8)
         goal = f" (target {targets[n]:g})" if n in targets else ""
         axes.set_title(f"n = {n:,}: mean {geometric_mean(ratios):.2f}{goal}", fontsize=11)
-        slowest = "\n".join(f"{ratio:.2f}  {shorten(call, 34)}" for ratio, call in ranked[:5])
+        slowest = "\n".join(f"{ratio:.2f}  {call[:34]}" for ratio, call in ranked[:5])
         axes.text(0.02, 0.98, f"Slowest:\n{slowest}", va="top", size=8, transform=axes.transAxes)
         axes.set(
             yscale="log", ylim=(0.2, 30), xticks=[], xlabel=f"{len(ratios)} calls, worst first"
