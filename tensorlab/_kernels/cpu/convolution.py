@@ -15,6 +15,7 @@ from numba.extending import register_jitable
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.threads import split
+from tensorlab._kernels.options import tuned_helper
 from tensorlab._kernels.registry import CPU, Variant
 from tensorlab._kernels.shared.instructions import copy_bytes
 from tensorlab._kernels.shared.products import (
@@ -33,6 +34,7 @@ BLOCK_BYTES = 1 << 17
 # The filters' gradient is summed in parts, whose number does not depend on the threads'.
 FEWEST_PARTS, MOST_PARTS, PARTS_BYTES = 2, 32, 1 << 22
 FEW_CHANNELS = 8  # With fewer, a loop over one pixel's channels is too short to pay for itself.
+# For convolve_lines: channels in and out, the width of a result, and windows at a time.
 FEW_FILTERS, SHORTEST_LINE, LINE = 4, 64, 1024
 
 
@@ -60,7 +62,7 @@ def taps(start: int, stop: int, shape: Any, walk: Any, pitch: int) -> Any:
         first += count
 
 
-@register_jitable(inline="always")  # Compiled apart, it would get Intel's gather instructions.
+@tuned_helper()
 def copy_windows(start: int, stop: int, x: Array, walk: Any, out: Array) -> None:
     """Windows ``start:stop``, end to end in flat ``out``."""
     pixels, channels = x.reshape(-1), x.shape[3]
@@ -76,7 +78,7 @@ def copy_windows(start: int, stop: int, x: Array, walk: Any, out: Array) -> None
                 copy_bytes(x, read + j * stride, out, write + j * pitch, channels * x.itemsize)
 
 
-@register_jitable(inline="always")
+@tuned_helper()
 def add_windows(start: int, windows: Array, walk: Any, x: Array) -> None:
     """``copy_windows`` the other way, from the rows of ``windows``. Where they overlap, they add up."""
     pixels, cells, channels = x.reshape(-1), windows.reshape(-1), x.shape[3]
