@@ -2,6 +2,8 @@
 # docs/testing.md says what each one proves.
 PYTHON ?= python3
 BIN := .venv/bin
+# The tests start hundreds of processes, and each would compile the package to bytecode again.
+unexport PYTHONDONTWRITEBYTECODE
 # A learner may have no compiler, so an older wheel beats a newer release that must be built.
 INSTALL := -m pip install --quiet --prefer-binary --only-binary llvmlite,numba --editable
 # In file order: the slowest files have the fewest tests, which xdist would leave until last.

@@ -1,5 +1,6 @@
 """Settings for every test, the examples in docstrings included."""
 
+import gc
 import sys
 
 import numpy as np
@@ -14,6 +15,9 @@ from tensorlab._core.context import Context
 # Hypothesis also draws from the literals of whichever modules are loaded, so a seeded test would
 # get other examples according to what ran before it in the same process.
 providers._get_local_constants = lambda: providers._local_constants
+
+# Compiling leaves millions of live objects, and walking them all took a tenth of the suite's time.
+gc.set_threshold(2000, 10, 200)
 
 # When Jupyter sets up its logging, absl closes the stream that it holds, which would be pytest's.
 logging.get_absl_handler().python_handler.stream = sys.__stderr__
