@@ -34,6 +34,19 @@ class Prepared:
         return self.prepare(*arguments, **hints)(*arguments)
 
 
+class Flat:
+    """What ``prepare`` may give, if ``run`` needs only the flat buffers of the inputs and of ``out``.
+
+    A launcher then skips the constants and the views, which cost more than a small loop.
+    """
+
+    def __init__(self, run: Callable[..., None], inputs: int) -> None:
+        self.run, self.inputs = run, inputs
+
+    def __call__(self, *arguments: Any) -> None:
+        self.run(*(each.ravel() for each in (*arguments[: self.inputs], arguments[-1])))
+
+
 class Registry:
     """One device's kernels. A key is an op's id, or a family of ops that differ in a scalar function."""
 

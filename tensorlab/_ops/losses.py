@@ -5,7 +5,7 @@ from typing import Any
 
 from tensorlab._core import dtypes
 from tensorlab._core.errors import invalid
-from tensorlab._core.op import MAKEUPS, composed_of
+from tensorlab._core.op import MAKEUPS, applies, composed_of
 from tensorlab._core.rules import FLOATS, check_kind
 from tensorlab._core.shape import compatible, is_known
 from tensorlab._ops import (
@@ -19,6 +19,7 @@ from tensorlab._ops import (
     reductions,
     shapes,
 )
+from tensorlab._ops.elementwise import elementwise
 from tensorlab._ops.seeds import stream_for
 from tensorlab._primitives.candidates import CANDIDATES
 from tensorlab._primitives.gathering import GATHER
@@ -85,8 +86,23 @@ def softmax_cross_entropy_with_logits(
     return reductions.reduce_sum(terms, -1 if axis is None else axis, name=name or op)
 
 
-def _costs(op: str, labels: Any, logits: Any) -> tuple[Tensor, Tensor]:
-    """What the positive and the negative share of each label cost. ``softplus`` cannot overflow."""
+@elementwise(
+    FLOATS,
+    lambda out, labels, logits: -logits,
+    lambda out, labels, logits: (
+        (1 - labels) * functions.sigmoid(logits) - labels * functions.sigmoid(-logits)
+    ),
+)
+def logistic_loss(label: Any, logit: Any) -> Any:
+    """``label * softplus(-logit) + (1 - label) * softplus(logit)``, which cannot overflow."""
+    tail = math.log1p(math.exp(-abs(logit)))
+    return type(logit)(label * (max(-logit, 0) + tail) + (1 - label) * (max(logit, 0) + tail))
+
+
+LOGISTIC_LOSS: Any = MAKEUPS[logistic_loss].own
+
+
+def _answers(op: str, labels: Any, logits: Any) -> tuple[Tensor, Tensor]:
     wanted, scores = _operands(op, labels, logits)
     if not compatible(wanted._shape, scores._shape):
         raise ValueError(
@@ -94,10 +110,10 @@ def _costs(op: str, labels: Any, logits: Any) -> tuple[Tensor, Tensor]:
             "Give one label for each logit, in the same shape."
         )
     check_kind(op, scores._dtype, FLOATS, "logits")
-    return wanted * functions.softplus(-scores), (1 - wanted) * functions.softplus(scores)
+    return wanted, scores
 
 
-@composed_of(SOFTPLUS)
+@applies(LOGISTIC_LOSS)
 def sigmoid_cross_entropy_with_logits(
     labels: Any = None, logits: Any = None, name: str | None = None
 ) -> Tensor:
@@ -108,8 +124,8 @@ def sigmoid_cross_entropy_with_logits(
     >>> print(tl.nn.sigmoid_cross_entropy_with_logits([1.0, 0.0], [200.0, 200.0]))
     tl.Tensor([  0. 200.], shape=(2,), dtype=float32)
     """
-    positive, negative = _costs("sigmoid_cross_entropy_with_logits", labels, logits)
-    return arithmetic.add(positive, negative, name or "logistic_loss")
+    wanted, scores = _answers("sigmoid_cross_entropy_with_logits", labels, logits)
+    return apply(LOGISTIC_LOSS, (wanted, scores), name or "logistic_loss")
 
 
 @composed_of(SOFTPLUS)
@@ -121,7 +137,9 @@ def weighted_cross_entropy_with_logits(
     >>> print(tl.nn.weighted_cross_entropy_with_logits([1.0, 0.0], [-200.0, 200.0], 3))
     tl.Tensor([600. 200.], shape=(2,), dtype=float32)
     """
-    positive, negative = _costs("weighted_cross_entropy_with_logits", labels, logits)
+    wanted, scores = _answers("weighted_cross_entropy_with_logits", labels, logits)
+    positive = wanted * functions.softplus(-scores)
+    negative = (1 - wanted) * functions.softplus(scores)
     return arithmetic.add(positive * pos_weight, negative, name or "logistic_loss")
 
 

@@ -16,7 +16,9 @@ def test_the_gpu_gives_what_the_cpu_does(seed, monkeypatch):
     monkeypatch.delattr(Interpreter, "__call__")
     with tl.device("GPU:0"):
         got = tl.function(function, autograph=False)(*inputs)
-    assert all("GPU:0" in each.device for each in got)
+    for found, eager in zip(got, expected, strict=True):
+        is_handed_back = any(eager is x for x in inputs)  # As by a cast to its own dtype.
+        assert ("CPU:0" if is_handed_back else "GPU:0") in found.device
     program.check(got, expected)
 
 

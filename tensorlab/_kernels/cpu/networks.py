@@ -17,9 +17,9 @@ from tensorlab._kernels.cpu.elementwise import VECTORISED
 from tensorlab._kernels.cpu.moving import transposed_matrices
 from tensorlab._kernels.cpu.threads import EXP_COST, divided, threaded
 from tensorlab._kernels.options import LongLoopCompiler, tuned_helper
-from tensorlab._kernels.registry import CPU, Prepared, Variant
+from tensorlab._kernels.registry import CPU, Flat, Prepared, Variant
 from tensorlab._kernels.shared import elementary, special
-from tensorlab._kernels.shared.elementary import add_in_any_order, inlined
+from tensorlab._kernels.shared.elementary import ZERO, add_in_any_order, inlined
 from tensorlab._kernels.shared.extremes import extreme_of
 from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.storage import SINGLE
@@ -46,7 +46,16 @@ def tanh_gelu(x: Any) -> Any:
     return HALF * x * (ONE + elementary.tanh(inner))
 
 
-VECTORISED.update({(each.__name__, "float32"): each for each in (elu, erf_gelu, tanh_gelu)})
+@inlined
+def logistic_loss(label: Any, logit: Any) -> Any:
+    tail = elementary.softplus(-abs(logit))
+    missed, mistaken = (ZERO, logit) if logit > ZERO else (-logit, ZERO)
+    return label * (missed + tail) + (ONE - label) * (mistaken + tail)
+
+
+VECTORISED.update(
+    {(each.__name__, "float32"): each for each in (elu, erf_gelu, tanh_gelu, logistic_loss)}
+)
 
 
 @cache
@@ -136,7 +145,9 @@ def _normaliser(op: Any, dtype: np.dtype) -> Variant:
             run(transposed_matrices(x).reshape(rows), out.reshape(rows))
             return transposed_matrices(out.reshape(outer, inner, count))
 
-        return across if inner > 1 else lambda x, out: run(x.reshape(rows), out.reshape(rows))
+        return (
+            across if inner > 1 else Flat(lambda x, out: run(x.reshape(rows), out.reshape(rows)), 1)
+        )
 
     return Variant(Prepared(prepare), [kernel])
 
