@@ -45,11 +45,10 @@ def _from_numpy(array: Array, dtype: DType | None, hint: DType | None) -> Array:
         values = array.tolist()
         dtype = dtype or (None if array.size else dtypes.string)
         return from_python(values, leaf_types([values]), dtype, hint).reshape(array.shape)
-    if array.dtype.newbyteorder("=") not in dtypes.BY_NUMPY:
+    if (own := dtypes.BY_NUMPY.get(array.dtype.newbyteorder("="))) is None:
         raise ValueError(
             f"A tensor cannot hold NumPy's {array.dtype}. Convert it with array.astype first."
         )
-    own = as_dtype(array.dtype)
     if dtype is None:
         dtype = hint if hint is not None and hint._kind in _FITS[own._kind] else own
     if dtype is dtypes.string or (own.is_complex and not dtype.is_complex):

@@ -4,10 +4,10 @@ Converting and checking arguments takes longer than a small kernel, and an op ma
 does it ten times. All of it depends only on shapes, dtypes and plain values, which are the key.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import wraps
-from operator import itemgetter
+from operator import call, itemgetter
 from typing import Any
 from weakref import ref
 
@@ -27,8 +27,8 @@ SEEN_ONCE, NO_SHORTCUT = "seen once", "no shortcut"
 _new = object.__new__
 
 
-def _key(values: Iterable[Any], tensors: list[Any], depth: int = 0) -> tuple[Any, ...] | None:
-    """What calls that run alike have in common, if that can be told. It collects their tensors."""
+def _key(values: Iterable[Any], buffers: list[Any], depth: int = 0) -> tuple[Any, ...] | None:
+    """What calls that run alike have in common, if that can be told. It collects their buffers."""
     key: list[Any] = []
     for value in values:
         kind = type(value)
@@ -36,10 +36,10 @@ def _key(values: Iterable[Any], tensors: list[Any], depth: int = 0) -> tuple[Any
             key.append(value)
         elif isinstance(value, TensorBase) and value._data is not None:
             key.append(value._signature)
-            tensors.append(value)
+            buffers.append(value._data)
         elif kind is list or kind is tuple:
             is_large = len(value) > MOST_ITEMS or depth == DEEPEST_LIST
-            if is_large or (items := _key(value, tensors, depth + 1)) is None:
+            if is_large or (items := _key(value, buffers, depth + 1)) is None:
                 return None
             key.append((kind, items))
         elif kind is float or kind is bool or kind is str:
@@ -51,6 +51,14 @@ def _key(values: Iterable[Any], tensors: list[Any], depth: int = 0) -> tuple[Any
     return tuple(key)
 
 
+def _tensors_in(values: Iterable[Any]) -> Iterator[Any]:
+    for value in values:
+        if isinstance(value, TensorBase):
+            yield value
+        elif type(value) in (list, tuple):
+            yield from _tensors_in(value)
+
+
 class _Recording:
     """Hears of the ops that one call applies, and gives each buffer a numbered slot."""
 
@@ -59,7 +67,8 @@ class _Recording:
         self.constants: list[Any] = []  # For each slot; None for an argument or a step's result.
         self.steps: list[tuple[Any, list[int], int | slice]] = []
         self.varying = set(map(self.add, arguments))  # Slots that depend on the arguments' values.
-        self.is_repeatable = len(self.slots) == len(arguments)
+        self.arity = len(arguments)
+        self.is_repeatable = len(self.slots) == self.arity
 
     def add(self, tensor: Any, constant: Any = None) -> int:
         self.slots[id(tensor)] = ref(tensor), len(self.constants)
@@ -98,12 +107,12 @@ class _Recording:
             self.varying.update(range(first, len(self.constants)))
 
     def shortcut(self, result: Any) -> Any:
-        """A function from the arguments' tensors to a result like this one."""
+        """A run for the arguments' buffers, and a function that makes a result like this one of it."""
         results = result if isinstance(result, list | tuple) else [result]
         are_tensors = results and all(isinstance(each, TensorBase) for each in results)
         if not (self.is_repeatable and self.steps and are_tensors):
             return NO_SHORTCUT
-        outputs = [(self.slot(x), (x._shape, x._dtype, x._device, x._signature)) for x in results]
+        outputs = list(map(self.slot, results))
         kept = [each for each in self.constants if each is not None]
         if len(self.constants) > MOST_ITEMS or any(
             each.size > MOST_ITEMS or any(np.may_share_memory(each, x._data) for x in results)
@@ -111,7 +120,22 @@ class _Recording:
         ):
             return NO_SHORTCUT
         pack = getattr(result, "_make", type(result)) if results is result else None
-        return _replay(self.constants, self.steps, outputs, type(results[0]), pack)
+        run = _joined(self.constants, self.arity, self.steps, outputs, pack)
+        labellers = list(map(_labeller, results))
+        return run, (lambda buffers: pack(map(call, labellers, buffers))) if pack else labellers[0]
+
+
+def _labeller(model: Any) -> Callable[[Any], Any]:
+    """A function from a buffer to a tensor like this one."""
+    kind, labels = type(model), (model._shape, model._dtype, model._device, model._signature)
+
+    def label(buffer: Any) -> Any:
+        tensor: Any = _new(kind)
+        tensor._data = buffer
+        tensor._shape, tensor._dtype, tensor._device, tensor._signature = labels
+        return tensor
+
+    return label
 
 
 def taker(places: Sequence[int]) -> Callable[[list[Any]], Sequence[Any]]:
@@ -121,54 +145,59 @@ def taker(places: Sequence[int]) -> Callable[[list[Any]], Sequence[Any]]:
     return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
 
 
-def _replay(start: list[Any], recorded: Any, outputs: Any, kind: type, pack: Any) -> Any:
+def _joined(slots: list[Any], arity: int, recorded: Any, results: list[int], is_list: Any) -> Any:
+    """The steps as one run, from the arguments' buffers to the result's, or to a list of them."""
+    (run, reads, place), *others = recorded
+    made = [*range(len(slots))][place]
+    if not others and reads == [*range(arity)] and made == (results if is_list else results[0]):
+        return run
     steps: list[Any] = []
-    needed = {slot for slot, _ in outputs}
+    needed, rest = set(results), slots[arity:]
     for run, reads, place in reversed(recorded):
         steps.insert(0, (run, taker(reads), place, set(reads) - needed if steps else ()))
         needed.update(reads)
+    give = taker(results) if is_list else itemgetter(results[0])
 
-    def replay(arguments: Sequence[Any]) -> Any:
-        buffers = start.copy()
-        for slot, argument in enumerate(arguments):
-            buffers[slot] = argument._data
+    def run_all(*arguments: Any) -> Any:
+        buffers = [*arguments, *rest]
         for run, take, place, last_read in steps:
             buffers[place] = run(*take(buffers))
             for slot in last_read:
                 buffers[slot] = None
-        results = []
-        for slot, labels in outputs:
-            tensor: Any = _new(kind)
-            tensor._data = buffers[slot]
-            tensor._shape, tensor._dtype, tensor._device, tensor._signature = labels
-            results.append(tensor)
-        return pack(results) if pack else tensor
+        return give(buffers)
 
-    return replay
+    return run_all
 
 
 def with_shortcuts(function: Callable[..., Any]) -> Any:
     """For an op whose result depends on its arguments alone. The second of like calls is recorded."""
 
     @wraps(function)
-    def call(*args: Any, **kwargs: Any) -> Any:
+    def called(*args: Any, **kwargs: Any) -> Any:
         state = context.__dict__
         if state["recorders"] or state["device"] is not HOST or context.graph is not None:
             return function(*args, **kwargs)
-        tensors: list[Any] = []
-        key = _key((*args, *kwargs.values()) if kwargs else args, tensors)
+        values = (*args, *kwargs.values()) if kwargs else args
+        buffers: list[Any] = []
+        key = _key(values, buffers)
         if key is None:
             return function(*args, **kwargs)
         if kwargs:
             key = key, *kwargs
         known = state["plans"].get(function) or state["plans"].setdefault(function, {})
         shortcut = known.get(key)
-        if shortcut is None:
+        if type(shortcut) is tuple:
+            run, label = shortcut
+            try:
+                return label(run(*buffers))
+            except (Refusal, MemoryError):
+                pass  # The long way round puts it into words.
+        elif shortcut is None:
             if len(known) >= MOST_SHORTCUTS:
                 known.clear()
             known[key] = SEEN_ONCE
         elif shortcut is SEEN_ONCE and not context.kernels:
-            recording = _Recording(tensors)
+            recording = _Recording([*_tensors_in(values)])
             with (
                 Override(context, "recorders", (recording,)),
                 Override(context, "look_at", recording.look_at),
@@ -176,11 +205,6 @@ def with_shortcuts(function: Callable[..., Any]) -> Any:
                 result = function(*args, **kwargs)
             known[key] = recording.shortcut(result)
             return result
-        elif callable(shortcut):
-            try:
-                return shortcut(tensors)
-            except (Refusal, MemoryError):
-                pass  # The long way round puts it into words.
         return function(*args, **kwargs)
 
-    return call
+    return called

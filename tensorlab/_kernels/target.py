@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 import numpy as np
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.registry import Prepared, Registry
+from tensorlab._kernels.registry import Flat, Prepared, Registry
 
 # Elements. Up to here, setting up a tuned kernel costs more than it saves.
 PLAIN_UP_TO = 256
@@ -99,15 +99,19 @@ class Target(ABC):
         ]
 
         kernel: Callable[..., Any]
+        flat = None
 
         def first_call(*arguments: Any) -> Any:
-            nonlocal kernel
+            nonlocal kernel, flat
             kernel = self.specialised(general, arguments)
+            flat = kernel.run if type(kernel) is Flat else None
             return kernel(*arguments)
 
         def run(*buffers: Any) -> Any:
             result = allocate()
-            if reshaped:
+            if flat:
+                own = flat(*buffers + (result,))  # noqa: RUF005 (unpacking both is slower)
+            elif reshaped:
                 arguments = [*buffers, *constants, result]
                 for place, shape in reshaped:
                     arguments[place] = arguments[place].reshape(shape)

@@ -2,7 +2,7 @@
 
 import reprlib
 from collections.abc import Sequence
-from itertools import groupby
+from itertools import accumulate, groupby, pairwise
 from typing import Any
 
 from tensorlab._core.errors import invalid
@@ -15,6 +15,7 @@ from tensorlab._kernels.target import Layout, Run, Target
 from tensorlab._primitives.adapters import moves_any_dtype
 
 MOST_PIECES = 2**24
+MANY_PIECES = 32  # Past this many runs of neighbours, NumPy copies each, to spare the launches.
 
 
 def _check_count(op: str, count: int) -> None:
@@ -81,6 +82,9 @@ def _unstack_rule(x: TensorBase, num: int, axis: int) -> list[Spec]:
 def _plan_pieces(on: Target, pieces: list[Layout], x: Layout, axis: int, **_: Any) -> Run:
     """Seen as a matrix, ``x`` is cut into bands of columns."""
     outer, count, inner = around(x.shape, axis)
+    if outer == 1 and len(pieces) > MANY_PIECES and on.is_tuned(x.dtype, x.size) and not on.is_gpu:
+        edges = list(pairwise(accumulate((piece.size for piece in pieces), initial=0)))
+        return lambda x: [x[start:stop].copy() for start, stop in edges]
     strides, steps, start = on.integers((count * inner, 1)), [], 0
     for piece, alike in groupby(pieces):
         width, count = piece.size // max(outer, 1), len(list(alike))

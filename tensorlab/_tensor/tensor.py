@@ -369,8 +369,12 @@ _NUMBERS = (float, int, bool)
 
 
 @lru_cache(maxsize=1024, typed=True)
-def _remembered(value: Any, dtype: DType | None, hint: DType | None) -> tuple[Array, Labels]:
-    """Programs use the same few numbers over and over, as in ``x * 0.5``, so each is read once."""
+def _remembered(value: Any, *names: Any) -> tuple[Array, Labels]:
+    """Programs use the same few numbers over and over, as in ``x * 0.5``, so each is read once.
+
+    The dtype and the hint come by name, which is quicker to look up.
+    """
+    dtype, hint = (name and dtypes.as_dtype(name) for name in names)
     if type(value) is float and (dtype or hint) is dtypes.float32 and abs(value) < 1e38:
         array = np.array(value, np.float32)  # But a rate that decays is new at every step.
     else:
@@ -383,7 +387,7 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
     if type(value) is Tensor and dtype is None:
         return value
     if type(value) in _NUMBERS and (value or str(value) != "-0.0"):  # A cache takes it for 0.0.
-        buffer, labels = _remembered(value, dtype, hint)
+        buffer, labels = _remembered(value, dtype and dtype._name, hint and hint._name)
         return labelled(buffer.copy(), labels)  # PyTorch writes even to a read-only view.
     if isinstance(value, Operand):
         tensor = value._read()
@@ -395,7 +399,7 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
         return tensor
     if isinstance(value, list | tuple):
         if len(value) <= 8 and set(map(type, value)) == {int}:  # A shape, most likely.
-            buffer, labels = _remembered(tuple(value), dtype, hint)
+            buffer, labels = _remembered(tuple(value), dtype and dtype._name, hint and hint._name)
             return labelled(buffer.copy(), labels)
         leaves = leaf_types(value)
         if any(issubclass(leaf, Operand) for leaf in leaves):

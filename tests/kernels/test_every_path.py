@@ -144,3 +144,21 @@ def test_a_cast_stops_at_the_ends_of_the_range(dtype):
     low, high = np.iinfo(dtype).min, np.iinfo(dtype).max
     found = tl.cast([-np.inf, -1e30, np.nan, 2.9, 1e30, np.inf], dtype)
     assert found.numpy().tolist() == [low, low, 0, 2, high, high]
+
+
+@pytest.mark.parametrize("count", [1, 3, 8, 9])
+def test_the_same_few_columns_of_every_row(count):
+    x, picks = whole(300, 5), np.arange(count) * 3 % 5
+    np.testing.assert_array_equal(tl.gather(x, picks, axis=1), x[:, picks])
+
+
+@pytest.mark.parametrize("dtype", ["float32", "float16", "S"])
+def test_many_pieces_are_copies_in_order(dtype):
+    x, sizes = whole(60, 7, dtype=dtype), [0, 1, 2] * 20
+    tensor = tl.constant(x)
+    for found, expected in [
+        (tl.unstack(tensor), x),
+        (tl.split(tensor, sizes), np.split(x, np.cumsum(sizes)[:-1])),
+    ]:
+        assert [each.numpy().tolist() for each in found] == [each.tolist() for each in expected]
+        assert not any(np.shares_memory(np.asarray(each), np.asarray(tensor)) for each in found)

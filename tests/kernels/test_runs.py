@@ -68,3 +68,14 @@ def test_padding_into_a_streamed_result(length):
         np.pad(x, np.stack([(0, 0, 0), np.subtract(box, x.shape)], 1)) for x in (first, second)
     ]
     assert np.array_equal(tl.padded_concat([first, second], box), np.concatenate(padded))
+
+
+@pytest.mark.parametrize(("dtype", "width"), [("float32", 4099), ("uint8", 4096), ("int64", 300)])
+def test_elementwise_ops_with_a_streamed_result(dtype, width):
+    array = np.vstack([large(dtype, width)] * 2)
+    x, row, column = tl.constant(array), array[1], array[:, :1]
+    assert np.array_equal(tl.square(x), array * array)
+    assert np.array_equal(x - row, array - row)
+    assert np.array_equal(x - column, array - column)
+    assert np.array_equal(7 - x, 7 - array)
+    assert np.array_equal(x < x[::-1], array < array[::-1])

@@ -143,3 +143,20 @@ def test_a_number_that_keeps_changing_fills_no_table():
     tables = [each for each in context.plans.values() if type(each) is dict]
     assert len(context.plans) < 10
     assert 0 < max(map(len, tables)) <= MOST_SHORTCUTS
+
+
+@pytest.mark.parametrize(
+    ("body", "expected"),
+    [
+        (lambda x, y: y - x, [2, 3]),
+        (lambda x, y: [x - y], [[-2, -3]]),
+        (lambda x, y: (y, x - y), [[3, 5], [-2, -3]]),
+        (lambda x, y: tl.unstack(y)[::-1], [5, 3]),
+        (lambda x, y: tl.unstack(x)[1], 2),
+    ],
+)
+def test_one_step_keeps_the_order_of_its_arguments_and_results(body, expected):
+    function, runs = counted(body)
+    for _ in range(4):
+        assert np.array(function(tl.constant([1, 2]), tl.constant([3, 5]))).tolist() == expected
+    assert len(runs) == 2

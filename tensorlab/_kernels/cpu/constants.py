@@ -9,7 +9,7 @@ from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.memory import zeros
 from tensorlab._kernels.cpu.threads import divided, split, threaded
-from tensorlab._kernels.registry import CPU, Prepared
+from tensorlab._kernels.registry import CPU, Flat, Prepared
 from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.storage import HALF
 
@@ -24,13 +24,22 @@ def fill_with(start: int, stop: int, value: Any, out: Array) -> None:
         out[unsigned(i)] = value
 
 
-@CPU.tuned("fill", loops=[fill_with])
 def fill(value: Any, out: Array) -> Array:
     """Vast zeros need no loop, since the system hands out cleared memory as it is touched."""
     if out.nbytes >= SMALLEST_LEFT_UNTOUCHED and not any(value.tobytes()):
         return zeros(out.shape, out.dtype)
     split(fill_with, out.size, out.size, value, out.ravel())
     return out
+
+
+@CPU.tuned("fill", loops=[fill_with])
+@Prepared
+def _fill(value: Any, out: Array) -> Any:
+    return (
+        fill
+        if out.nbytes >= SMALLEST_LEFT_UNTOUCHED
+        else divided(fill_with, out.size, out.size, value, out)
+    )
 
 
 @cached
@@ -73,7 +82,7 @@ def _to_half(start: int, stop: int, x: Array, lowest: Any, highest: Any, out: Ar
 def cast(x: Array, clamp: bool, lowest: Any, highest: Any, out: Array) -> Any:
     kernel = truncate if clamp else _to_half if out.dtype == HALF else convert
     run = divided(kernel, out.size, out.size, x, lowest, highest, out)
-    return lambda x, clamp, lowest, highest, out: run(x, lowest, highest, out)
+    return Flat(lambda x, out: run(x, lowest, highest, out), 1)
 
 
 @cached

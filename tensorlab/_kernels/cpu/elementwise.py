@@ -9,9 +9,10 @@ from numba import njit
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached, named
+from tensorlab._kernels.cpu.streaming import is_streamed, streamed_broadcast, streamed_each
 from tensorlab._kernels.cpu.threads import EXP_COST, divided, threaded
 from tensorlab._kernels.options import LongLoopCompiler, TunedCompiler
-from tensorlab._kernels.registry import CPU, Prepared, Variant
+from tensorlab._kernels.registry import CPU, Flat, Prepared, Variant
 from tensorlab._kernels.shared import elementary, special
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
 from tensorlab._kernels.storage import words
@@ -110,7 +111,7 @@ NUMPY_REAL_LOOPS = ("tan", "log1p", "expm1", "sinh", "cosh", "asin", "acos", "at
 FASTER_IN_NUMPY = ("sin", "cos")
 
 
-def by_numpy(function: np.ufunc) -> Callable[..., None]:
+def by_numpy(function: np.ufunc) -> Prepared:
     """NumPy's loop on our threads. An input is as large as ``out``, or else is one element."""
 
     @np.errstate(all="ignore")
@@ -125,8 +126,15 @@ def _unary(op: Any, dtype: np.dtype) -> Variant:
     function = None if op.id in FASTER_IN_NUMPY else VECTORISED.get((op.id, dtype.name))
     if function is None and op.id in NUMPY_LOOPS + NUMPY_REAL_LOOPS * (dtype.kind == "f"):
         return Variant(by_numpy(getattr(np, op.id)), library="NumPy's own loop, on threads")
-    each = each_of(function or op.scalar_for(dtype), is_series=function is not None)
-    return Variant(threaded(each, EXP_COST if function else 1), [each])
+    if function is not None:
+        each = each_of(function, is_series=True)
+        return Variant(threaded(each, EXP_COST), [each])
+    each, streamed = each_of(op.scalar_for(dtype)), streamed_each(op.scalar_for(dtype))
+
+    def prepare(x: Array, out: Array) -> Any:
+        return threaded(streamed if is_streamed(out, out.size) else each).prepare(x, out)
+
+    return Variant(Prepared(prepare), [each, streamed])
 
 
 @cache
@@ -134,19 +142,22 @@ def walker(function: Scalar, cost: int = 1) -> Variant:
     pairs, broadcast = _pairs(function), _broadcast(function)
     with_y, with_x = _with_one(function, is_left=False), _with_one(function, is_left=True)
     common = {strides: _broadcast(function, strides) for strides in COMMON_STRIDES}
+    streamed = {each: streamed_broadcast(function, each) for each in COMMON_STRIDES if cost == 1}
 
     def prepare(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Any:
         out = others[-1]
         flat = {(out.size, 1): with_y, (1, out.size): with_x, (out.size, out.size): pairs}
-        if kernel := flat.get((x.size, y.size)):
+        plan, tiles, along, _ = plan_broadcast(*shapes)
+        streams = along in streamed and is_streamed(out, plan[0, 0])
+        if not streams and (kernel := flat.get((x.size, y.size))):
             run = divided(kernel, out.size, cost * out.size, x, y, out)
         else:
-            plan, tiles, along, _ = plan_broadcast(*shapes)
-            kernel = common.get(along, broadcast)
+            kernel = (streamed if streams else common).get(along, broadcast)
             run = partial(divided(kernel, tiles, cost * out.size, plan, x, y, out), plan)
-        return lambda x, y, shape, x_strides, y_strides, out: run(x, y, out)
+        return Flat(run, 2)
 
-    return Variant(Prepared(prepare), [pairs, with_y, with_x, broadcast, *common.values()])
+    loops = [pairs, with_y, with_x, broadcast, *common.values(), *streamed.values()]
+    return Variant(Prepared(prepare), loops)
 
 
 @CPU.tuned_maker("binary")
@@ -194,4 +205,4 @@ def select(mask: Array, x: Array, y: Array, *others: Array, shapes: tuple[Sizes,
     (plan, tiles, along, _), out = plan_broadcast(*shapes), others[-1]
     kernel = CHOOSERS.get(along, CHOOSERS[()])
     run = divided(kernel, tiles, out.size, plan, mask, words(x), words(y), words(out))
-    return lambda mask, x, y, *others: run(plan, mask, x, y, others[-1])
+    return Flat(partial(run, plan), 3)

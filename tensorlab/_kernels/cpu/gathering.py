@@ -9,7 +9,7 @@ from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.memory import empty
 from tensorlab._kernels.cpu.threads import divided, split
-from tensorlab._kernels.registry import CPU, Prepared
+from tensorlab._kernels.registry import CPU, Flat, Prepared
 from tensorlab._kernels.shared.instructions import CACHE_LINE
 from tensorlab._kernels.shared.runs import LOOKAHEAD, copy_run, prefetch_row
 from tensorlab._kernels.shared.tiles import unsigned
@@ -53,6 +53,17 @@ def gather_slabs(start: int, stop: int, tables: Array, picks: Array, out: Array)
                 row = unsigned(chosen[i])
                 for j in range(width):
                     target[i, j] = table[row, j]
+
+
+@cached
+@njit(nogil=True)
+def gather_columns(start: int, stop: int, table: Array, picks: Array, out: Array) -> None:
+    """The same few picks from every row of a matrix."""
+    for i in range(unsigned(start), unsigned(stop)):
+        for j in range(SHORT_ROW):  # A fixed count unrolls, which leaves no loop to set up.
+            if j >= picks.size:
+                break
+            out[i, j] = table[i, unsigned(picks[j])]
 
 
 @cached
@@ -121,16 +132,23 @@ def any_outside(indices: Array, limits: Sizes) -> bool:
     return max(split(find_outside, runs, indices.size, words(indices), repeated)) >= 0
 
 
-@CPU.tuned("gather", loops=[gather_rows, gather_slabs])
+@CPU.tuned("gather", loops=[gather_rows, gather_columns, gather_slabs])
 @Prepared
 def gather(tables: Array, picks: Array, out: Array) -> Any:
     (slabs, count, width), word = out.shape, WORDS[out.itemsize]
     source, target = tables.view(word), out.view(word)
     work = out.size + 2 * slabs * count  # Jumping to a row costs more than reading on.
+    if width == len(picks) == 1 and count <= SHORT_ROW:
+        wide, narrow = tables.shape[:2], (slabs, count)
+        run = divided(
+            gather_columns, slabs, work, source.reshape(wide), picks[0], target.reshape(narrow)
+        )
+        return Flat(lambda x, picks, out: run(x.reshape(wide), picks, out.reshape(narrow)), 2)
     if slabs > 1 or width * out.itemsize < CACHE_LINE // 2:
         return divided(gather_slabs, slabs * count, work, source, picks, target)
     run = divided(gather_rows, count, work, source[0], picks[0], target[0])
-    return lambda tables, picks, out: run(tables[0], picks[0], out[0])
+    rows = (-1, width)
+    return Flat(lambda table, picks, out: run(table.reshape(rows), picks, out.reshape(rows)), 2)
 
 
 @CPU.tuned("gather_nd", loops=[gather_rows, gather_slabs])

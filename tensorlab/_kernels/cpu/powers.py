@@ -10,7 +10,7 @@ from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.elementwise import Scalar, by_numpy, each_of, walker
 from tensorlab._kernels.cpu.threads import EXP_COST, divided
-from tensorlab._kernels.registry import CPU, Prepared, Variant
+from tensorlab._kernels.registry import CPU, Flat, Prepared, Variant
 from tensorlab._kernels.shared import cheap_forms, elementary
 from tensorlab._kernels.storage import SINGLE
 
@@ -30,24 +30,24 @@ def _power(op: Any, dtype: np.dtype) -> Variant:
     halves = (half / 2 for half in range(-most, most + 1, 1 if is_float else 2))
     fixed = {y: _fixed_power(y, is_float) for y in halves if cheap_forms.is_fixed_power(y, dtype)}
 
-    def launch_for(kernel: Any, x: Array, y: Array, *others: Array, shapes: Any) -> Any:
+    def launch_for(kernel: Any, x: Array, y: Array, out: Array, shapes: Any) -> Any:
         if kernel is not None:
-            run = divided(kernel, x.size, x.size, x, others[-1])
-            return lambda x, y, shape, x_strides, y_strides, out: run(x, out)
-        if dtype == np.float64 and {x.size, y.size} <= {1, others[-1].size}:
-            return lambda x, y, *others: numpy_power(x, y, others[-1])
-        return general.run.prepare(x, y, *others, shapes=shapes)
+            run = divided(kernel, x.size, x.size, x, out)
+            return lambda x, y, out: run(x, out)
+        if dtype == np.float64 and {x.size, y.size} <= {1, out.size}:
+            return numpy_power.prepare(x, y, out)
+        return general.run.prepare(x, y, out, shapes=shapes).run
 
-    def prepare(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Any:
+    def prepare(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Flat:
         launches = {}
 
-        def run(*arguments: Array) -> None:
-            kernel = fixed.get(arguments[1].item())  # A plan serves every exponent.
+        def run(x: Array, y: Array, out: Array) -> None:
+            kernel = fixed.get(y.item())  # A plan serves every exponent.
             if kernel not in launches:
-                launches[kernel] = launch_for(kernel, *arguments, shapes=shapes)
-            launches[kernel](*arguments)
+                launches[kernel] = launch_for(kernel, x, y, out, shapes)
+            launches[kernel](x, y, out)
 
-        return run if y.size == 1 else launch_for(None, x, y, *others, shapes=shapes)
+        return Flat(run if y.size == 1 else launch_for(None, x, y, others[-1], shapes), 2)
 
     return Variant(Prepared(prepare), [*general.loops, *fixed.values()], "NumPy, for float64")
 
@@ -60,13 +60,13 @@ def _floordiv(op: Any, dtype: np.dtype) -> Variant:
         return walker(cheap_forms.short_floordiv, 2)
     general, by_one = walker(op.scalar_for(dtype), EXP_COST), by_numpy(np.floor_divide)
 
-    def run(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> None:
+    def prepare(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Any:
         if y.size == 1:
-            by_one(x, y, others[-1])
-        else:
-            general.run(x, y, *others, shapes=shapes)
+            return Flat(by_one.prepare(x, y, others[-1]), 2)
+        return general.run.prepare(x, y, *others, shapes=shapes)
 
-    return Variant(run, general.loops, "NumPy, which multiplies in place of dividing by one number")
+    library = "NumPy, which multiplies in place of dividing by one number"
+    return Variant(Prepared(prepare), general.loops, library)
 
 
 @cached
@@ -93,7 +93,15 @@ def _floormod(op: Any, dtype: np.dtype) -> Variant:
         return general
     near = walker(cheap_forms.near_floormod, 2)
 
-    def run(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> None:
-        (near if all_near(x, y) else general).run(x, y, *others, shapes=shapes)
+    def prepare(*arguments: Array, shapes: tuple[Sizes, ...]) -> Flat:
+        launches = {}
 
-    return Variant(run, [all_near, *near.loops, *general.loops])
+        def run(x: Array, y: Array, out: Array) -> None:
+            if (is_near := all_near(x, y)) not in launches:
+                variant = near if is_near else general
+                launches[is_near] = variant.run.prepare(x, y, out, shapes=shapes).run
+            launches[is_near](x, y, out)
+
+        return Flat(run, 2)
+
+    return Variant(Prepared(prepare), [all_near, *near.loops, *general.loops])

@@ -5,7 +5,7 @@ any number of threads.
 """
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any
 
 import numpy as np
@@ -13,9 +13,10 @@ from numba import njit
 
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
+from tensorlab._kernels.cpu.entry_points import entry_point
 from tensorlab._kernels.cpu.memory import empty
 from tensorlab._kernels.cpu.threads import divided
-from tensorlab._kernels.registry import CPU, Prepared, Variant
+from tensorlab._kernels.registry import CPU, Flat, Prepared, Variant
 from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.shared.extremes import extreme_of
 from tensorlab._kernels.shared.tiles import unsigned
@@ -155,6 +156,18 @@ def _cuts(x: Array) -> tuple[int, int, int]:
     return blocks, -(-count // blocks), pieces * blocks
 
 
+def _through(sample: Array, first: Scalar, second: Scalar) -> Flat:
+    """Two steps, with totals like ``sample`` between them."""
+    shape, dtype = (sample.size,), sample.dtype
+
+    def run(x: Array, out: Array) -> None:
+        totals = empty(shape, dtype)
+        first(x, totals)
+        second(totals, out)
+
+    return Flat(run, 1)
+
+
 @cache
 def _reducer(combine: Scalar) -> Variant:
     rows, four_rows, columns = _rows(combine), _four_rows(combine), _columns(combine)
@@ -166,38 +179,31 @@ def _reducer(combine: Scalar) -> Variant:
         special = {np.dtype(bool): _flag_rows(combine is scalars.bitwise_or)}
 
     def one_pass(x: Array, initial: Any, out: Array) -> Scalar:
-        """From ``x`` to ``out``, whose middle axis counts the blocks."""
-        (outer, count, inner), blocks = x.shape, out.shape[1]
-        (_, block, jobs), matrix = _cuts(x), (outer, count)
+        """A function of flat buffers like these, in which the middle axis of ``out`` counts blocks."""
+        (outer, count, inner), (blocks, block, jobs) = x.shape, _cuts(x)
+        matrix, blocked = (outer, count), (outer, blocks)
         if inner > 1:
+            shape, kept = x.shape, out.shape
             run = divided(columns, jobs, x.size, x, block, initial, out)
-            return lambda x, out: run(x, block, initial, out.reshape(outer, blocks, inner))
+            return lambda x, out: run(x.reshape(shape), block, initial, out.reshape(kept))
         if outer >= JOBS and x.size >= SMALLEST_BLOCK // 8 and x.dtype not in special:
             widens = combine is scalars.add and x.dtype == SINGLE
             kernel, number = (sum_four_rows, 1.0) if widens else (four_rows, initial)
             run = divided(kernel, -(-outer // 4), x.size, x.reshape(matrix), number, out.ravel())
-            return lambda x, out: run(x.reshape(matrix), number, out.ravel())
-        kernel, sample = special.get(x.dtype, rows), out.reshape(outer, blocks)
-        run = divided(kernel, jobs, x.size, x.reshape(matrix), block, initial, sample)
-        return lambda x, out: run(x.reshape(matrix), block, initial, out)
+            return lambda x, out: run(x.reshape(matrix), number, out)
+        kernel = special.get(x.dtype, rows)
+        run = divided(kernel, jobs, x.size, x.reshape(matrix), block, initial, out.reshape(blocked))
+        return lambda x, out: run(x.reshape(matrix), block, initial, out.reshape(blocked))
 
-    def prepare(x: Array, initial: Any, out: Array) -> Scalar:
+    def prepare(x: Array, initial: Any, out: Array) -> Flat:
         if not x.size:
-            return lambda x, initial, out: out.fill(initial)
+            return Flat(lambda x, out: out.fill(initial), 1)
         (outer, _, inner), blocks = x.shape, _cuts(x)[0]
         if blocks == 1:
-            only = one_pass(x, initial, out[:, None])
-            return lambda x, initial, out: only(x, out)
-        shape = outer, blocks, inner
-        sample = np.empty(shape, initial.dtype)
-        first, second = one_pass(x, initial, sample), prepare(sample, initial, out)
-
-        def run(x: Array, initial: Any, out: Array) -> None:
-            totals = empty(shape, initial.dtype)
-            first(x, totals.reshape(outer, -1))
-            second(totals, initial, out)
-
-        return run
+            return Flat(one_pass(x, initial, out[:, None]), 1)
+        sample = np.empty((outer, blocks, inner), initial.dtype)
+        second = prepare(sample, initial, out).run
+        return _through(sample, one_pass(x, initial, sample), second)
 
     widening = [sum_four_rows] * (combine is scalars.add)
     return Variant(Prepared(prepare), [rows, columns, four_rows, *special.values(), *widening])
@@ -211,11 +217,10 @@ def _quotients(divide: Scalar) -> Scalar:
     @cached
     @njit(nogil=True, error_model="numpy")
     @named(f"{divide.__name__}_of_totals")
-    def quotients(totals: Array, divisor: Any, out: Array) -> None:
+    def quotients(divisor: Any, totals: Array, out: Array) -> None:
         """Turn sums into means."""
-        for i in range(len(out)):
-            for j in range(out.shape[1]):
-                out[i, j] = divide(totals[i, j], divisor)
+        for i in range(out.size):
+            out[i] = divide(totals[i], divisor)
 
     return quotients
 
@@ -224,14 +229,9 @@ def _quotients(divide: Scalar) -> Scalar:
 def _mean(op: Any, dtype: np.dtype) -> Variant:
     sums, quotients = _reducer(scalars.add), _quotients(op.scalar_for(dtype))
 
-    def prepare(x: Array, zero: Any, divisor: Any, out: Array) -> Scalar:
-        add = sums.run.prepare(x, zero, np.empty(out.shape, zero.dtype))
-
-        def run(x: Array, zero: Any, divisor: Any, out: Array) -> None:
-            totals = empty(out.shape, zero.dtype)
-            add(x, zero, totals)
-            quotients(totals, divisor, out)
-
-        return run
+    def prepare(x: Array, zero: Any, divisor: Any, out: Array) -> Flat:
+        sample = np.empty(out.shape, zero.dtype)
+        divide = entry_point(quotients, (divisor, sample.ravel(), out.ravel()))
+        return _through(sample, sums.run.prepare(x, zero, sample).run, partial(divide, divisor))
 
     return Variant(Prepared(prepare), [*sums.loops, quotients])
