@@ -15,7 +15,7 @@ from tensorlab._kernels.target import Layout, Run, Target
 from tensorlab._primitives.adapters import moves_any_dtype
 
 MOST_PIECES = 2**24
-MANY_PIECES = 32  # Past this many runs of neighbours, NumPy copies each, to spare the launches.
+MANY_PIECES = 32  # With more, launches cost more than copying, so NumPy copies those that it can.
 
 
 def _check_count(op: str, count: int) -> None:

@@ -19,10 +19,8 @@ def _position(tensor: Any) -> Any:
 
 
 def _index(value: Any) -> Any:
-    if type(value) is int:
-        return value  # Of any size, as in Python's own slices.
     if isinstance(value, int) and not isinstance(value, bool):
-        return int(value)
+        return int(value)  # Of any size, as in Python's own slices.
     if isinstance(value, np.ndarray | np.generic) and value.dtype.kind in "iu" and not value.ndim:
         return int(value)
     if (

@@ -35,11 +35,9 @@ def fill(value: Any, out: Array) -> Array:
 @CPU.tuned("fill", loops=[fill_with])
 @Prepared
 def _fill(value: Any, out: Array) -> Any:
-    return (
-        fill
-        if out.nbytes >= SMALLEST_LEFT_UNTOUCHED
-        else divided(fill_with, out.size, out.size, value, out)
-    )
+    if out.nbytes >= SMALLEST_LEFT_UNTOUCHED:
+        return fill
+    return divided(fill_with, out.size, out.size, value, out)
 
 
 @cached
