@@ -16,7 +16,7 @@ from tensorlab._core.context import Context
 # get other examples according to what ran before it in the same process.
 providers._get_local_constants = lambda: providers._local_constants
 
-# Compiling leaves millions of live objects, and walking them all took a tenth of the suite's time.
+# Compiling leaves a great many live objects, and each full collection walks them all.
 gc.set_threshold(2000, 10, 200)
 
 # When Jupyter sets up its logging, absl closes the stream that it holds, which would be pytest's.

@@ -4,7 +4,7 @@ Converting and checking arguments takes longer than a small kernel, and an op ma
 does it ten times. All of it depends only on shapes, dtypes and plain values, which are the key.
 """
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from functools import wraps
 from operator import call, itemgetter
@@ -13,6 +13,7 @@ from weakref import ref
 
 import numpy as np
 
+from tensorlab._core.arrays import operands_in
 from tensorlab._core.context import HOST, context
 from tensorlab._core.dtypes import DType
 from tensorlab._core.tensor import TensorBase
@@ -49,14 +50,6 @@ def _key(values: Iterable[Any], buffers: list[Any], depth: int = 0) -> tuple[Any
         else:
             return None
     return tuple(key)
-
-
-def _tensors_in(values: Iterable[Any]) -> Iterator[Any]:
-    for value in values:
-        if isinstance(value, TensorBase):
-            yield value
-        elif type(value) in (list, tuple):
-            yield from _tensors_in(value)
 
 
 class _Recording:
@@ -197,7 +190,7 @@ def with_shortcuts(function: Callable[..., Any]) -> Any:
                 known.clear()
             known[key] = SEEN_ONCE
         elif shortcut is SEEN_ONCE and not context.kernels:
-            recording = _Recording([*_tensors_in(values)])
+            recording = _Recording([*operands_in(values)])
             with (
                 Override(context, "recorders", (recording,)),
                 Override(context, "look_at", recording.look_at),

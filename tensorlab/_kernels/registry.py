@@ -44,7 +44,7 @@ class Flat:
         self.run, self.inputs = run, inputs
 
     def __call__(self, *arguments: Any) -> None:
-        self.run(*(each.ravel() for each in (*arguments[: self.inputs], arguments[-1])))
+        self.run(*map(np.ndarray.ravel, (*arguments[: self.inputs], arguments[-1])))
 
 
 class Registry:

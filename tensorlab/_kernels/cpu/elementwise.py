@@ -147,11 +147,12 @@ def walker(function: Scalar, cost: int = 1) -> Variant:
     def prepare(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Any:
         out = others[-1]
         flat = {(out.size, 1): with_y, (1, out.size): with_x, (out.size, out.size): pairs}
-        plan, tiles, along, _ = plan_broadcast(*shapes)
-        streams = along in streamed and is_streamed(out, plan[0, 0])
-        if not streams and (kernel := flat.get((x.size, y.size))):
+        may_stream = bool(streamed) and is_streamed(out, out.size)
+        if not may_stream and (kernel := flat.get((x.size, y.size))):
             run = divided(kernel, out.size, cost * out.size, x, y, out)
         else:
+            plan, tiles, along, _ = plan_broadcast(*shapes)
+            streams = may_stream and is_streamed(out, plan[0, 0])
             kernel = (streamed if streams else common).get(along, broadcast)
             run = partial(divided(kernel, tiles, cost * out.size, plan, x, y, out), plan)
         return Flat(run, 2)
