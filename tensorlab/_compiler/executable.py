@@ -17,10 +17,11 @@ from tensorlab._core.errors import OpError
 from tensorlab._core.op import results_of
 from tensorlab._core.shape import is_known
 from tensorlab._core.shortcuts import taker
+from tensorlab._core.tensor import labelled, labels_of
 from tensorlab._kernels.cpu.target import CpuTarget
 from tensorlab._kernels.target import Layout
-from tensorlab._primitives.plans import check_room, labels_of, make_plan
-from tensorlab._tensor.tensor import Tensor, labelled, run
+from tensorlab._primitives.plans import check_room, make_plan
+from tensorlab._tensor.tensor import Tensor, run
 
 Call = Callable[[list[Any], dict[int, Any]], None]
 
@@ -86,7 +87,7 @@ class Executable:
         if not is_known(slot._shape):
             return itemgetter(at)
         labels = labels_of(slot._shape, slot._dtype, slot._device)
-        return lambda cells: labelled(cells[at], labels)
+        return lambda cells: labelled(Tensor, cells[at], labels)
 
     def group(self, group: Group) -> Call:
         slots = group.kernel.arguments

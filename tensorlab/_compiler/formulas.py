@@ -44,6 +44,7 @@ OPERATORS = {
     scalars.add: "{0} + {1}",
     scalars.subtract: "{0} - {1}",
     scalars.multiply: "{0} * {1}",
+    scalars.multiply_add: "{0} * {1} + {2}",
     scalars.negative: "-{0}",
     scalars.absolute: "abs({0})",
     scalars.equal: "{0} == {1}",
@@ -60,6 +61,7 @@ OPERATORS = {
 # Numba promises its compiler that a signed sum never overflows, and ours must wrap round.
 WRAPPING = {scalars.add: "uint64({0}) + uint64({1})", scalars.subtract: "uint64({0}) - uint64({1})"}
 ONE_INSTRUCTION = {"square", "relu", "maximum", "minimum", "sign", "floor", "ceil", "round"}
+ONE_INSTRUCTION |= {"clip_by_value"}  # Or near enough.
 DIVISIONS = {"divide", "sqrt", "rsqrt", "reciprocal", "floordiv", "floormod", "reduce_mean"}
 
 

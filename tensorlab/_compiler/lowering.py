@@ -72,7 +72,7 @@ def _can_lower(step: Step) -> bool:
         case "matmul":
             inner = first._shape[-2 if step.settings["transpose_a"] else -1]
             return not on_gpu and out.size * inner <= SMALL_PRODUCT
-    if on_gpu and (op.kind is Kind.REDUCTION or op.id.endswith("softmax")):
+    if on_gpu and (op.kind is Kind.REDUCTION or "softmax" in op.id):
         # A thread takes a row. Across rows, the op's own kernel lets the threads work together.
         leading = next((axis for axis, size in enumerate(first._shape) if size > 1), None)
         return leading not in axes_of(step)

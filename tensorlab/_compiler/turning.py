@@ -15,9 +15,9 @@ from tensorlab._compiler.simplify import Slot, constant, refusal
 from tensorlab._compiler.windows import Window
 from tensorlab._core import dtypes
 from tensorlab._core.dtypes import DType
-from tensorlab._core.op import OPS, Kind, Op, SymbolicSetting
+from tensorlab._core.op import OPS, Op, SymbolicSetting
 from tensorlab._kernels import Sizes
-from tensorlab._primitives.arithmetic import ADD, DIVIDE, SUBTRACT
+from tensorlab._primitives.arithmetic import ADD, DIVIDE, MULTIPLY, SUBTRACT
 from tensorlab._primitives.reductions import (
     MAX,
     SUM,
@@ -48,9 +48,9 @@ def positions(step: Step) -> dict[int, Slot]:
 def turner(op: Op) -> Callable[..., Any] | None:
     if op.no_kernel == IS_A_VIEW:
         return Turner.reshape
-    if op.kind is Kind.REDUCTION:
-        return Turner.reduction if op in UFUNCS or op is SUM_TO_SHAPE else None
-    if op.family in ("unary", "binary") and op.id != "add_n":
+    if op in UFUNCS or op is SUM_TO_SHAPE:
+        return Turner.reduction
+    if op.family in ("unary", "binary", "ternary") and op.id != "add_n":
         return Turner.elementwise
     return getattr(Turner, f"turn_{op.id}", None)
 
@@ -89,6 +89,9 @@ class Turner(Builder, ABC):
             SUM if self.step.op is SUM_TO_SHAPE else self.step.op, x, axes_of(self.step)
         )
 
+    def turn_sum_squares(self, x: Window, **_: Any) -> Window:
+        return self.reduce(SUM, self.apply(MULTIPLY, x, x), axes_of(self.step))
+
     def shifted_powers(self, x: Window, axis: int) -> tuple[Window, Window, Window]:
         """``x`` less its peak, ``exp`` of that, and the sum of those."""
         axes = (axis % len(x.shape),)
@@ -113,6 +116,11 @@ class Turner(Builder, ABC):
         own = self.map(wanted, self.out._dtype, *numbers, shifted, name="labelled")
         own = self.reduce(SUM, own, (len(logits.shape) - 1,))
         return self.apply(SUBTRACT, self.apply(OPS["log"], total), own)
+
+    def turn_softmax_cross_entropy(self, logits: Window, labels: Window, axis: int) -> Window:
+        shifted, _, total = self.shifted_powers(logits, axis)
+        surprises = self.apply(SUBTRACT, self.apply(OPS["log"], total), shifted)
+        return self.reduce(SUM, self.apply(MULTIPLY, labels, surprises), axes_of(self.step))
 
     def turn_one_hot(
         self, indices: Window, on: Window, off: Window, depth: int, axis: int
@@ -209,6 +217,13 @@ class Turner(Builder, ABC):
             placed.append((part, tuple(corner)))
             corner[at] += part.shape[at]
         return self.pieces(placed)
+
+    def turn_roll(self, x: Window, shift: int, axis: int) -> Window:
+        spans, at = list(map(range, x.shape)), axis % len(x.shape)
+        cut = -shift % x.shape[at]
+        ends = filter(None, (spans[at][cut:], spans[at][:cut]))
+        parts = (x.cut([*spans[:at], each, *spans[at + 1 :]]) for each in ends)
+        return self.turn_concat(*parts, axis=at)
 
     def turn_stack(self, *parts: Window, axis: int) -> Window:
         at = axis % len(self.out._shape)

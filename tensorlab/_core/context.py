@@ -41,7 +41,7 @@ class Context(threading.local):
     device: Device = HOST
     graph: GraphBuilder | None = None
     recorders: tuple[Recorder, ...] = ()
-    plans: dict[tuple[Any, ...], Any] = {}  # noqa: RUF012 (all threads share it)
+    plans: dict[Any, Any] = {}  # noqa: RUF012 (all threads share it)
     kernels: Mapping[str, Any] = {}  # What learn.use_kernel has put in an op's place, by its id.
     look_at: Any = None  # While a shortcut is recorded, it is told whose values Python reads.
     scope: str = ""  # The prefix of new names, such as "layer/".

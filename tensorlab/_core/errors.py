@@ -151,7 +151,7 @@ USER_ERRORS = (OpError, TypeError, ValueError)
 DISPATCHERS: list[Callable[..., Callable[[], Any] | None]] = []
 
 
-def _stand_in(op: Callable[..., Any], args: Any, kwargs: Any) -> Callable[[], Any] | None:
+def stand_in_for(op: Callable[..., Any], args: Any, kwargs: Any) -> Callable[[], Any] | None:
     return next(filter(None, (dispatcher(op, args, kwargs) for dispatcher in DISPATCHERS)), None)
 
 
@@ -167,7 +167,7 @@ def reported(
                 try:
                     return function(*args, **kwargs)
                 except errors:
-                    if not (stand_in := _stand_in(call, args, kwargs)):
+                    if not (stand_in := stand_in_for(call, args, kwargs)):
                         raise
                 return stand_in()
             except errors as error:

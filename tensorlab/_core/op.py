@@ -96,14 +96,13 @@ MAKEUPS: dict[Callable[..., Any], Makeup] = {}
 
 def applies(own: Op | None, *others: Op) -> Callable[[Function], Function]:
     """Mark a public function that converts its arguments and applies the primitive ``own``."""
-    # One elementwise op or view has too little Python round it for a shortcut to save any.
-    is_bare = own and not others and (own.kind is Kind.ELEMENTWISE or own.no_kernel)
-    gains = not is_bare and not any(op.is_random for op in (own, *others) if op)
+    # Neither random numbers nor a constant's values can be told from a key.
+    is_alike = not any(op.is_random or op.id == "constant" for op in (own, *others) if op)
 
     def mark(function: Function) -> Function:
         # The layers above have state, such as variables, which no key could tell apart.
-        has_shortcuts = gains and function.__module__.startswith("tensorlab._ops.")
-        marked = public(with_shortcuts(function) if has_shortcuts else function)
+        has_shortcuts = is_alike and function.__module__.startswith("tensorlab._ops.")
+        marked = with_shortcuts(function, function.__name__) if has_shortcuts else public(function)
         MAKEUPS[marked] = Makeup(own, others)
         return marked
 

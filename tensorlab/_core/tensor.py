@@ -1,7 +1,9 @@
 """What a tensor holds: a flat buffer, a shape, a dtype and a device."""
 
+import math
 import operator
-from typing import Any, NoReturn
+from functools import lru_cache
+from typing import Any, NoReturn, TypeAlias
 
 import numpy as np
 from numba import types
@@ -12,7 +14,7 @@ from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import reported
 from tensorlab._core.operand import Operand
 from tensorlab._core.shape import Shape, TensorShape
-from tensorlab._kernels import Array
+from tensorlab._kernels import Array, Sizes
 
 # Numba quotes the name in its error: "non-precise type ...".
 _REFUSED_BY_NUMBA = types.PyObject(
@@ -184,6 +186,29 @@ class TensorBase:
     def __repr__(self) -> str:
         values = self._describe(repr if self._shape else str)
         return f"<tl.Tensor: shape={self._shape}, dtype={self._dtype.name}, numpy={values}>"
+
+
+# A tensor's shape, dtype and device, and then its signature: the three as one string.
+Labels: TypeAlias = tuple[Sizes, DType, Device, str]
+_new = object.__new__
+
+
+@lru_cache(maxsize=4096)
+def labels_of(shape: Sizes, dtype: DType, device: Device) -> Labels:
+    """Plans are looked up by signatures because a string, unlike a tuple, keeps its hash."""
+    return shape, dtype, device, f"{dtype.name}{shape} on {device.kind}:{device.number}"
+
+
+def labelled(kind: type, buffer: Any, labels: Labels) -> Any:
+    tensor: Any = _new(kind)
+    tensor._data = buffer
+    tensor._shape, tensor._dtype, tensor._device, tensor._signature = labels
+    return tensor
+
+
+def unsized(kind: type, rest: Sizes, dtype: DType, device: Device, buffer: Any) -> Any:
+    """A result whose values decided its first size. ``rest`` has the others."""
+    return labelled(kind, buffer, labels_of((buffer.size // math.prod(rest), *rest), dtype, device))
 
 
 class Composite:

@@ -49,7 +49,7 @@ def padded(
         start += before[axis] * strides[axis]
 
 
-def _mirrored(x: Any, before: Sizes, shape: Sizes, skip: int) -> Iterator[Block]:
+def mirrored(x: Any, before: Sizes, shape: Sizes, skip: int) -> Iterator[Block]:
     """``x`` and its reflections. ``skip`` is 1 to leave the edge itself out of them, else 0."""
     choices = []
     for size, first, whole in zip(x.shape, before, shape, strict=True):
@@ -66,6 +66,13 @@ def _mirrored(x: Any, before: Sizes, shape: Sizes, skip: int) -> Iterator[Block]
         yield Block(
             x, sizes, source_strides, strides, start, _offset([at for at, _ in choice], strides)
         )
+
+
+def rolled(x: Any, width: int, shift: int) -> Iterator[Block]:
+    """The end of each row of flat ``x``, and then its start."""
+    rows, strides = x.size // width, (width, 1)
+    yield Block(x, (rows, shift), strides, strides, width - shift, 0)
+    yield Block(x, (rows, width - shift), strides, strides, 0, shift)
 
 
 def _diagonals(source: Any, matrices: Sizes, band: Sizes, high: int, right: Any) -> Iterator[Block]:
@@ -119,6 +126,10 @@ def register_moves(
         shape, zeros = as_sizes(shape), fill(out.dtype.type(0), out)
         return copy(zeros, [Block(x, shape, strides_of(shape), as_sizes(strides), 0, start)])
 
+    @tuned("roll")
+    def roll(x: Any, width: int, shift: int, out: Any) -> Any:
+        return copy(out, rolled(x, width, shift))
+
     @tuned("concat", "stack")
     def concat(calls: Sequence[Any]) -> None:
         copy(calls[0][-1], side_by_side(calls))
@@ -132,7 +143,7 @@ def register_moves(
     @tuned("mirror_pad")
     def mirror_pad(x: Any, skip: int, x_shape: Any, before: Any, shape: Any, out: Any) -> Any:
         return copy(
-            out, _mirrored(x.reshape(as_sizes(x_shape)), as_sizes(before), as_sizes(shape), skip)
+            out, mirrored(x.reshape(as_sizes(x_shape)), as_sizes(before), as_sizes(shape), skip)
         )
 
     @tuned("padded_concat")

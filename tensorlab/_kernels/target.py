@@ -171,8 +171,8 @@ class Target(ABC):
         """Whether a row of coordinates fails to come strictly after the one before it."""
 
     @abstractmethod
-    def row_numbers(self, indices: Any, limits: Sizes, each: int, skip_bad: bool) -> Any:
-        """The row that each row of coordinates names, with ``each`` of those to a batch.
+    def plan_row_numbers(self, count: int, limits: Sizes, each: int, skip_bad: bool) -> Run:
+        """From ``count`` sets of coordinates, ``each`` to a batch, to the rows that they name.
 
         One that is out of range gives -1 with ``skip_bad``. Without, the answer is None.
         """

@@ -68,7 +68,8 @@ def plan_walk(sizes: Sizes, *strides: Sizes) -> Walk:
     rows, columns = max(axes[down].size, 1), max(axes[along].size, 1)
 
     strided = any(abs(stride) > 1 for stride in axes[along].strides)
-    width = min(columns, TILE_ELEMENTS // min(rows, TILE_SIDE) if strided else TILE_ELEMENTS)
+    widest = TILE_ELEMENTS // min(rows, TILE_SIDE) if strided else TILE_ELEMENTS
+    width = min(columns, widest - widest % TILE_SIDE)  # Tiles then meet at the ends of cache lines.
     height = min(rows, TILE_ELEMENTS // width)
 
     plan = [(columns, width, 0, *axes[along].strides), (rows, 0, height, *axes[down].strides)]

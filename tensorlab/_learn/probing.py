@@ -99,8 +99,8 @@ def _new_indices(step: Step, found: Array) -> Array:
 
 def _selection(step: Step, at: int, found: Array) -> Array:
     """For an input that decides the result's length: a mask's cell is the source of the row it adds."""
-    arrays = _arrays(step)
-    whole = step.outputs[0]._host()
+    arrays = _numbered(step)  # So that no two rows are alike.
+    whole = (_rerun(step, arrays) or [step.outputs[0]._host()])[0]
     if not arrays[at].ndim or len(step.outputs) > 1 or not whole.ndim:
         return ~found
     for i in np.flatnonzero(arrays[at]):

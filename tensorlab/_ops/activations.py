@@ -10,7 +10,7 @@ import numpy as np
 from tensorlab._core import dtypes
 from tensorlab._core.op import MAKEUPS, applies
 from tensorlab._core.rules import FLOATS, REALS
-from tensorlab._kernels.cpu.networks import CUBIC, ROOT_HALF, STEEPNESS
+from tensorlab._kernels.shared.activations import CUBIC, ROOT_HALF, STEEPNESS
 from tensorlab._ops import constants, functions, logic
 from tensorlab._ops.elementwise import elementwise
 from tensorlab._tensor.tensor import Tensor, convert

@@ -1,5 +1,6 @@
 """Drawing classes by their logits: a uniform draw falls somewhere in the running total of weights."""
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -10,7 +11,8 @@ from tensorlab._core.dtypes import DType, as_dtype
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import composed_of
 from tensorlab._core.rules import FLOATS, check_kind
-from tensorlab._ops import constants, functions, logic, order, reductions, scans, shapes
+from tensorlab._ops import constants, logic, order, reductions, rounding, scans, shapes
+from tensorlab._ops.elementwise import elementwise
 from tensorlab._ops.random import floats
 from tensorlab._ops.seeds import stream_for
 from tensorlab._ops.stateless import source_of
@@ -18,6 +20,12 @@ from tensorlab._primitives.order import SEARCHSORTED
 from tensorlab._primitives.random import UNIFORM
 from tensorlab._tensor.settings import computable, integer, integers
 from tensorlab._tensor.tensor import Tensor, apply, convert
+
+
+@elementwise(FLOATS, result=dtypes.float64)
+def class_weight(logit: Any, peak: Any) -> Any:
+    """``exp(logit - peak)`` in float64, or 0 for a class that is ruled out."""
+    return math.exp(np.float64(logit) - np.float64(peak)) if logit > -math.inf else 0.0
 
 
 def _classes(
@@ -40,9 +48,8 @@ def _classes(
             f"{op} got logits of shape {x.shape} and num_samples={num_samples}. "
             "Give at least one class, and a count of 0 or more."
         )
-    x = constants.cast(logic.select(abs(x) < np.inf, x, -np.inf), dtypes.float64)
-    peaks = logic.maximum(reductions.reduce_max(x, 1, keepdims=True), dtypes.float64.min)
-    totals = scans.cumsum(functions.exp(x - peaks), 1)
+    x = logic.select(rounding.is_finite(x), x, -np.inf)
+    totals = scans.cumsum(class_weight(x, reductions.reduce_max(x, 1, keepdims=True)), 1)
     count = count if type(count) is int else constants.cast(count, dtypes.int64)
     rows = shapes.size_along(x, 0)
     drawn = shapes.reshape(fractions(rows, count), [rows, count])

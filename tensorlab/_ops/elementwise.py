@@ -10,8 +10,8 @@ from tensorlab._core.dtypes import DType
 from tensorlab._core.op import Op, applies
 from tensorlab._core.tensor import Composite
 from tensorlab._kernels.cache import named
-from tensorlab._primitives.elementwise import binary, unary
-from tensorlab._tensor.convert import convert_pair
+from tensorlab._primitives.elementwise import binary, ternary, unary
+from tensorlab._tensor.convert import convert_all, convert_pair
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
@@ -29,7 +29,7 @@ def elementwise(
     result: DType | None = None,
     **special: Any,
 ) -> Callable[[Callable[..., Any]], Callable[..., Tensor]]:
-    """Make an op of a function of one or two numbers, whose dtype must be of these ``kinds``.
+    """Make an op of a function of up to three numbers, whose dtype must be of these ``kinds``.
 
     ``slope(out, *inputs)`` is the derivative for each input in turn, written with ops. A keyword
     such as ``c=`` gives another scalar function for that kind of dtype.
@@ -37,7 +37,7 @@ def elementwise(
 
     def declare(scalar: Any) -> Callable[..., Tensor]:
         id, operands = scalar.__name__, tuple(inspect.signature(scalar).parameters)
-        record = unary if len(operands) == 1 else binary
+        record = (unary, binary, ternary)[len(operands) - 1]
         op = record(
             id,
             id.title().replace("_", ""),
@@ -54,7 +54,10 @@ def elementwise(
         def of_two(x: Any, y: Any, name: str | None = None) -> Tensor:
             return apply(op, convert_pair(x, y), name)
 
-        function: Any = named(id)(of_one if len(operands) == 1 else of_two)
+        def of_three(x: Any, y: Any, z: Any, name: str | None = None) -> Tensor:
+            return apply(op, convert_all((x, y, z)), name)
+
+        function: Any = named(id)((of_one, of_two, of_three)[len(operands) - 1])
         # The arguments take the scalar function's names, since users may pass them by keyword.
         function.__code__ = function.__code__.replace(co_name=id, co_varnames=(*operands, "name"))
         function.__doc__, function.__module__ = scalar.__doc__, scalar.__module__

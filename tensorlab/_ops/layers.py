@@ -21,7 +21,7 @@ from tensorlab._ops import (
     sequences,
     shapes,
 )
-from tensorlab._primitives.arithmetic import ADD, MULTIPLY, POW
+from tensorlab._primitives.arithmetic import ADD, MULTIPLY_ADD, POW
 from tensorlab._primitives.elementwise import SELECT
 from tensorlab._primitives.matmul import MATMUL
 from tensorlab._primitives.random import UNIFORM
@@ -29,7 +29,7 @@ from tensorlab._primitives.reductions import MEAN
 from tensorlab._primitives.windows import image_shape
 from tensorlab._tensor.convert import convert_pair
 from tensorlab._tensor.settings import fixed_integer
-from tensorlab._tensor.tensor import Tensor, convert
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
 def _channel_axis(data_format: Any) -> int:
@@ -141,7 +141,7 @@ def moments(
     return constants.cast(mean, x._dtype), constants.cast(variance, x._dtype)
 
 
-@composed_of(MULTIPLY, ADD)
+@composed_of(MULTIPLY_ADD)
 def batch_normalization(
     x: Any,
     mean: Any,
@@ -163,7 +163,7 @@ def batch_normalization(
     factor = factor if scale is None else factor * scale
     shift = -(factor * mean) if offset is None else offset - factor * mean
     factor, shift = (constants.cast(each, x._dtype) for each in (factor, shift))
-    return arithmetic.add(x * factor, shift, name)
+    return apply(MULTIPLY_ADD, (x, factor, shift), name)
 
 
 @composed_of(MATMUL, POW)

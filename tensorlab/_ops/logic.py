@@ -7,6 +7,7 @@ from tensorlab._core.shape import compatible
 from tensorlab._core.tensor import Composite
 from tensorlab._ops.elementwise import apply_each
 from tensorlab._primitives.arithmetic import (
+    CLIP,
     EQUAL,
     GREATER,
     GREATER_EQUAL,
@@ -22,7 +23,7 @@ from tensorlab._primitives.arithmetic import (
 )
 from tensorlab._primitives.elementwise import SELECT
 from tensorlab._tensor.convert import convert_all, convert_flags, convert_pair
-from tensorlab._tensor.tensor import Tensor, apply, convert
+from tensorlab._tensor.tensor import Tensor, apply, convert, convert_like
 
 
 @applies(EQUAL)
@@ -150,7 +151,7 @@ def minimum(x: Any, y: Any, name: str | None = None) -> Tensor:
     return apply(MINIMUM, convert_pair(x, y), name)
 
 
-@composed_of(MINIMUM, MAXIMUM)
+@applies(CLIP)
 def clip_by_value(
     t: Any, clip_value_min: Any, clip_value_max: Any, name: str | None = None
 ) -> Tensor:
@@ -160,7 +161,8 @@ def clip_by_value(
     tl.Tensor([0 2 3], shape=(3,), dtype=int32)
     """
     x = convert(t)
-    clipped = maximum(minimum(x, clip_value_max), clip_value_min, name or "clip_by_value")
+    bounds = (convert_like(each, x._dtype) for each in (clip_value_min, clip_value_max))
+    clipped = apply(CLIP, (x, *bounds), name or "clip_by_value")
     if not compatible(x._shape, clipped._shape):
         raise ValueError(
             f"clip_by_value's bounds would stretch shape {x.shape} to {clipped.shape}. "

@@ -6,7 +6,7 @@ from typing import Any
 from tensorlab._core import dtypes
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import MAKEUPS, applies, composed_of
-from tensorlab._core.rules import FLOATS, check_kind
+from tensorlab._core.rules import FLOATS, check_kind, common_dtype
 from tensorlab._core.shape import compatible, is_known
 from tensorlab._ops import (
     arithmetic,
@@ -24,15 +24,16 @@ from tensorlab._ops.seeds import stream_for
 from tensorlab._primitives.candidates import CANDIDATES
 from tensorlab._primitives.gathering import GATHER
 from tensorlab._primitives.matmul import MATMUL
-from tensorlab._primitives.networks import LOG_SOFTMAX
-from tensorlab._primitives.reductions import SUM
-from tensorlab._tensor.settings import fixed_integer
+from tensorlab._primitives.networks import SOFTMAX_CROSS_ENTROPY
+from tensorlab._primitives.reductions import SUM_SQUARES
+from tensorlab._tensor.convert import convert_all
+from tensorlab._tensor.settings import fixed_integer, integer
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
 SOFTPLUS: Any = MAKEUPS[functions.softplus].own
 
 
-@composed_of(SUM)
+@composed_of(SUM_SQUARES)
 def l2_loss(t: Any, name: str | None = None) -> Tensor:
     """Half the sum of the squares. Added to a loss, it keeps weights small.
 
@@ -41,7 +42,9 @@ def l2_loss(t: Any, name: str | None = None) -> Tensor:
     """
     x = convert(t)
     check_kind("l2_loss", x._dtype, FLOATS)
-    return arithmetic.multiply(reductions.reduce_sum(x * x), 0.5, name or "L2Loss")
+    return arithmetic.multiply(
+        reductions.reduced(SUM_SQUARES, x, None, False, None), 0.5, name or "L2Loss"
+    )
 
 
 def _operands(op: str, labels: Any, logits: Any) -> tuple[Tensor, Tensor]:
@@ -65,7 +68,7 @@ def _check_rows(op: str, labels: Tensor, logits: Tensor) -> None:
         )
 
 
-@composed_of(LOG_SOFTMAX, SUM)
+@applies(SOFTMAX_CROSS_ENTROPY)
 def softmax_cross_entropy_with_logits(
     labels: Any, logits: Any, axis: Any = -1, name: str | None = None
 ) -> Tensor:
@@ -79,11 +82,11 @@ def softmax_cross_entropy_with_logits(
     while scores.ndim and (wanted.ndim or 0) > scores.ndim and wanted._shape[0] == 1:
         wanted = shapes.squeeze(wanted, 0)  # As from stop_gradient([labels]).
     _check_rows(op, wanted, scores)
-    surprises = -networks.log_softmax(scores, axis)
     if wanted._shape != scores._shape or not is_known(scores._shape):
         wanted = rearranging.broadcast_to(wanted, shapes.sizes_of(scores))
-    terms = constants.cast(wanted, scores._dtype) * surprises
-    return reductions.reduce_sum(terms, -1 if axis is None else axis, name=name or op)
+    operands = scores, constants.cast(wanted, scores._dtype)
+    settings = {"axis": -1 if axis is None else integer(axis, f"{op}'s axis")}
+    return apply(SOFTMAX_CROSS_ENTROPY, operands, name or op, settings)
 
 
 @elementwise(
@@ -96,10 +99,28 @@ def softmax_cross_entropy_with_logits(
 def logistic_loss(label: Any, logit: Any) -> Any:
     """``label * softplus(-logit) + (1 - label) * softplus(logit)``, which cannot overflow."""
     tail = math.log1p(math.exp(-abs(logit)))
-    return type(logit)(label * (max(-logit, 0) + tail) + (1 - label) * (max(logit, 0) + tail))
+    return type(logit)(label * max(-logit, 0) + (1 - label) * max(logit, 0) + tail)
+
+
+@elementwise(
+    FLOATS,
+    lambda out, labels, logits, weight: (
+        weight * functions.softplus(-logits) - functions.softplus(logits)
+    ),
+    lambda out, labels, logits, weight: (
+        (1 - labels) * functions.sigmoid(logits) - weight * labels * functions.sigmoid(-logits)
+    ),
+    lambda out, labels, logits, weight: labels * functions.softplus(-logits),
+)
+def weighted_loss(label: Any, logit: Any, weight: Any) -> Any:
+    """``logistic_loss``, with its first term times ``weight``."""
+    tail = math.log1p(math.exp(-abs(logit)))
+    missed, mistaken = max(-logit, 0) + tail, max(logit, 0) + tail
+    return type(logit)(label * missed * weight + (1 - label) * mistaken)
 
 
 LOGISTIC_LOSS: Any = MAKEUPS[logistic_loss].own
+WEIGHTED_LOSS: Any = MAKEUPS[weighted_loss].own
 
 
 def _answers(op: str, labels: Any, logits: Any) -> tuple[Tensor, Tensor]:
@@ -110,6 +131,7 @@ def _answers(op: str, labels: Any, logits: Any) -> tuple[Tensor, Tensor]:
             "Give one label for each logit, in the same shape."
         )
     check_kind(op, scores._dtype, FLOATS, "logits")
+    common_dtype(op, wanted, scores)
     return wanted, scores
 
 
@@ -128,7 +150,7 @@ def sigmoid_cross_entropy_with_logits(
     return apply(LOGISTIC_LOSS, (wanted, scores), name or "logistic_loss")
 
 
-@composed_of(SOFTPLUS)
+@applies(WEIGHTED_LOSS)
 def weighted_cross_entropy_with_logits(
     labels: Any, logits: Any, pos_weight: Any, name: str | None = None
 ) -> Tensor:
@@ -138,9 +160,7 @@ def weighted_cross_entropy_with_logits(
     tl.Tensor([600. 200.], shape=(2,), dtype=float32)
     """
     wanted, scores = _answers("weighted_cross_entropy_with_logits", labels, logits)
-    positive = wanted * functions.softplus(-scores)
-    negative = (1 - wanted) * functions.softplus(scores)
-    return arithmetic.add(positive * pos_weight, negative, name or "logistic_loss")
+    return apply(WEIGHTED_LOSS, convert_all((wanted, scores, pos_weight)), name or "logistic_loss")
 
 
 def _log_uniform_sample(labels: Tensor, count: Any, classes: Any) -> tuple[Tensor, Tensor, Tensor]:

@@ -2,10 +2,11 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from numbers import Real
 from typing import Any
 
-from tensorlab._core.op import composed_of
+from tensorlab._core.op import OPS, composed_of
 from tensorlab._core.rules import FLOATS, INEXACT, check_kind, checked_axes
 from tensorlab._core.shape import compatible
 from tensorlab._ops import (
@@ -18,21 +19,28 @@ from tensorlab._ops import (
     rearranging,
     shapes,
 )
-from tensorlab._ops.reductions import reduce_max, reduce_sum
+from tensorlab._ops.reductions import reduce_max, reduce_sum, reduced
 from tensorlab._primitives.arithmetic import MAXIMUM, MULTIPLY
-from tensorlab._primitives.reductions import SUM
-from tensorlab._tensor.tensor import Tensor, convert
+from tensorlab._primitives.reductions import SUM_SQUARES
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
-def _squared_length(x: Tensor, axis: Any, keepdims: bool) -> Tensor:
-    return reduce_sum(complex_parts.real(x * arithmetic.conjugate(x)), axis, keepdims)
+def _length_slope(length: Tensor, squared: Tensor) -> Tensor:
+    """The root's slope at 0 is infinite, and that of a length is taken to be 0 there."""
+    return arithmetic.divide_no_nan(constants.one(length._dtype), 2 * length)
+
+
+_LENGTH = replace(OPS["sqrt"], slopes=(_length_slope,))
+
+
+def squared_length(x: Tensor, axis: Any, keepdims: bool) -> Tensor:
+    if x._dtype.is_complex:
+        return reduce_sum(complex_parts.real(x * arithmetic.conjugate(x)), axis, keepdims)
+    return reduced(SUM_SQUARES, x, axis, keepdims, None)
 
 
 def _length(x: Tensor, axis: Any, keepdims: bool) -> Tensor:
-    """The root's slope at 0 is infinite, so zeros go round it, and get a gradient of 0."""
-    squared = _squared_length(x, axis, keepdims)
-    is_zero = logic.equal(squared, 0)
-    return logic.select(is_zero, squared, functions.sqrt(logic.select(is_zero, 1, squared)))
+    return apply(_LENGTH, (squared_length(x, axis, keepdims),))
 
 
 def _vector_norm(x: Tensor, ord: Any, axis: Any, keepdims: bool) -> Tensor:
@@ -72,7 +80,7 @@ def _is_matrix_norm(ord: Any, axis: Any) -> bool:
     return is_pair
 
 
-@composed_of(MULTIPLY, SUM)
+@composed_of(SUM_SQUARES)
 def norm(
     tensor: Any,
     ord: Any = "euclidean",
@@ -100,7 +108,7 @@ def norm(
     return constants.identity(result, name) if name else result
 
 
-@composed_of(SUM, MAXIMUM)
+@composed_of(SUM_SQUARES, MAXIMUM)
 def l2_normalize(
     x: Any, axis: Any = None, epsilon: Any = 1e-12, name: str | None = None, dim: Any = None
 ) -> Tensor:
@@ -115,12 +123,12 @@ def l2_normalize(
     if x._dtype.is_integer:
         raise TypeError("l2_normalize takes no integers. Convert with tl.cast(x, tl.float32).")
     check_kind("l2_normalize", x._dtype, INEXACT)
-    squared = _squared_length(x, dim if axis is None else axis, keepdims=True)
+    squared = squared_length(x, dim if axis is None else axis, keepdims=True)
     scale = functions.rsqrt(logic.maximum(squared, epsilon))
     return arithmetic.multiply(x, constants.cast(scale, x._dtype), name)
 
 
-@composed_of(SUM, MAXIMUM)
+@composed_of(SUM_SQUARES, MAXIMUM)
 def clip_by_norm(t: Any, clip_norm: Any, axes: Any = None, name: str | None = None) -> Tensor:
     """``t`` scaled down to length ``clip_norm``, if it is longer. With ``axes``, each vector along them.
 
@@ -145,7 +153,7 @@ def _listed(op: str, t_list: Any) -> list[Tensor | None]:
     return [None if each is None else convert(each) for each in t_list]
 
 
-@composed_of(SUM)
+@composed_of(SUM_SQUARES)
 def global_norm(t_list: Any, name: str | None = None) -> Tensor:
     """The length of all the tensors' elements as one vector. ``None`` is passed over.
 
@@ -155,11 +163,11 @@ def global_norm(t_list: Any, name: str | None = None) -> Tensor:
     tensors = [each for each in _listed("global_norm", t_list) if each is not None]
     for x in tensors:
         check_kind("global_norm", x._dtype, FLOATS)
-    squares = [_squared_length(x, None, keepdims=False) for x in tensors]
+    squares = [squared_length(x, None, keepdims=False) for x in tensors]
     return functions.sqrt(arithmetic.add_n(squares or [0.0]), name or "global_norm")
 
 
-@composed_of(SUM, MULTIPLY)
+@composed_of(SUM_SQUARES, MULTIPLY)
 def clip_by_global_norm(
     t_list: Any, clip_norm: Any, use_norm: Any = None, name: str | None = None
 ) -> tuple[list[Tensor | None], Tensor]:

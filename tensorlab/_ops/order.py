@@ -7,10 +7,10 @@ from tensorlab._core.dtypes import DType, as_dtype
 from tensorlab._core.errors import invalid_dtype
 from tensorlab._core.op import applies, composed_of
 from tensorlab._core.rules import BOOLEANS, REALS, check_kind
-from tensorlab._ops import constants, joining, logic, scans, scattering, sequences, shapes
+from tensorlab._ops import constants, scattering, segments, sequences, shapes
 from tensorlab._ops.gathering import gather
+from tensorlab._primitives.distinct import UNIQUE
 from tensorlab._primitives.gathering import GATHER
-from tensorlab._primitives.masking import NONZERO
 from tensorlab._primitives.order import ARGSORT, SEARCHSORTED, SORT, TOP_POSITIONS
 from tensorlab._tensor.settings import fixed_integer, integer
 from tensorlab._tensor.tensor import Tensor, apply, convert
@@ -62,7 +62,7 @@ def sort(
 def sorting_order(
     x: Tensor, to: DType = dtypes.int64, axis: int = -1, descending: bool = False
 ) -> Tensor:
-    """``argsort`` for any length, and for a vector of strings too."""
+    """``argsort`` for any length."""
     return apply(ARGSORT, (x,), None, {"axis": axis, "descending": descending, "to": to})
 
 
@@ -80,7 +80,6 @@ def argsort(
     tl.Tensor([1 3 2 0], shape=(4,), dtype=int32)
     """
     x, settings = convert(values), _along("argsort", axis, direction)
-    check_kind("argsort", x._dtype, REALS)
     return apply(ARGSORT, (x,), name, settings | {"to": dtypes.int32})
 
 
@@ -127,23 +126,16 @@ def searchsorted(
 
 
 def _distinct(op: str, values: Any, out_idx: Any, name: str | None) -> Unique:
-    """Sorting brings equal elements together in runs, each led by the one that appeared first."""
     x, to = convert(values), _index_dtype(f"{op}'s out_idx", out_idx)
     check_kind(op, x._dtype, REALS + BOOLEANS + "O")
     x = shapes.ensured(x, (None,), op + " takes a vector, and got shape {got}. Flatten it first.")
-    order = sorting_order(constants.cast(x, dtypes.int32) if x._dtype.is_bool else x, to)
-    ordered, count = gather(x, order), shapes.size_along(x, 0)
-    differs = logic.not_equal(ordered, joining.concat([ordered[:1], ordered[:-1]], 0))
-    leads = differs | logic.equal(sequences.range(count, dtype=to), 0)
-    firsts = gather(order, apply(NONZERO, (leads,))[:, 0])
-    by_appearance = sorting_order(firsts, to)
-    runs = scans.cumsum(constants.cast(leads, to)) - 1
-    numbers = gather(sorting_order(by_appearance, to), runs)
-    idx = scattering.unsorted_segment_sum(numbers, order, count)  # Each back to where it was.
-    return Unique(gather(x, gather(firsts, by_appearance), name=name), idx)
+    idx = apply(UNIQUE, (x,), None, {"to": to})
+    places = sequences.range(shapes.size_along(x, 0), dtype=to)
+    firsts = segments.unsorted_segment_min(places, idx, segments.count_for(idx))
+    return Unique(gather(x, firsts, name=name), idx)
 
 
-@composed_of(ARGSORT, NONZERO, GATHER)
+@applies(UNIQUE, GATHER)
 def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Unique:
     """A vector's distinct values ``y``, as they first appear, and each element's place ``idx`` there.
 
@@ -154,7 +146,7 @@ def unique(x: Any, out_idx: Any = dtypes.int32, name: str | None = None) -> Uniq
     return _distinct("unique", x, out_idx, name)
 
 
-@composed_of(ARGSORT, NONZERO, GATHER)
+@applies(UNIQUE, GATHER)
 def unique_with_counts(
     x: Any, out_idx: Any = dtypes.int32, name: str | None = None
 ) -> UniqueWithCounts:

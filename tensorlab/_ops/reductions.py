@@ -9,7 +9,7 @@ from tensorlab._tensor.settings import integers
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
-def _reduce(op: Op, x: Any, axis: Any, keepdims: bool, name: str | None) -> Tensor:
+def reduced(op: Op, x: Any, axis: Any, keepdims: bool, name: str | None) -> Tensor:
     axes = ... if axis is None else integers(axis, f"{op.name}'s axis", or_scalar=True)
     return apply(op, (convert(x),), name, {"axes": axes, "keepdims": bool(keepdims)})
 
@@ -25,7 +25,7 @@ def reduce_sum(
     >>> print(tl.reduce_sum([[1, 2], [3, 4]], axis=1))
     tl.Tensor([3 7], shape=(2,), dtype=int32)
     """
-    return _reduce(SUM, input_tensor, axis, keepdims, name)
+    return reduced(SUM, input_tensor, axis, keepdims, name)
 
 
 @applies(MEAN)
@@ -37,7 +37,7 @@ def reduce_mean(
     >>> print(tl.reduce_mean([[1.0, 2.0], [3.0, 4.0]], axis=1))
     tl.Tensor([1.5 3.5], shape=(2,), dtype=float32)
     """
-    return _reduce(MEAN, input_tensor, axis, keepdims, name)
+    return reduced(MEAN, input_tensor, axis, keepdims, name)
 
 
 @applies(PROD)
@@ -49,7 +49,7 @@ def reduce_prod(
     >>> print(tl.reduce_prod([[1, 2], [3, 4]], axis=1))
     tl.Tensor([ 2 12], shape=(2,), dtype=int32)
     """
-    return _reduce(PROD, input_tensor, axis, keepdims, name)
+    return reduced(PROD, input_tensor, axis, keepdims, name)
 
 
 @applies(MAX)
@@ -61,7 +61,7 @@ def reduce_max(
     >>> print(tl.reduce_max([[1, 2], [3, 4]], axis=1))
     tl.Tensor([2 4], shape=(2,), dtype=int32)
     """
-    return _reduce(MAX, input_tensor, axis, keepdims, name)
+    return reduced(MAX, input_tensor, axis, keepdims, name)
 
 
 @applies(MIN)
@@ -73,7 +73,7 @@ def reduce_min(
     >>> print(tl.reduce_min([[1, 2], [3, 4]], axis=1))
     tl.Tensor([1 3], shape=(2,), dtype=int32)
     """
-    return _reduce(MIN, input_tensor, axis, keepdims, name)
+    return reduced(MIN, input_tensor, axis, keepdims, name)
 
 
 @applies(ANY)
@@ -85,7 +85,7 @@ def reduce_any(
     >>> print(tl.reduce_any([[True, False], [True, True]], axis=1))
     tl.Tensor([ True  True], shape=(2,), dtype=bool)
     """
-    return _reduce(ANY, convert_flags(input_tensor), axis, keepdims, name)
+    return reduced(ANY, convert_flags(input_tensor), axis, keepdims, name)
 
 
 @applies(ALL)
@@ -97,4 +97,4 @@ def reduce_all(
     >>> print(tl.reduce_all([[True, False], [True, True]], axis=1))
     tl.Tensor([False  True], shape=(2,), dtype=bool)
     """
-    return _reduce(ALL, convert_flags(input_tensor), axis, keepdims, name)
+    return reduced(ALL, convert_flags(input_tensor), axis, keepdims, name)

@@ -3,16 +3,16 @@
 from typing import Any
 
 from tensorlab._core import dtypes
-from tensorlab._core.op import composed_of
+from tensorlab._core.op import applies, composed_of
 from tensorlab._core.rules import common_dtype
-from tensorlab._ops import constants, gathering, order, reductions, scans, sequences, shapes
+from tensorlab._ops import constants, gathering, scans, sequences, shapes
 from tensorlab._ops.rearranging import broadcast_to, tile
 from tensorlab._primitives.gathering import GATHER
-from tensorlab._primitives.order import SEARCHSORTED
 from tensorlab._primitives.rearranging import BROADCAST_TO, TILE
+from tensorlab._primitives.repeating import REPEAT
 from tensorlab._primitives.shape_checks import CHECK_REPEATS
 from tensorlab._tensor.settings import computable, fixed_integer, integer
-from tensorlab._tensor.tensor import Tensor, apply, convert
+from tensorlab._tensor.tensor import Tensor, apply, convert, has_plain_rows
 
 
 def _all_alike(x: Tensor, times: Any, axis: int, name: str | None) -> Tensor:
@@ -25,7 +25,12 @@ def _all_alike(x: Tensor, times: Any, axis: int, name: str | None) -> Tensor:
     return shapes.reshape(tile(shapes.expand_dims(x, axis + 1), multiples), sizes, name)
 
 
-@composed_of(TILE, SEARCHSORTED, GATHER)
+def row_of_each(ends: Tensor) -> Tensor:
+    """For rows that lie end to end, and stop at ``ends``: the row that each place belongs to."""
+    return apply(REPEAT, (sequences.range(shapes.size_along(ends, 0), dtype=ends._dtype), ends))
+
+
+@applies(REPEAT, TILE, GATHER)
 def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None = None) -> Tensor:
     """Each slice along ``axis`` several times over: one count for all, or one for each.
 
@@ -54,12 +59,13 @@ def repeat(input: Any, repeats: Any, axis: int | None = None, name: str | None =
     if x.ndim is not None and counts._shape in ((), (1,)):  # `tile` checks the count.
         times = computable(integer(counts[0] if length else counts, "repeat's repeats"))
         return _all_alike(x, times, axis % x.ndim, name)
-    counts = broadcast_to(apply(CHECK_REPEATS, (counts, x), None, {"axis": axis}), [size])
-    places = sequences.range(reductions.reduce_sum(counts))
+    counts = apply(CHECK_REPEATS, (counts, x), None, {"axis": axis})
+    ends = scans.cumsum(counts if length else broadcast_to(counts, [size]))
+    if axis == 0 and has_plain_rows(x):
+        return apply(REPEAT, (x, ends), name)
+    sources = row_of_each(ends)
     if length == 0 or (type(size) is int and size == 0):
-        places = shapes.reshape(places, [0])  # Now a graph knows the size too.
-    # A place in the result belongs to the first slice whose copies end after it.
-    sources = order.searchsorted(scans.cumsum(counts), places, "right", dtypes.int64)
+        sources = shapes.reshape(sources, [0])  # Now a graph knows the size too.
     return gathering.gather(x, sources, axis=axis, name=name)
 
 

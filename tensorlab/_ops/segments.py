@@ -28,14 +28,14 @@ from tensorlab._tensor.settings import computable, integer
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
-def _count_for(ids: Tensor) -> Tensor:
+def count_for(ids: Tensor) -> Tensor:
     """One more than the largest id; 0 if there is none."""
     return logic.maximum(constants.cast(reduce_max(ids), dtypes.int64), -1) + 1
 
 
 def _sorted(segment_ids: Any) -> tuple[Tensor, Tensor]:
     ids = apply(CHECK_SORTED, (convert(segment_ids),))
-    return ids, _count_for(ids)
+    return ids, count_for(ids)
 
 
 def _populations(ids: Tensor, count: Any, result: Tensor) -> Tensor:
@@ -150,7 +150,8 @@ def segment_min(data: Any, segment_ids: Any, name: str | None = None) -> Tensor:
 
 
 def _as_ids(value: Any) -> Tensor:
-    return constants.cast(convert(value), dtypes.int64)
+    ids = convert(value)
+    return ids if ids._dtype is dtypes.int32 else constants.cast(ids, dtypes.int64)
 
 
 def _classes(ids: Tensor, argument: str, count: Any = ...) -> Tensor:
@@ -165,7 +166,7 @@ def _bin_count(ids: Tensor, minlength: Any, maxlength: Any) -> Any:
     )
     if type(least) is type(most) is int and most < least:
         raise ValueError(f"bincount got minlength={least}, which is above maxlength={most}.")
-    count = _count_for(ids)
+    count = count_for(ids)
     for bound, limit in ((logic.maximum, least), (logic.minimum, most)):
         count = count if limit is None else bound(count, constants.cast(limit, dtypes.int64))
     return count
@@ -210,8 +211,10 @@ def bincount(
     weights = shaped_like(
         weights, ids, "bincount got weights of shape {got} for values of {wanted}."
     )
-    ids = ids if maxlength is None else logic.select(ids < count, ids, -1)
     by_row = axis == -1 and ids.ndim not in (0, 1)
+    if by_row or maxlength is not None:
+        ids = constants.cast(ids, dtypes.int64)
+    ids = ids if maxlength is None else logic.select(ids < count, ids, -1)
     sums = (
         _sums_by_row(weights, ids, count) if by_row else unsorted_segment_sum(weights, ids, count)
     )
@@ -240,7 +243,7 @@ def confusion_matrix(
     [[1, 0], [1, 1]]
     """
     count = ... if num_classes is None else integer(num_classes, "confusion_matrix's num_classes")
-    given = _as_ids(labels), _as_ids(predictions)
+    given = [constants.cast(convert(each), dtypes.int64) for each in (labels, predictions)]
     true, guessed = _classes(given[0], "labels", count), _classes(given[1], "predictions", count)
     true, guessed = _without_spare_axis(true, guessed), _without_spare_axis(guessed, true)
     complaint = "confusion_matrix needs one of each for every example; got {wanted} and {got}."
@@ -250,7 +253,7 @@ def confusion_matrix(
     pairs = joining.stack([true, shaped_like(guessed, true, complaint)], -1)
     check_kind("confusion_matrix", as_dtype(dtype), NUMBERS, "its dtype")
     count = (
-        logic.maximum(_count_for(given[0]), _count_for(given[1]))
+        logic.maximum(count_for(given[0]), count_for(given[1]))
         if count is ...
         else computable(count)
     )

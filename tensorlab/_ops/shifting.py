@@ -5,17 +5,14 @@ from typing import Any
 
 from tensorlab._core import dtypes
 from tensorlab._core.errors import invalid
-from tensorlab._core.op import SymbolicSetting, composed_of
-from tensorlab._core.rules import checked_axis
+from tensorlab._core.op import SymbolicSetting, applies, composed_of
 from tensorlab._core.shape import compatible
-from tensorlab._ops import constants, joining, logic, scattering, sequences, shapes, slicing
+from tensorlab._ops import constants, logic, scattering, sequences, shapes
 from tensorlab._ops.gathering import gather, picked
 from tensorlab._ops.rearranging import transpose
 from tensorlab._primitives.gathering import GATHER
-from tensorlab._primitives.joining import CONCAT
-from tensorlab._primitives.rearranging import TRANSPOSE
+from tensorlab._primitives.rearranging import ROLL, TRANSPOSE
 from tensorlab._primitives.shape_checks import CHECK_SEQ_LENGTHS
-from tensorlab._primitives.splitting import SPLIT
 from tensorlab._tensor.settings import fixed_integer, integers
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
@@ -48,14 +45,7 @@ def _rolled_late(x: Tensor, shifts: Tensor, axes: Tensor) -> Tensor:
     return shapes.reshape(picked(x, (transpose(places) - totals) % limits), sizes)
 
 
-def _rolled(x: Tensor, shift: int, axis: int) -> Tensor:
-    size = shapes.size_along(x, axis)
-    wrapped = shift % (max(size, 1) if type(size) is int else logic.maximum(size, 1))
-    kept, moved = slicing.split(x, [size - wrapped, wrapped], axis)
-    return joining.concat([moved, kept], axis)
-
-
-@composed_of(SPLIT, CONCAT)
+@applies(ROLL)
 def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
     """The elements ``shift`` places further along ``axis``. Those that fall off come round again.
 
@@ -75,12 +65,9 @@ def roll(input: Any, shift: Any, axis: Any, name: str | None = None) -> Tensor:
         )
     if SymbolicSetting in (type(shifts), type(axes)):
         return _same_shape(_rolled_late(x, *given), x, name)
-    rolled = x
     for places, along in zip(shifts, axes, strict=True):
-        if x._shape is not None:
-            checked_axis("roll", along, x._shape)
-        rolled = _rolled(rolled, places, along)
-    return _same_shape(rolled, x, name)
+        x = apply(ROLL, (x,), name, {"shift": places, "axis": along})
+    return x
 
 
 @composed_of(GATHER)

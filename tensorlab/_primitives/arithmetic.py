@@ -25,7 +25,7 @@ from tensorlab._core.tensor import TensorBase
 from tensorlab._kernels import Refusal
 from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.target import Layout, Target
-from tensorlab._primitives.elementwise import binary, unary
+from tensorlab._primitives.elementwise import binary, ternary, unary
 
 
 def _check_divisor(on: Target, buffer: Any, y: Layout) -> None:
@@ -109,6 +109,8 @@ POW = binary(
 )
 MAXIMUM = binary("maximum", "Maximum", REALS, scalars.maximum)
 MINIMUM = binary("minimum", "Minimum", REALS, scalars.minimum)
+CLIP = ternary("clip_by_value", "ClipByValue", REALS, scalars.clip)
+MULTIPLY_ADD = ternary("multiply_add", "MulAdd", INEXACT, scalars.multiply_add)
 NEGATIVE = unary("negative", "Neg", "ifc", scalars.negative)
 CONJUGATE = unary("conjugate", "Conj", "c", scalars.conjugate)
 ABS = unary("abs", "Abs", NUMBERS, scalars.absolute, rule=_abs_rule)

@@ -1,6 +1,7 @@
 """Ops that only check values on the host, and pass their first input through."""
 
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -22,11 +23,10 @@ def _host_check(
     **fields: Any,
 ) -> Op:
     def plan(on: Target, out: Layout, *inputs: Layout, **settings: Any) -> Run:
+        check, shapes = partial(verify, **settings), [each.shape for each in inputs]
+
         def run(*buffers: Array) -> Array:
-            arrays = (
-                each.reshape(layout.shape) for each, layout in zip(buffers, inputs, strict=True)
-            )
-            verify(*arrays, **settings)
+            check(*map(np.ndarray.reshape, buffers, shapes))
             return buffers[0]
 
         return run

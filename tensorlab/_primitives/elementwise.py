@@ -63,8 +63,38 @@ def _binary_kernel(scalar: Any) -> Any:
     return kernel
 
 
+@cache
+def _ternary_kernel(scalar: Any) -> Any:
+    @cached
+    @njit(nogil=True, error_model="numpy")
+    @named(scalar.__name__, "_ternary")
+    def kernel(
+        x: Array,
+        y: Array,
+        z: Array,
+        shape: Array,
+        x_strides: Array,
+        y_strides: Array,
+        z_strides: Array,
+        out: Array,
+    ) -> None:
+        """Fill ``out`` in order. A broadcast axis has a stride of 0: its element is read again."""
+        for offset in range(out.size):
+            rest, i, j, k = offset, 0, 0, 0
+            for axis in range(len(shape) - 1, -1, -1):
+                position = rest % shape[axis]
+                i += position * x_strides[axis]
+                j += position * y_strides[axis]
+                k += position * z_strides[axis]
+                rest //= shape[axis]
+            out[offset] = scalar(x[i], y[j], z[k])
+
+    return kernel
+
+
 CPU.plain_maker("unary")(lambda op, dtype: _unary_kernel(op.scalar_for(dtype)))
 CPU.plain_maker("binary")(lambda op, dtype: _binary_kernel(op.scalar_for(dtype)))
+CPU.plain_maker("ternary")(lambda op, dtype: _ternary_kernel(op.scalar_for(dtype)))
 
 
 @widens_half
@@ -128,6 +158,20 @@ def binary(
 
     fields = {"rule": rule, "plan": partial(_plan_binary, check=check), **fields}
     return Op(id, node, Kind.ELEMENTWISE, family="binary", scalar=scalar, **fields)
+
+
+def ternary(
+    id: str, node: str, kinds: str, scalar: Any, result: DType | None = None, **fields: Any
+) -> Op:
+    """It saves a pass over memory, where two ops would do."""
+
+    def rule(x: TensorBase, y: TensorBase, z: TensorBase) -> Spec:
+        check_kind(id, common_dtype(id, x, y, z), kinds)
+        shape = broadcast_shape(id, broadcast_shape(id, x._shape, y._shape), z._shape)
+        return shape, result or x._dtype
+
+    plan = widens_half(_plan_broadcast)
+    return Op(id, node, Kind.ELEMENTWISE, rule, plan, family="ternary", scalar=scalar, **fields)
 
 
 def _select_rule(mask: TensorBase, x: TensorBase, y: TensorBase) -> Spec:

@@ -51,9 +51,10 @@ def plan_rows(
     """From coordinates to the row that each names, once the axes that they index are merged."""
     count, depth = math.prod(indices.shape[:-1]), indices.shape[-1]
     limits, each = shape[batch_dims : batch_dims + depth], math.prod(indices.shape[batch_dims:-1])
+    number = on.plan_row_numbers(count, limits, each, skip_bad)
 
     def run(buffer: Any) -> Any:
-        rows = on.row_numbers(buffer.reshape((count, depth)), limits, each, skip_bad)
+        rows = number(buffer)
         if rows is None:
             picks = on.to_host(buffer).reshape(indices.shape)
             faults = np.asarray(((picks < 0) | (picks >= limits)).any(-1))

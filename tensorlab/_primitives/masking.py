@@ -16,6 +16,8 @@ from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.target import Layout, Run, Target
+from tensorlab._primitives.adapters import moves_any_dtype
+from tensorlab._primitives.indices import as_table
 from tensorlab._primitives.views import view
 
 
@@ -82,3 +84,38 @@ def _merge_rule(x: TensorBase, mask: TensorBase, axis: int) -> Spec:
 
 # The axes that a mask covers, read as one. A graph checks their sizes here, as it runs.
 MERGE_MASKED = view("merge_masked", "Reshape", _merge_rule, "boolean_mask")
+
+
+@moves_any_dtype
+def _plan_mask_rows(on: Target, out: Layout, x: Layout, mask: Layout) -> Run:
+    """``nonzero`` and then ``gather``, in one plan that serves any count."""
+    rows, width = as_table(x.shape, 1)
+    find = on.plan(NONZERO, Layout((rows, 1), np.dtype(np.int64)), Layout((rows,), mask.dtype))
+
+    @lru_cache(maxsize=16)
+    def launcher(count: int) -> Run:
+        kept = Layout((1, count, width), out.dtype)
+        return on.launcher(kept, views=((1, rows, width), (1, count), kept.shape))
+
+    def run(x: Any, mask: Any) -> Any:
+        picks = find(mask)
+        return launcher(picks.size)(x, picks)
+
+    return run
+
+
+def _mask_rows_rule(x: TensorBase, mask: TensorBase) -> Spec:
+    if mask.shape.num_elements() not in (None, x._shape[0]):
+        raise invalid(f"boolean_mask got a mask of shape {mask.shape} for {x._shape[0]} rows.")
+    return (None, *x._shape[1:]), x._dtype
+
+
+MASK_ROWS = Op(
+    "gather",
+    "GatherV2",
+    Kind.MOVE,
+    _mask_rows_rule,
+    _plan_mask_rows,
+    name="boolean_mask",
+    moves=(0,),
+)

@@ -11,7 +11,7 @@ from numba import njit
 
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import Kind, Op, Spec
-from tensorlab._core.rules import FLOATS, check_kind, checked_axis
+from tensorlab._core.rules import FLOATS, check_kind, checked_axis, common_shape
 from tensorlab._core.shape import Shape, compatible, merged
 from tensorlab._core.tensor import TensorBase
 from tensorlab._kernels import Array, Refusal
@@ -21,6 +21,7 @@ from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.target import Layout, Run, Target
 from tensorlab._primitives.adapters import widens_half
 from tensorlab._primitives.indices import check_indices, first_fault
+from tensorlab._primitives.rearranging import plan_swap
 
 
 @CPU.plain("softmax")
@@ -140,4 +141,54 @@ CROSS_ENTROPY = Op(
     _loss_rule,
     _plan_loss,
     name=LOSS_NAME,
+)
+
+
+DENSE_LOSS_NAME = "softmax_cross_entropy_with_logits"
+
+
+def _dense_loss_rule(logits: TensorBase, labels: TensorBase, axis: int | None) -> Spec:
+    shape = common_shape(DENSE_LOSS_NAME, (logits, labels), "Give a probability for each logit.")
+    if shape is None or axis is None:
+        return shape and (None,) * (len(shape) - 1), logits._dtype
+    at = checked_axis(DENSE_LOSS_NAME, axis, shape)
+    return shape[:at] + shape[at + 1 :], logits._dtype
+
+
+@CPU.plain("softmax_cross_entropy")
+@cached
+@njit(nogil=True)
+def softmax_cross_entropy(logits: Array, labels: Array, out: Array) -> None:
+    """For each row, minus the log-softmax of every logit, weighted by its label."""
+    rows, classes = logits.shape
+    for i in range(rows):
+        peak, total, loss = -np.inf, 0.0, 0.0
+        for k in range(classes):
+            peak = max(peak, logits[i, k])
+        for k in range(classes):
+            total += np.exp(logits[i, k] - peak)
+        for k in range(classes):
+            loss += labels[i, k] * (np.log(total) - (logits[i, k] - peak))
+        out[i] = loss
+
+
+@widens_half
+def _plan_dense_loss(on: Target, out: Layout, logits: Layout, labels: Layout, axis: int) -> Run:
+    outer, classes, inner = around(logits.shape, axis)
+    if not logits.size:
+        return lambda *_: on.from_host(np.zeros(out.size, out.dtype))
+    launch = on.launcher(out, views=[(out.size, classes)] * 2 + [None], work=logits.size)
+    if inner == 1:
+        return launch
+    as_rows = plan_swap(on, Layout((outer, classes, inner), logits.dtype))
+    return lambda logits, labels: launch(as_rows(logits), as_rows(labels))
+
+
+SOFTMAX_CROSS_ENTROPY = Op(
+    "softmax_cross_entropy",
+    "SoftmaxCrossEntropyWithLogits",
+    Kind.OTHER,
+    _dense_loss_rule,
+    _plan_dense_loss,
+    name=DENSE_LOSS_NAME,
 )

@@ -6,7 +6,6 @@ Equal elements keep their order. NaN counts as larger than any number.
 import math
 from typing import Any
 
-import numpy as np
 from numba import njit
 from numba.extending import register_jitable
 
@@ -78,7 +77,7 @@ def _plan_rows(on: Target, out: Layout, x: Layout, axis: int, descending: bool, 
     return lambda x: back(launch(there(x)))
 
 
-def _check_countable(op: str, count: int | None, to: DType) -> None:
+def check_countable(op: str, count: int | None, to: DType) -> None:
     if count is not None and count > to.max:
         raise invalid(
             f"{op} cannot count to {count:,} in {to.name}. Use a wider dtype or less data."
@@ -93,16 +92,10 @@ def _sort_rule(x: TensorBase, axis: int, descending: bool) -> Spec:
 
 
 def _argsort_rule(x: TensorBase, axis: int, descending: bool, to: DType) -> Spec:
-    check_kind("argsort", x._dtype, REALS + "O")  # Strings come from `unique`.
+    check_kind("argsort", x._dtype, REALS)
     if x._shape is not None:
-        _check_countable("argsort", x._shape[checked_axis("argsort", axis, x._shape)], to)
+        check_countable("argsort", x._shape[checked_axis("argsort", axis, x._shape)], to)
     return x._shape, to
-
-
-def _plan_argsort(on: Target, out: Layout, x: Layout, **settings: Any) -> Run:
-    if x.dtype.hasobject:  # A vector of strings, from `unique`.
-        return lambda x: np.argsort(x, kind="stable").astype(out.dtype)
-    return _plan_rows(on, out, x, **settings)
 
 
 def _top_rule(x: TensorBase, k: int | None, to: DType) -> Spec:
@@ -114,7 +107,7 @@ def _top_rule(x: TensorBase, k: int | None, to: DType) -> Spec:
         raise invalid(
             f"top_k got k={k} for shape {x.shape}. Use from 0 up to the size of the last axis."
         )
-    _check_countable("top_k", count and count - 1, to)
+    check_countable("top_k", count and count - 1, to)
     return None if x._shape is None else (*x._shape[:-1], k), to
 
 
@@ -123,7 +116,7 @@ def _plan_top(on: Target, out: Layout, x: Layout, **_: Any) -> Run:
 
 
 SORT = Op("sort", "sort", Kind.OTHER, _sort_rule, _plan_rows)
-ARGSORT = Op("argsort", "argsort", Kind.OTHER, _argsort_rule, _plan_argsort)
+ARGSORT = Op("argsort", "argsort", Kind.OTHER, _argsort_rule, _plan_rows)
 TOP_POSITIONS = Op("argsort", "TopKV2", Kind.OTHER, _top_rule, _plan_top, name="top_k")
 
 
@@ -137,7 +130,7 @@ def _search_rule(sequence: TensorBase, values: TensorBase, right: bool, to: DTyp
             f"{values.shape}. Each row of values is looked up in its own row of the sequence, so "
             "both need a last axis, and the same number of rows."
         )
-    _check_countable("searchsorted", sequence._shape and sequence._shape[-1], to)
+    check_countable("searchsorted", sequence._shape and sequence._shape[-1], to)
     return values._shape, to
 
 

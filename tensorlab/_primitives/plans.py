@@ -3,17 +3,15 @@
 import math
 from collections.abc import Sequence
 from contextlib import suppress
-from functools import lru_cache
 from typing import Any, TypeAlias
 
 from tensorlab._core import gpu
 from tensorlab._core.context import Device, context
-from tensorlab._core.dtypes import BY_NUMPY, DType
+from tensorlab._core.dtypes import BY_NUMPY
 from tensorlab._core.errors import ResourceExhaustedError, invalid
 from tensorlab._core.op import Op, Settings
 from tensorlab._core.shape import MAX_RANK, is_known
-from tensorlab._core.tensor import TensorBase
-from tensorlab._kernels import Sizes
+from tensorlab._core.tensor import Labels, TensorBase, labels_of
 from tensorlab._kernels.cpu.memory import MACHINE_BYTES, beyond_limits
 from tensorlab._kernels.cpu.target import CpuTarget
 from tensorlab._kernels.target import ForTheHost, Layout, Run
@@ -22,17 +20,9 @@ MOST_PLANS = 4096
 MOST_TENSORS = 64  # A call with more unlike inputs or results would make its plan a large one.
 MOST_RESULTS = 2048
 
-# A tensor's shape, dtype and device, and then its signature: the three as one string.
-Labels: TypeAlias = tuple[Sizes, DType, Device, str]
 # The run, what the rule gave, and the result's labels: a list if there are several results, and
 # None if the values decide the shape.
 Plan: TypeAlias = tuple[Run, Any, Labels | list[Labels] | None]
-
-
-@lru_cache(maxsize=MOST_PLANS)
-def labels_of(shape: Sizes, dtype: DType, device: Device) -> Labels:
-    """Plans are looked up by signatures because a string, unlike a tuple, keeps its hash."""
-    return shape, dtype, device, f"{dtype.name}{shape} on {device.kind}:{device.number}"
 
 
 def layouts_of(specs: Any) -> Any:

@@ -7,14 +7,15 @@ from numba import njit
 
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import Kind, Op, Spec
-from tensorlab._core.rules import checked_axes, checked_sizes
+from tensorlab._core.rules import checked_axes, checked_axis, checked_sizes
 from tensorlab._core.shape import Shape, is_known
 from tensorlab._core.tensor import TensorBase
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
+from tensorlab._kernels.folding import around
 from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.target import Layout, Run, Target
-from tensorlab._kernels.tiling import broadcast_strides, strides_of, window
+from tensorlab._kernels.tiling import broadcast_strides, fold, strides_of, window
 from tensorlab._primitives.adapters import moves_any_dtype
 
 
@@ -80,6 +81,8 @@ def copy_strided(x: Array, start: int, shape: Array, strides: Array, out: Array)
 def plan_strided(on: Target, out: Layout, shape: Sizes, strides: Sizes, start: int = 0) -> Run:
     if not out.size:  # Its other sizes may be beyond a kernel's integers.
         return on.launcher(out)
+    if on.replacement is None and (axes := fold(shape, strides)):  # Fewer take fewer divisions.
+        shape, strides = tuple(axis.size for axis in axes), tuple(axis.strides[0] for axis in axes)
     return on.launcher(out, start, on.integers(shape), on.integers(strides))
 
 
@@ -98,6 +101,31 @@ def _plan_reverse(on: Target, out: Layout, x: Layout, axes: Sizes) -> Run:
 
 
 REVERSE = Op("reverse", "ReverseV2", Kind.MOVE, _reverse_rule, _plan_reverse, moves=(0,))
+
+
+def _roll_rule(x: TensorBase, shift: int, axis: int) -> Spec:
+    if x._shape is not None:
+        checked_axis("roll", axis, x._shape)
+    return x._shape, x._dtype
+
+
+@CPU.plain("roll")
+@cached
+@njit(nogil=True)
+def roll(x: Array, width: int, shift: int, out: Array) -> None:
+    """In each run of ``width`` elements, read from ``shift`` places back, going round its end."""
+    for offset in range(out.size):
+        column = offset % width
+        out[offset] = x[offset - column + (column - shift) % width]
+
+
+@moves_any_dtype
+def _plan_roll(on: Target, out: Layout, x: Layout, shift: int, axis: int) -> Run:
+    _, count, inner = around(x.shape, axis)
+    return on.launcher(out, count * inner, shift % max(count, 1) * inner)
+
+
+ROLL = Op("roll", "Roll", Kind.MOVE, _roll_rule, _plan_roll, moves=(0,))
 
 
 def _tile_rule(x: TensorBase, multiples: Shape) -> Spec:

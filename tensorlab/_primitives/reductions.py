@@ -17,6 +17,7 @@ from numba import njit
 from tensorlab._core.op import Kind, Op, Spec
 from tensorlab._core.rules import (
     BOOLEANS,
+    FLOATS,
     INTEGERS,
     NUMBERS,
     REALS,
@@ -126,17 +127,21 @@ CPU.plain_maker("reduce_mean")(lambda op, dtype: _mean_kernel(op.scalar_for(dtyp
 
 
 def _plan_passes(on: Target, out: Layout, x: Layout, axes: Any, initial: Any, *divisor: Any) -> Run:
-    """Results between passes keep the dtype of ``initial``. Only the last pass divides."""
+    """Totals between passes have the dtype of ``initial``. The first may square, the last divide."""
     *earlier, last = reduction_passes(x.shape, axes) if x.size else [(1, 0, out.size)]
+
+    passes: list[Run] = []
 
     def one_pass(sizes: Sizes, dtype: np.dtype, *constants: Any) -> Run:
         kept = Layout(sizes[::2], dtype)
-        return on.launcher(
+        target = type(on)(SUM) if passes and on.op is SUM_SQUARES else on
+        return target.launcher(
             kept, initial, *constants, views=(sizes, kept.shape), work=math.prod(sizes)
         )
 
     by_one = [type(each)(1) for each in divisor]
-    passes = [one_pass(sizes, initial.dtype, *by_one) for sizes in earlier]
+    for sizes in earlier:
+        passes.append(one_pass(sizes, initial.dtype, *by_one))
     passes.append(one_pass(last, out.dtype, *divisor))
     return passes[0] if len(passes) == 1 else partial(reduce, lambda x, run: run(x), passes)
 
@@ -158,6 +163,7 @@ def _reduction(id: str, node: str, kinds: str, combine: Any, initial: Callable[.
 
 
 SUM = _reduction("reduce_sum", "Sum", NUMBERS, scalars.add, wide_zero)
+SUM_SQUARES = _reduction("sum_squares", "SumSquares", FLOATS, scalars.add_square, wide_zero)
 PROD = _reduction(
     "reduce_prod", "Prod", NUMBERS, scalars.multiply, lambda dtype: wide(dtype).type(1)
 )

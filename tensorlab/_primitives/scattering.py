@@ -125,7 +125,8 @@ def _plan_scatter_nd(
 
 
 def checked_segments(on: Target, picks: Any, data: Layout, ids: Layout, count: int) -> Any:
-    picks = on.convert(picks, np.dtype(np.int64))
+    if on.is_gpu or on.replacement or picks.itemsize < 4:
+        picks = on.convert(picks, np.dtype(np.int64))
     if data.size and on.any_between(picks, count, 2**63 - 1):
         given = on.to_host(picks).reshape(ids.shape)
         raise Refusal(

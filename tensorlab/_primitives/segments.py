@@ -10,6 +10,7 @@ from tensorlab._core.op import Kind, Op, Spec
 from tensorlab._core.rules import REALS
 from tensorlab._core.tensor import TensorBase
 from tensorlab._kernels import Array, Refusal
+from tensorlab._kernels.cpu.gathering import any_between, any_outside
 from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.target import Layout, Run, Target
 from tensorlab._primitives.adapters import widens_half
@@ -60,7 +61,11 @@ def _check_sorted(ids: Array) -> None:
 
 
 def _check_classes(ids: Array, argument: str, count: int) -> None:
-    if ids.size and (ids.min() < 0 or (count is not ... and ids.max() >= count)):
+    if (
+        any_between(ids.ravel(), -(2**63), -1)
+        if count is ...
+        else any_outside(ids, (max(count, 0),))
+    ):
         wrong = ids < 0 if ids.min() < 0 else ids >= count
         remedy = "It cannot be negative." if ids.min() < 0 else f"There are only {count} classes."
         raise Refusal(f"got {first_fault(argument, ids, wrong)}, which is out of range. {remedy}")

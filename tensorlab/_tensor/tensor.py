@@ -1,16 +1,16 @@
 """Tensor, its operators, and the two things that they are made of: ``apply`` and ``convert``."""
 
-import math
 import reprlib
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache, wraps
+from itertools import repeat
 from operator import attrgetter
 from typing import Any
 
 import numpy as np
 
 from tensorlab._core import dtypes
-from tensorlab._core.arrays import from_python, leaf_types, operands_in, to_array
+from tensorlab._core.arrays import from_python, leaf_types, operands_in, packed, to_array
 from tensorlab._core.context import HOST, Device, context, is_tracer
 from tensorlab._core.dtypes import BY_NUMPY, DType
 from tensorlab._core.errors import (
@@ -26,8 +26,10 @@ from tensorlab._core.operand import Operand
 from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.rules import broadcast_shape
 from tensorlab._core.shape import is_known
-from tensorlab._core.tensor import Composite, TensorBase
+from tensorlab._core.shortcuts import with_shortcuts
+from tensorlab._core.tensor import Composite, Labels, TensorBase, labelled, labels_of, unsized
 from tensorlab._kernels import Array, Refusal
+from tensorlab._kernels.cpu.memory import SMALLEST_REUSED
 from tensorlab._primitives.arithmetic import (
     ABS,
     ADD,
@@ -53,9 +55,9 @@ from tensorlab._primitives.arithmetic import (
 from tensorlab._primitives.constants import CAST, CONSTANT
 from tensorlab._primitives.gathering import GATHER
 from tensorlab._primitives.joining import STACK
-from tensorlab._primitives.masking import MERGE_MASKED, NONZERO, mask_misfit
+from tensorlab._primitives.masking import MASK_ROWS, MERGE_MASKED, NONZERO, mask_misfit
 from tensorlab._primitives.matmul import MATMUL, not_matrices
-from tensorlab._primitives.plans import Labels, labels_of, make_plan, out_of_memory
+from tensorlab._primitives.plans import make_plan, out_of_memory
 from tensorlab._primitives.slicing import SLICE
 from tensorlab._primitives.splitting import UNSTACK
 from tensorlab._primitives.views import RESHAPE, SQUEEZE
@@ -64,6 +66,7 @@ from tensorlab._tensor.keys import key_of
 Method = Callable[[Any, Any], Any]
 
 _MAYBE_MASKS = (bool, Operand, np.ndarray)
+_NUMBERS = frozenset((float, int, bool))
 
 
 def _operator(lenient: bool = False) -> Callable[[Method], Method]:
@@ -73,7 +76,13 @@ def _operator(lenient: bool = False) -> Callable[[Method], Method]:
         @wraps(method)
         def operator(self: Any, other: Any) -> Any:
             try:
-                if type(self) is not Tensor or type(other) is not Tensor:
+                if type(other) in _NUMBERS and (other or str(other) != "-0.0"):
+                    self, (buffer, labels) = (
+                        self._read(),
+                        _partner(other, self._dtype._name, lenient),
+                    )
+                    other = labelled(Tensor, buffer, labels)
+                elif type(self) is not Tensor or type(other) is not Tensor:
                     if isinstance(other, Composite):
                         return NotImplemented
                     self, dtype = self._read(), self._dtype
@@ -199,23 +208,23 @@ class Operators(Operand):
     def __rmatmul__(self, other: Any) -> Any:
         return matrix_product(other, self, name="matmul")
 
-    @reported()
+    @with_shortcuts
     def __eq__(self, other: object) -> Any:
         return _compare(EQUAL, self._read(), other, when_unlike=False)
 
-    @reported()
+    @with_shortcuts
     def __ne__(self, other: object) -> Any:
         return _compare(NOT_EQUAL, self._read(), other, when_unlike=True)
 
-    @reported()
+    @with_shortcuts
     def __neg__(self) -> "Tensor":
         return apply(NEGATIVE, (self._read(),))
 
-    @reported()
+    @with_shortcuts
     def __abs__(self) -> "Tensor":
         return apply(ABS, (self._read(),))
 
-    @reported()
+    @with_shortcuts
     def __round__(self, ndigits: int | None = None) -> "Tensor":
         x = self._read()
         if x._dtype._kind in "iub":
@@ -224,13 +233,13 @@ class Operators(Operand):
             raise TypeError("round takes a negative ndigits for floats only. Use tl.cast first.")
         return apply(ROUND, (x * 10.0**ndigits,)) / 10.0**ndigits if ndigits else apply(ROUND, (x,))
 
-    @reported()
+    @with_shortcuts
     def __invert__(self) -> "Tensor":
         if self._dtype.is_integer:
             return self ^ (self._dtype.max if self._dtype.is_unsigned else -1)
         return apply(LOGICAL_NOT, (self._read(),))
 
-    @reported()
+    @with_shortcuts
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, _MAYBE_MASKS) and getattr(index, "dtype", np.bool_) == np.bool_:
             return masked(self._read(), convert(index), 0, "boolean_mask")
@@ -278,16 +287,11 @@ class Tensor(Operators, TensorBase):
 _new, _signature, _buffer = object.__new__, attrgetter("_signature"), attrgetter("_data")
 
 
-def labelled(buffer: Any, labels: Labels) -> Tensor:
-    tensor = _new(Tensor)
-    tensor._data = buffer
-    tensor._shape, tensor._dtype, tensor._device, tensor._signature = labels
-    return tensor
-
-
 def wrap(array: Any, dtype: DType | None = None, device: Device = HOST) -> Tensor:
     """A tensor that takes over a C-contiguous, writable array. Nobody may change it afterwards."""
-    return labelled(array.ravel(), labels_of(array.shape, dtype or BY_NUMPY[array.dtype], device))
+    return labelled(
+        Tensor, array.ravel(), labels_of(array.shape, dtype or BY_NUMPY[array.dtype], device)
+    )
 
 
 def apply(
@@ -360,12 +364,8 @@ def run(
         output._shape, output._dtype, output._device, output._signature = labels
         return output
     if labels is not None:
-        return tuple(map(labelled, data, labels))
-    (_, *rest), dtype = specs  # The values decided the first size.
-    return labelled(data, labels_of((data.size // math.prod(rest), *rest), dtype, device))
-
-
-_NUMBERS = (float, int, bool)
+        return tuple(map(labelled, repeat(Tensor), data, labels))
+    return unsized(Tensor, specs[0][1:], specs[1], device, data)
 
 
 @lru_cache(maxsize=1024, typed=True)
@@ -388,7 +388,11 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
         return value
     if type(value) in _NUMBERS and (value or str(value) != "-0.0"):  # A cache takes it for 0.0.
         buffer, labels = _remembered(value, dtype and dtype._name, hint and hint._name)
-        return labelled(buffer.copy(), labels)  # PyTorch writes even to a read-only view.
+        return labelled(Tensor, buffer.copy(), labels)  # PyTorch writes even to a read-only view.
+    if type(value) is np.ndarray and dtype is hint is None and value.nbytes < SMALLEST_REUSED:
+        own = BY_NUMPY.get(value.dtype)
+        if own and own._kind != "O":  # Nothing needs to be checked.
+            return wrap(value.copy(), own)
     if isinstance(value, Operand):
         tensor = value._read()
         if dtype is not None and tensor._dtype is not dtype:
@@ -400,7 +404,9 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
     if isinstance(value, list | tuple):
         if len(value) <= 8 and set(map(type, value)) == {int}:  # A shape, most likely.
             buffer, labels = _remembered(tuple(value), dtype and dtype._name, hint and hint._name)
-            return labelled(buffer.copy(), labels)
+            return labelled(Tensor, buffer.copy(), labels)
+        if value and (array := packed(value, dtype or hint)) is not None:
+            return wrap(array)
         leaves = leaf_types(value)
         if any(issubclass(leaf, Operand) for leaf in leaves):
             inner = dtype or next(operands_in(value))._dtype
@@ -420,6 +426,14 @@ def convert_like(value: Any, dtype: DType) -> Tensor:
             "Give both one dtype with tl.cast, as in tl.cast(x, tl.float32)."
         )
     return tensor
+
+
+@lru_cache(maxsize=1024, typed=True)
+def _partner(number: Any, dtype_name: str, lenient: bool) -> tuple[Array, Labels]:
+    """A number beside an operator. No user gets hold of this buffer, so calls can share it."""
+    dtype = dtypes.as_dtype(dtype_name)
+    tensor = convert(number, None, dtype) if lenient else convert_like(number, dtype)
+    return tensor._data, labels_of((), tensor._dtype, HOST)
 
 
 def _compare(op: Op, x: Tensor, other: Any, when_unlike: bool) -> Any:
@@ -462,6 +476,11 @@ def matrix_product(
     return apply(MATMUL, (a, b), name, {"transpose_a": transpose_a, "transpose_b": transpose_b})
 
 
+def has_plain_rows(x: Tensor) -> bool:
+    """Whether it has elements and a known shape, so that a count of elements tells one of rows."""
+    return is_known(x._shape) and 0 not in x._shape
+
+
 def masked(x: Tensor, mask: Tensor, axis: int, name: str | None) -> Tensor:
     if mask.ndim == 0:
         raise ValueError("boolean_mask's mask cannot be scalar. Give one truth value for each row.")
@@ -469,6 +488,11 @@ def masked(x: Tensor, mask: Tensor, axis: int, name: str | None) -> Tensor:
         raise ValueError(misfit)
     if mask.ndim != 1 or not is_known(x._shape) or not is_known(mask._shape):
         x = apply(MERGE_MASKED, (x, mask), None, {"axis": axis})
+    if axis == 0 and has_plain_rows(x) and mask._dtype.is_bool:
+        return apply(MASK_ROWS, (x, mask), name)
+    return apply(GATHER, (x, true_places(mask)), name, {"axis": axis, "batch_dims": 0})
+
+
+def true_places(mask: Tensor) -> Tensor:
     found = apply(NONZERO, (apply(RESHAPE, (mask,), None, {"sizes": (-1,)}),))
-    picks = apply(SQUEEZE, (found,), None, {"axes": (1,)})
-    return apply(GATHER, (x, picks), name, {"axis": axis, "batch_dims": 0})
+    return apply(SQUEEZE, (found,), None, {"axes": (1,)})

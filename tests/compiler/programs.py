@@ -19,7 +19,7 @@ ELEMENTWISE = {
     for prefix, module in (("math.", tl.math), ("nn.", tl.nn))
     for name in module.__all__
     if (makeup := MAKEUPS.get(getattr(module, name))) and makeup.own and name != "add_n"
-    if makeup.own.kind is Kind.ELEMENTWISE and makeup.own.family
+    if makeup.own.kind is Kind.ELEMENTWISE and makeup.own.family in ("unary", "binary")
 }
 # These round as IEEE says, or not at all, so any two right implementations give the same bits.
 EXACT = ("add", "subtract", "multiply", "negative", "abs", "maximum", "minimum", "relu", "square")

@@ -94,6 +94,8 @@ def larger_calls(dtype, tile, threads):
         "odd pad": (lambda x: tl.pad(x, [[1, 0], [4, 1]]), [make(3, 7)]),
         "aligned concat": (lambda x, y: tl.concat([x, y, x], 0), [make(4), make(5)]),
         "aligned slice": (lambda x: x[::-1, 4:12], [make(3, 16)]),
+        "roll": (lambda x: tl.roll(x, [1, -2], [0, 1]), [make(3, 7)]),
+        "repeat": (lambda x, counts: tl.repeat(x, counts, 0), [make(7, 2), picks]),
         "aligned gather": (tl.gather, [make(5, 8), picks]),
         "gather": (tl.gather, [make(5, 3), picks.astype(np.int32)]),
         "repeated update": (tl.tensor_scatter_nd_update, [make(5, 2), picks[:, None], make(7, 2)]),
@@ -157,6 +159,7 @@ def larger_calls(dtype, tile, threads):
                 _gradient(times),
                 [indices[few], make(few.sum()), make(11, 2)],
             ),
+            "long norm": (lambda x: tl.norm(x, axis=1), [make(2, long)]),
             "long softmax": (tl.nn.softmax, [make(2, threads + 3)]),
         }
     return calls

@@ -24,6 +24,7 @@ WORK = {
     "`check_numerics`": ["check_numerics"],
     "`cholesky`": ["cholesky", "qr", "svd", "eigh", "eig", "pinv"],
     "`nn.nce_loss`": ["log_uniform_candidates"],
+    "`unique`": ["unique"],
     "`edit_distance`": ["edit_distance"],
     "a sparse tensor's divisor": ["check_divisor"],
     "the same entries": ["check_same"],

@@ -58,9 +58,9 @@ def _name(kernel):
 
 def _serves(op, dtype):
     """Whether the op has kernels made for this dtype. Some makers take it from ``out``."""
-    if op.family in ("unary", "binary"):
+    if count := {"unary": 1, "binary": 2, "ternary": 3}.get(op.family):
         try:
-            op.rule(*[tl.ones([], dtype)] * (1 if op.family == "unary" else 2))
+            op.rule(*[tl.ones([], dtype)] * count)
         except (tl.errors.OpError, TypeError):
             return False
     return op.kind is not Kind.RANDOM or np.dtype(dtype).itemsize in (4, 8)

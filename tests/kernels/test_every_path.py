@@ -7,7 +7,10 @@ import tensorlab as tl
 from tensorlab._kernels.cpu import reductions, threads, workers
 from tensorlab._kernels.shared import distributions
 from tensorlab._ops.seeds import DEFAULT_GLOBAL_SEED, fresh_streams
+from tensorlab._primitives.repeating import REPEAT
+from tensorlab._tensor.tensor import apply
 from tests.cases import _naive_random as naive
+from tests.kernel_choice import kernels
 
 
 @pytest.fixture(autouse=True)
@@ -162,3 +165,72 @@ def test_many_pieces_are_copies_in_order(dtype):
     ]:
         assert [each.numpy().tolist() for each in found] == [each.tolist() for each in expected]
         assert not any(np.shares_memory(np.asarray(each), np.asarray(tensor)) for each in found)
+
+
+@pytest.mark.parametrize("dtype", ["float32", "int64", "bool", "float16"])
+def test_distinct_values_are_numbered_as_they_appear(dtype):
+    x = (whole(700, dtype="int64") * whole(700, 2)[:, 0] - 2).astype(dtype)
+    if x.dtype.kind == "f":
+        x[5::50], x[7::50] = np.nan, -0.0
+    elif dtype == "int64":
+        x <<= 40
+    numbers = {}
+    expected = [numbers.setdefault(each, len(numbers)) for each in x.tolist()]
+    y, idx = tl.unique(x)
+    assert idx.numpy().tolist() == expected
+    assert y.numpy().tobytes() == np.array(list(numbers), dtype).tobytes()
+
+
+@pytest.mark.parametrize("shape", [(90,), (90, 5)])
+def test_repeating_rolling_and_masking_rows(shape):
+    x = np.arange(np.prod(shape), dtype="float32").reshape(shape)
+    for shift in range(4):  # A shortcut must serve each new length.
+        counts = (np.arange(90) + shift) ** 2 % (11 + shift)
+        tensors = tl.constant(x), tl.constant(counts)
+        np.testing.assert_array_equal(tl.repeat(*tensors, 0), x.repeat(counts, 0), strict=True)
+        np.testing.assert_array_equal(tensors[0][tensors[1] > 0], x[counts > 0], strict=True)
+        np.testing.assert_array_equal(tl.roll(x, shift, -1), np.roll(x, shift, -1))
+
+
+@pytest.mark.parametrize("ends", [[9, -3, 400], [500, 2, 300], [5, 7, -1]])
+def test_ends_that_do_not_rise_lead_no_kernel_astray(ends):
+    found = apply(REPEAT, (tl.constant([1, 2, 3]), tl.constant(ends, tl.int64)))
+    first = [next(i for i in range(3) if ends[i] > row) + 1 for row in range(ends[-1])]
+    assert found.numpy().tolist() == first
+
+
+@pytest.mark.parametrize("axis", [None, 0, 1, (0, 2)])
+def test_sums_of_squares_square_each_element_once(axis):
+    x = whole(260, 3, 4)
+    squares = np.sum(x * x, axis)
+    np.testing.assert_allclose(tl.norm(x, axis=axis), np.sqrt(squares), 1e-6)
+
+
+def test_sums_of_long_rows_and_a_matrix_times_a_column():
+    x = whole(33, 2050)
+    np.testing.assert_array_equal(tl.reduce_sum(x, 1), x.sum(1))
+    np.testing.assert_array_equal(tl.linalg.matvec(x, x[0]), x @ x[0])
+
+
+def test_softmax_down_strips_of_columns():
+    x = whole(2, 5, 300) * 30
+    x[0, 1, 3], x[1, 2, 299] = -np.inf, np.nan
+    with np.errstate(invalid="ignore"):
+        logs = x - np.logaddexp.reduce(x.astype(float), 1, keepdims=True)
+    np.testing.assert_allclose(tl.nn.log_softmax(x, 1), logs, atol=2e-5)
+    np.testing.assert_allclose(tl.nn.softmax(x, 1), np.exp(logs), atol=1e-6)
+
+
+@pytest.mark.parametrize("dilations", [1, 3])
+@pytest.mark.parametrize("padding", ["SAME", "VALID", [[0, 0], [4, 0], [0, 9], [0, 0]]])
+def test_convolutions_with_few_channels(padding, dilations):
+    x, filters = whole(2, 9, 23, 2), whole(2, 3, 2, 3)
+
+    def both_ways():
+        y = tl.nn.conv2d(x, filters, 1, padding, dilations=dilations)
+        return y, tl.nn.conv2d_transpose(y, filters, x.shape, 1, padding, dilations=dilations)
+
+    with kernels("plain"):
+        expected = both_ways()
+    for found, wanted in zip(both_ways(), expected, strict=True):
+        np.testing.assert_array_equal(found, wanted)

@@ -79,3 +79,17 @@ def test_elementwise_ops_with_a_streamed_result(dtype, width):
     assert np.array_equal(x - column, array - column)
     assert np.array_equal(7 - x, 7 - array)
     assert np.array_equal(x < x[::-1], array < array[::-1])
+
+
+def test_channels_and_draws_with_a_streamed_result():
+    images = large("float32", 1001, 3)
+    assert np.array_equal(tl.transpose(images, [0, 2, 1]), images.mT)
+    draws = tl.random.stateless_uniform([images.size + 1], [1, 2]).numpy()
+    assert np.array_equal(draws[:3000], tl.random.stateless_uniform([3000], [1, 2]))
+    assert len(np.unique(draws[-3000:])) > 2990
+
+
+def test_a_large_constant_starts_on_a_cache_line():
+    array = np.ones((600, 500), "float32")
+    for x in tl.constant(array), tl.constant(array.T, tl.float64):
+        assert np.asarray(x).ctypes.data % 64 == 0

@@ -106,8 +106,8 @@ def test_a_composed_op_shows_its_python_and_names_its_primitives():
 
 
 def test_a_composed_op_runs_when_pasted():
-    clip = run_cell(text_of(tl.clip_by_value))["clip_by_value"]
-    assert clip([1, 5, 9], 2, 6).numpy().tolist() == [2, 5, 6]
+    trace = run_cell(text_of(tl.linalg.trace))["trace"]
+    assert int(trace([[1, 5], [9, 2]])) == 3
     total = run_cell(text_of(tf.sparse_reduce_sum))["sparse_reduce_sum"]
     assert float(total(tl.sparse.eye(3))) == 3
 
@@ -175,7 +175,8 @@ def test_a_large_call_shows_the_tuned_loop_that_ran_and_no_other():
 
 def test_numpy_and_blas_get_their_credit():
     x = tl.ones([128, 128])
-    assert "NumPy" in words_of(text_of(tl.sin)) and "NumPy" in text_of(lambda: tl.sin(x))
+    assert "NumPy" in text_of(lambda: tl.sin(tl.cast(x, tl.float64)))
+    assert "NumPy" in words_of(text_of(tl.sort))
     assert "exp_each" in text_of(lambda: tl.exp(x))
     assert "BLAS" in words_of(text_of(tl.matmul)) and "BLAS" in text_of(lambda: x @ x)
     assert "LAPACK" in words_of(text_of(tl.linalg.inv))
@@ -209,14 +210,14 @@ def test_trying_a_call_draws_random_numbers_once():
 
 
 def test_looking_changes_nothing():
-    (kind,) = set(map(type, elementwise.CHOOSERS.values()))
+    (kind,) = set(map(type, elementwise.CHOOSER.loops))
     tl.random.set_seed(1)
     first = tl.random.uniform([2]).numpy()
     tl.random.set_seed(1)
     learn.source(tl.random.uniform)
     learn.source(lambda: tl.where(np.ones(4096, bool), 1, 2))
     assert (tl.random.uniform([2]).numpy() == first).all()
-    assert set(map(type, elementwise.CHOOSERS.values())) == {kind} and context.recorders == ()
+    assert set(map(type, elementwise.CHOOSER.loops)) == {kind} and context.recorders == ()
 
 
 def test_bad_requests_name_the_way_out():

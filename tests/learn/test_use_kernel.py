@@ -276,7 +276,7 @@ def test_threads_that_share_a_kernel_leave_its_helpers_as_they_were():
 @pytest.mark.parametrize(
     ("op", "kernel", "error", "words"),
     [
-        (tl.clip_by_value, copy, ValueError, "primitives: tl.minimum, tl.maximum"),
+        (tl.linalg.trace, copy, ValueError, "primitives: tl.linalg.diag_part, tl.reduce_sum"),
         (tl.boolean_mask, copy, ValueError, 'primitives: "nonzero", tl.gather'),
         (tl.reshape, copy, ValueError, "no kernel to replace. No loop runs"),
         ("row_pointers", copy, ValueError, "index memory by its result"),

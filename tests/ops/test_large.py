@@ -26,6 +26,7 @@ CALLS = [
             (LONG, ()),
             ((643, 1), (631,)),
             (TALL, (3,)),
+            ((1, 3), TALL),
             (TALL, (140_001, 1)),
             ((67, 1, 89), (71, 1)),
         ]
@@ -46,6 +47,7 @@ CALLS = [
     ("reduce_sum", [BOX], {"axis": [0, 2]}),
     *[("transpose", [shape], {}) for shape in (SQUARE, TALL, WIDE, BOX)],
     *[("transpose", [BOX], {"perm": perm}) for perm in ([0, 2, 1], [1, 0, 2], [1, 2, 0])],
+    *[("transpose", [(5, 30_011, few)], {"perm": [0, 2, 1]}) for few in (2, 4)],
     ("reverse", [BOX], {"axis": [0, 2]}),
     ("pad", [SQUARE], {"paddings": [[3, 70], [65, 1]]}),
     ("pad", [SQUARE], {"paddings": [[3, 70], [65, 1]], "mode": "REFLECT"}),

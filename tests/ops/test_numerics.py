@@ -53,3 +53,18 @@ def test_the_lowest_integer_over_minus_one_does_not_trap():
 
 def test_an_integer_mean_rounds_towards_zero():
     assert_same(tl.reduce_mean([[-1, -2], [1, 2]], 1), np.int32([-1, 1]))
+
+
+@pytest.mark.parametrize(
+    ("last", "dtype"),
+    [(7, "int32"), (2**31, "int64"), (0.5, "float32"), (np.float64(1), "float64")],
+)
+def test_the_last_item_of_a_long_list_counts_towards_its_dtype(last, dtype):
+    values = [*range(20), last]
+    for each in values, [float(n) for n in range(20)] * (type(last) is not int) + [last]:
+        np.testing.assert_array_equal(tl.constant(each), np.array(each, dtype), strict=True)
+
+
+def test_a_float_in_a_long_list_may_be_too_large_for_float32():
+    with pytest.raises(ValueError, match="too large for float32"):
+        tl.constant([0.5] * 20 + [1e39])

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import tensorlab as tl
 from tensorlab._core.context import context
-from tensorlab._core.shortcuts import MOST_SHORTCUTS, with_shortcuts
+from tensorlab._core.shortcuts import CALLS_WHEN_CROWDED, MOST_SHORTCUTS, with_shortcuts
 from tensorlab._kernels.interrupts import Override
 from tensorlab._ops.seeds import fresh_streams
 from tests.cases import QUICK, all_cases, assert_same, to_numpy
@@ -77,9 +77,48 @@ def test_a_setting_given_as_a_tensor_is_read_each_time():
 
 
 def test_one_tensor_given_twice_is_not_taken_for_a_rule():
-    function, _ = counted(lambda x, y: x - y)
+    function, runs = counted(lambda x, y: x - y)
     x, y = tl.constant(5), tl.constant(2)
     assert [int(function(x, each)) for each in (x, x, x, y, y, x)] == [0, 0, 0, 3, 3, 0]
+    assert len(runs) == 2
+
+
+def test_a_last_step_may_take_its_size_from_the_values():
+    last, runs = counted(lambda x: tl.where(x > 0))
+    earlier, _ = counted(lambda x: tl.where(x > 0) + 1)
+    for count in 1, 1, 3, 0, 2:
+        x = tl.constant(np.arange(3) < count, tl.int32)
+        assert last(x).shape == earlier(x).shape == (count, 1)
+    assert len(runs) == 2
+
+
+def test_a_view_has_a_shortcut_and_an_argument_comes_back_as_itself():
+    function, runs = counted(lambda x, y: tl.reshape(y, [-1]))
+    for n in range(4):
+        x = tl.constant([[n]])
+        assert function(tl.zeros([1]), x).numpy().tolist() == [n]
+        assert tl.cast(x, tl.int32) is x
+    assert len(runs) == 2
+
+
+def test_slices_are_told_apart():
+    array = np.arange(12).reshape(3, 4)
+    x, s = tl.constant(array), np.s_
+    for key in [1, s[1:], s[:1], s[::1], s[1, 1], s[:, 1], s[..., 1], s[None, 1], s[1:, None]] * 3:
+        np.testing.assert_array_equal(x[key], array[key], strict=True)
+    for wrong in s[1.0:], s[True:], [1, 1]:
+        with pytest.raises(TypeError, match="Only integers"):
+            x[wrong]
+
+
+def test_keys_that_keep_changing_are_not_worth_recording():
+    function, runs = counted(lambda x, i: x + i)
+    x = tl.constant(0)
+    for i in range(MOST_SHORTCUTS + 1):
+        function(x, i)
+    runs.clear()
+    assert [int(function(x, -1)) for _ in range(100)] == [-1] * 100
+    assert len(runs) == CALLS_WHEN_CROWDED
 
 
 def test_equal_values_of_other_types_are_other_calls():

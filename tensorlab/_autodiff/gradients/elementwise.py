@@ -19,6 +19,7 @@ from tensorlab._ops.arithmetic import conjugate, divide_no_nan
 from tensorlab._primitives.arithmetic import (
     ABS,
     ADD,
+    CLIP,
     COMPLEX,
     CONJUGATE,
     DIVIDE,
@@ -28,6 +29,7 @@ from tensorlab._primitives.arithmetic import (
     MAXIMUM,
     MINIMUM,
     MULTIPLY,
+    MULTIPLY_ADD,
     NEGATIVE,
     POW,
     SUBTRACT,
@@ -118,6 +120,16 @@ RULES: dict[Any, Any] = {
         None,
         lambda grad, out, mask, x, y: kept_where(mask, grad),
         lambda grad, out, mask, x, y: kept_where(~mask, grad),
+    ),
+    MULTIPLY_ADD: _summed(
+        lambda grad, out, x, factor, shift: grad * conjugate(factor),
+        lambda grad, out, x, factor, shift: grad * conjugate(x),
+        passed_on,
+    ),
+    CLIP: _summed(
+        lambda grad, out, x, low, high: kept_where((low <= x) & (x <= high), grad),
+        lambda grad, out, x, low, high: kept_where(~(logic.minimum(x, high) >= low), grad),
+        lambda grad, out, x, low, high: kept_where((low <= high) & (x > high), grad),
     ),
     # On a tie the gradient goes to x, as TensorFlow's does.
     MAXIMUM: _summed(

@@ -1,10 +1,14 @@
 """The gradients of gathers and scatters, each of which is the other."""
 
+from collections.abc import Callable
 from typing import Any
 
 from tensorlab._autodiff.gradients.common import passed_on
 from tensorlab._ops import constants, gathering, logic, scattering, shapes
+from tensorlab._ops.repeating import row_of_each
 from tensorlab._primitives.gathering import GATHER, GATHER_ND
+from tensorlab._primitives.masking import MASK_ROWS
+from tensorlab._primitives.repeating import REPEAT
 from tensorlab._primitives.scattering import (
     SCATTER_ADD,
     SCATTER_MAX,
@@ -16,7 +20,7 @@ from tensorlab._primitives.scattering import (
     UNGATHER,
 )
 from tensorlab._primitives.segments import SEGMENT_MAX, SEGMENT_MIN
-from tensorlab._tensor.tensor import Tensor, apply
+from tensorlab._tensor.tensor import Tensor, apply, true_places
 
 
 def _gather_gradient(
@@ -24,6 +28,11 @@ def _gather_gradient(
 ) -> Tensor:
     sizes = shapes.size_setting(params)
     return apply(UNGATHER, (grad, indices), None, {"sizes": sizes, **settings})
+
+
+def _rows_gradient(sources: Callable[[Tensor], Tensor]) -> Callable[..., Tensor]:
+    """For an op that is a gather of the rows that ``sources`` finds in its second input."""
+    return lambda grad, out, x, y: _gather_gradient(grad, out, x, sources(y), axis=0, batch_dims=0)
 
 
 def _ungather_gradient(
@@ -93,6 +102,8 @@ _WINNERS = (
 
 RULES: dict[Any, Any] = {
     GATHER: (_gather_gradient, None),
+    MASK_ROWS: (_rows_gradient(true_places), None),
+    REPEAT: (_rows_gradient(row_of_each), None),
     UNGATHER: (_ungather_gradient, None),
     GATHER_ND: (_gather_nd_gradient, None),
     SCATTER_ND: (None, _scatter_nd_gradient),

@@ -21,7 +21,7 @@ from tensorlab._primitives.constants import FILL
 from tensorlab._primitives.joining import CONCAT, STACK
 from tensorlab._primitives.masking import MERGE_MASKED
 from tensorlab._primitives.padding import CHECK_FITS, MIRROR_PAD, PAD, PADDED_CONCAT
-from tensorlab._primitives.rearranging import BROADCAST_TO, REVERSE, TILE, TRANSPOSE
+from tensorlab._primitives.rearranging import BROADCAST_TO, REVERSE, ROLL, TILE, TRANSPOSE
 from tensorlab._primitives.reductions import KEEP_AXES
 from tensorlab._primitives.sequences import LINSPACE, ONE_HOT
 from tensorlab._primitives.slicing import SLICE, UNSLICE
@@ -131,6 +131,11 @@ RULES: dict[Any, Any] = {
     ONE_HOT: _one_hot_gradients,
     TRANSPOSE: (_transpose_gradient,),
     REVERSE: (_reverse_gradient,),
+    ROLL: (
+        lambda grad, out, x, shift, axis: apply(
+            ROLL, (grad,), None, {"shift": -shift, "axis": axis}
+        ),
+    ),
     TILE: (_tile_gradient,),
     BROADCAST_TO: (lambda grad, out, x, sizes: unbroadcast(grad, x),),
     SLICE: (_slice_gradient,),

@@ -17,8 +17,22 @@ from tensorlab._ops import (
     shapes,
 )
 from tensorlab._ops.arithmetic import conjugate
-from tensorlab._primitives.networks import CROSS_ENTROPY, LOG_SOFTMAX, SOFTMAX
-from tensorlab._primitives.reductions import KEEP_AXES, MAX, MEAN, MIN, PROD, SUM, SUM_TO_SHAPE
+from tensorlab._primitives.networks import (
+    CROSS_ENTROPY,
+    LOG_SOFTMAX,
+    SOFTMAX,
+    SOFTMAX_CROSS_ENTROPY,
+)
+from tensorlab._primitives.reductions import (
+    KEEP_AXES,
+    MAX,
+    MEAN,
+    MIN,
+    PROD,
+    SUM,
+    SUM_SQUARES,
+    SUM_TO_SHAPE,
+)
 from tensorlab._primitives.scans import CUMPROD, CUMSUM
 from tensorlab._tensor.settings import computable
 from tensorlab._tensor.tensor import Tensor, apply
@@ -98,8 +112,23 @@ def _loss_gradient(grad: Tensor, out: Tensor, logits: Tensor, labels: Tensor) ->
     return shapes.expand_dims(grad, -1) * (networks.softmax(logits) - wanted)
 
 
+def _logits_gradient(
+    grad: Tensor, out: Tensor, logits: Tensor, labels: Tensor, axis: Any
+) -> Tensor:
+    shares = networks.softmax(logits, computable(axis)) * _total(labels, axis)
+    return shapes.expand_dims(grad, computable(axis)) * (shares - labels)
+
+
+def _labels_gradient(
+    grad: Tensor, out: Tensor, logits: Tensor, labels: Tensor, axis: Any
+) -> Tensor:
+    along = computable(axis)
+    return shapes.expand_dims(-grad, along) * networks.log_softmax(logits, along)
+
+
 RULES: dict[Any, Any] = {
     SUM: _with_kept_axes(_spread_sum),
+    SUM_SQUARES: _with_kept_axes(lambda grad, out, x, axes: 2 * grad * x),
     MEAN: _with_kept_axes(_spread_mean),
     PROD: _with_kept_axes(_spread_prod),
     MAX: _with_kept_axes(_spread_extreme),
@@ -110,4 +139,5 @@ RULES: dict[Any, Any] = {
     SOFTMAX: (lambda grad, out, x, axis: (grad - _total(grad * out, axis)) * out,),
     LOG_SOFTMAX: (lambda grad, out, x, axis: grad - _total(grad, axis) * functions.exp(out),),
     CROSS_ENTROPY: (_loss_gradient, None),
+    SOFTMAX_CROSS_ENTROPY: (_logits_gradient, _labels_gradient),
 }

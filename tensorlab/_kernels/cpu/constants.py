@@ -7,11 +7,14 @@ from numba import njit
 
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu.memory import zeros
+from tensorlab._kernels.cpu.elementwise import each_of
+from tensorlab._kernels.cpu.memory import empty, zeros
 from tensorlab._kernels.cpu.threads import divided, split, threaded
 from tensorlab._kernels.registry import CPU, Flat, Prepared
+from tensorlab._kernels.shared.halves import from_half, to_half
 from tensorlab._kernels.shared.tiles import unsigned
-from tensorlab._kernels.storage import HALF
+from tensorlab._kernels.storage import HALF, SINGLE, words
+from tensorlab._kernels.target import PLAIN_UP_TO
 
 SMALLEST_LEFT_UNTOUCHED = 1 << 25  # Bytes.
 
@@ -70,15 +73,28 @@ def convert(start: int, stop: int, x: Array, lowest: Any, highest: Any, out: Arr
         out[unsigned(i)] = x[unsigned(i)]
 
 
+_FROM_HALF, _TO_HALF = (each_of(each, is_series=True) for each in (from_half, to_half))
+
+
 @np.errstate(all="ignore")
-def _to_half(start: int, stop: int, x: Array, lowest: Any, highest: Any, out: Array) -> None:
-    np.copyto(out[start:stop], x[start:stop], casting="unsafe")
+def converted(x: Array, dtype: np.dtype) -> Array:
+    """NumPy's own loops between float16 and float32 take one element at a time."""
+    if x.size <= PLAIN_UP_TO or {x.dtype, dtype} != {HALF, SINGLE}:
+        return (x if dtype.kind in "cb" else x.real).astype(dtype)
+    out = empty(x.shape, dtype)
+    if dtype == HALF:
+        split(_TO_HALF, x.size, x.size, x.ravel(), words(out))
+    else:
+        split(_FROM_HALF, x.size, x.size, words(x), out.ravel())
+    return out
 
 
-@CPU.tuned("cast", loops=[truncate, convert], library="NumPy's converting copy, for float16")
+@CPU.tuned("cast", loops=[truncate, convert, _FROM_HALF, _TO_HALF], library="NumPy, to float16")
 @Prepared
 def cast(x: Array, clamp: bool, lowest: Any, highest: Any, out: Array) -> Any:
-    kernel = truncate if clamp else _to_half if out.dtype == HALF else convert
+    if out.dtype == HALF:
+        return lambda x, *others: converted(x, HALF)
+    kernel = truncate if clamp else convert
     run = divided(kernel, out.size, out.size, x, lowest, highest, out)
     return Flat(lambda x, out: run(x, lowest, highest, out), 1)
 

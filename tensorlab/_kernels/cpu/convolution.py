@@ -35,7 +35,8 @@ BLOCK_BYTES = 1 << 17
 FEWEST_PARTS, MOST_PARTS, PARTS_BYTES = 2, 32, 1 << 22
 FEW_CHANNELS = 8  # With fewer, a loop over one pixel's channels is too short to pay for itself.
 # For convolve_lines: channels in and out, the width of a result, and windows at a time.
-FEW_FILTERS, SHORTEST_LINE, LINE = 4, 64, 1024
+FEW_FILTERS, SHORTEST_LINE, LINE = 4, 16, 2048
+WIDEST_DILATION = 4  # Beyond it, its planes could be mostly padding.
 
 
 @register_jitable
@@ -126,26 +127,40 @@ def convolve_blocks(
 @cached
 @njit(nogil=True, fastmath={"contract"}, _nrt=True)
 def convolve_lines(start: int, stop: int, x: Array, filters: Array, walk: Any, out: Array) -> None:
-    """A few filters would leave a tile nearly empty, so here the vectors run along the image."""
-    (inner, made), channels, pixels = filters.shape, x.shape[3], x.reshape(-1)
-    copies, sums = np.empty(LINE, x.dtype), np.empty((made, LINE), x.dtype)
-    stride = walk[3][1] * channels
-    for first in range(start, stop, LINE):
-        last = min(first + LINE, stop)
-        clear(sums)
-        for read, at, low, high in taps(first, last, x.shape, walk, inner):
-            place, tap = divmod(at, inner)
+    """A few filters would leave a tile nearly empty, so here the vectors run along the image.
+
+    A band of it is laid out as one padded plane for each channel. With strides of 1, each weight then
+    multiplies one long run of a plane. What that gives for the padding's own columns goes unused.
+    """
+    down, across, window, _, dilations, before = walk
+    (_, height, width, channels), made = x.shape, out.shape[1]
+    halo, pitch = (window[0] - 1) * dilations[0], across + (window[1] - 1) * dilations[1]
+    band, low, high = max(LINE // pitch, 1), max(before[1], 0), min(width + before[1], pitch)
+    planes = np.zeros((channels, (band + halo + 1) * pitch), x.dtype)
+    sums, pixels = np.empty(band * pitch, x.dtype), x.reshape(-1)
+    while start < stop:
+        n, top = divmod(start, down)
+        rows = min(band, down - top, stop - start)
+        for i in range(rows + halo):
+            row = top + i - before[0]
             for c in range(channels):
-                line = copies if stride > 1 else pixels[read + low :]
-                for j in range(high - low if stride > 1 else 0):
-                    line[j] = pixels[unsigned(read + (low + j) * stride + c)]
-                for m in range(made):
-                    weight, totals = filters[tap + c, m], sums[m, place + low :]
-                    for j in range(high - low):
-                        totals[j] += weight * line[j]
+                line = planes[c, i * pitch + low : i * pitch + max(high, low)]
+                read = ((n * height + row) * width + low - before[1]) * channels + c
+                clear(line)
+                for j in range(line.size if 0 <= row < height else 0):
+                    line[j] = pixels[unsigned(read + j * channels)]
         for m in range(made):
-            for j in range(last - first):
-                out[unsigned(first + j), m] = sums[m, j]
+            clear(sums)
+            for tap in range(len(filters)):
+                p, q = divmod(tap // channels, window[1])
+                run = planes[tap % channels, p * dilations[0] * pitch + q * dilations[1] :]
+                weight = filters[tap, m]
+                for j in range(rows * pitch):
+                    sums[j] += weight * run[j]
+            for i in range(rows):
+                for j in range(across):
+                    out[unsigned((start + i) * across + j), m] = sums[unsigned(i * pitch + j)]
+        start += rows
 
 
 @cached
@@ -203,16 +218,17 @@ def _blocks(filters: Array, results: Array) -> tuple[int, int]:
     return rounded_up(min(max(rows, 48), 192), TILE_ROWS), work
 
 
-def _goes_by_lines(filters: Array, out: Array) -> bool:
-    return max(filters.shape[2:]) <= FEW_FILTERS and out.shape[2] >= SHORTEST_LINE
+def _goes_by_lines(filters: Array, strides: Array, dilations: Array, out: Array) -> bool:
+    is_close = max(strides.tolist()) == 1 and max(dilations.tolist()) <= WIDEST_DILATION
+    return is_close and max(filters.shape[2:]) <= FEW_FILTERS and out.shape[2] >= SHORTEST_LINE
 
 
 def _convolve(x: Array, filters: Array, *others: Array) -> None:
     *sliding, out = others
     walk, (block, work) = _walk(out.shape, filters.shape[:2], *sliding), _blocks(filters, out)
     rows, matrix = out.reshape(-1, out.shape[3]), filters.reshape(-1, out.shape[3])
-    if _goes_by_lines(filters, out):
-        split(convolve_lines, len(rows), work, x, matrix, walk, rows)
+    if _goes_by_lines(filters, sliding[0], sliding[1], out):
+        split(convolve_lines, len(rows) // out.shape[2], work, x, matrix, walk, rows)
     else:
         split(convolve_blocks, len(rows), work, x, pack_filters(matrix), walk, block, rows)
 
@@ -223,7 +239,7 @@ def _stamp(y: Array, filters: Array, *others: Array) -> None:
         out.fill(0)
         return
     strides, dilations, before = sliding
-    if strides.max() == 1 and _goes_by_lines(filters, out):
+    if _goes_by_lines(filters, strides, dilations, out):
         # It is a convolution too, by the filters turned round.
         turned = np.ascontiguousarray(filters[::-1, ::-1].mT)
         reach = np.subtract(filters.shape[:2], 1) * dilations

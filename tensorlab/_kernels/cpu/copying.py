@@ -17,10 +17,11 @@ from tensorlab._kernels.shared.instructions import (
 )
 from tensorlab._kernels.shared.runs import LOOKAHEAD, copy_run, read_ahead
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
-from tensorlab._kernels.tiling import TILE_SIDE
+from tensorlab._kernels.tiling import SHORT_AXIS, TILE_SIDE
 
 # A flat buffer, and where in it a walk starts. A walk may run backwards from there.
 Buffer = tuple[Array, int]
+PIXELS = 128
 
 
 def _copy_tiles(step: int = 0) -> Any:
@@ -46,6 +47,30 @@ def _copy_tiles(step: int = 0) -> Any:
                     target[unsigned(write + j * target_along)] = value
 
     return copy_tiles
+
+
+def _part_channels(channels: int) -> Any:
+    @cached
+    @njit(nogil=True, error_model="numpy", _nrt=True)
+    @named("part_channels", f"_{channels}")
+    def part_channels(start: int, stop: int, plan: Array, reading: Buffer, writing: Buffer) -> None:
+        """The same, where a tile's few rows lie interleaved in one run, as an image's colours do."""
+        (source, source_start), (target, target_start) = reading, writing
+        runs = np.empty(channels * PIXELS, source.dtype)
+        for tile in range(start, stop):
+            width, source_at = extent(plan, tile)[1], source_start + place(plan, tile, 0)[0]
+            target_at, target_down, _ = place(plan, tile, 1)
+            for first in range(0, width, PIXELS):
+                count, read = min(PIXELS, width - first), source_at + first * channels
+                read_ahead(source, read, count * channels, target)
+                for j in range(count):  # With no element passed over, this vectorises.
+                    for c in range(channels):
+                        runs[unsigned(c * PIXELS + j)] = source[unsigned(read + j * channels + c)]
+                for c in range(channels):
+                    write = target_start + target_at + c * target_down + first
+                    copy_run(runs, c * PIXELS, target, write, count, PIXELS)
+
+    return part_channels
 
 
 @cached
@@ -139,8 +164,29 @@ def pad_rows(start: int, stop: int, x: Array, first: int, out: Array) -> None:
 def copy_columns(part: Array, first: int, out: Array) -> None:
     """Copy each row of ``part`` into that row of ``out``, from column ``first`` on."""
     rows, width = part.shape
+    if width < SHORT_AXIS:  # Then a column at a time, with no call for each row.
+        for j in range(width):
+            for i in range(rows):
+                out[i, unsigned(first + j)] = part[i, j]
+        return
     for i in range(rows):
         copy_bytes(part, i * width, out, i * out.shape[1] + first, width * part.itemsize)
+
+
+@cached
+@njit(nogil=True)
+def repeat_runs(start: int, stop: int, width: int, x: Array, ends: Array, out: Array) -> None:
+    """Write rows ``start:stop``, all the copies of one row of ``x`` at a time."""
+    for i in range(ends.size):
+        end = max(start, min(ends[i], stop))
+        if width == 1:
+            value = x[i]
+            for row in range(unsigned(start), unsigned(end)):
+                out[row] = value
+        else:
+            for row in range(start, end):
+                copy_bytes(x, i * width, out, row * width, width * x.itemsize)
+        start = end
 
 
 @cached
@@ -159,5 +205,7 @@ def write_band(band: Array, high: int, right: Any, out: Array) -> None:
 copy_tiles = _copy_tiles()
 # By the strides along a row, in source and result.
 BY_STRIDES: dict[Sizes, Any] = {(step, 1): _copy_tiles(step) for step in (-1, 2, 3)}
-LOOPS = copy_tiles, copy_runs, transpose_tiles, transpose_squares, *BY_STRIDES.values()
+BY_CHANNELS = {channels: _part_channels(channels) for channels in (2, 3, 4)}
+LOOPS = [copy_tiles, copy_runs, transpose_tiles, transpose_squares]
+LOOPS += [*BY_STRIDES.values(), *BY_CHANNELS.values()]
 BY_STRIDES |= {(1, 1): copy_runs, (0, 1): copy_runs}

@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from numba import njit
+from numba.extending import register_jitable
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached, named
@@ -13,16 +14,20 @@ from tensorlab._kernels.cpu.streaming import is_streamed, streamed_broadcast, st
 from tensorlab._kernels.cpu.threads import EXP_COST, divided, threaded
 from tensorlab._kernels.options import LongLoopCompiler, TunedCompiler
 from tensorlab._kernels.registry import CPU, Flat, Prepared, Variant
-from tensorlab._kernels.shared import elementary, special
+from tensorlab._kernels.shared import activations, elementary, scalars, special
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
 from tensorlab._kernels.storage import words
-from tensorlab._kernels.tiling import plan_broadcast
+from tensorlab._kernels.tiling import broadcast_strides, fold, plan_broadcast
 
 Scalar = Callable[..., Any]
 
 
 # Each gets a kernel of its own: one kernel with a loop for each takes three times as long to compile.
 COMMON_STRIDES: list[Sizes] = [(1, 1, 1), (1, 1, 0), (1, 0, 1)]
+# Their results are narrower than their operands, so one vector of results takes several of those.
+COMPARISONS = [scalars.equal, scalars.not_equal, scalars.less, scalars.less_equal]
+COMPARISONS += [scalars.greater, scalars.greater_equal]
+SHORT_ROW, COPIES = 32, 128
 
 
 def each_of(function: Scalar, is_series: bool = False) -> Scalar:
@@ -37,8 +42,25 @@ def each_of(function: Scalar, is_series: bool = False) -> Scalar:
     return each
 
 
-def _pairs(function: Scalar) -> Scalar:
-    @cached
+def _each_angle(function: Scalar, exact: Scalar) -> Scalar:
+    @partial(cached, compiler=LongLoopCompiler)
+    @njit(nogil=True, error_model="numpy")
+    @named(f"{function.__name__}_each_angle")
+    def each(start: int, stop: int, x: Array, out: Array) -> None:
+        """Take every angle to be modest, which is quicker, and then go back for any that was not."""
+        any_vast = False
+        for i in range(unsigned(start), unsigned(stop)):
+            out[i] = function(x[i], special.FEW_TURNS_PER_RADIAN)
+            any_vast |= abs(x[i]) >= special.MODEST
+        for i in range(unsigned(start), unsigned(stop if any_vast else start)):
+            if abs(x[i]) >= special.MODEST:
+                out[i] = exact(x[i])
+
+    return each
+
+
+def _pairs(function: Scalar, compiler: type) -> Scalar:
+    @partial(cached, compiler=compiler)
     @njit(nogil=True, error_model="numpy")
     @named(f"{function.__name__}_pairs")
     def pairs(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
@@ -49,8 +71,8 @@ def _pairs(function: Scalar) -> Scalar:
     return pairs
 
 
-def _with_one(function: Scalar, is_left: bool) -> Scalar:
-    @cached
+def _with_one(function: Scalar, is_left: bool, compiler: type) -> Scalar:
+    @partial(cached, compiler=compiler)
     @njit(nogil=True, error_model="numpy")
     @named(f"{function.__name__}_with_one", "_left" * is_left)
     def with_one(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
@@ -60,6 +82,25 @@ def _with_one(function: Scalar, is_left: bool) -> Scalar:
             out[i] = function(one, y[i]) if is_left else function(x[i], one)
 
     return with_one
+
+
+def _with_short_row(function: Scalar, is_left: bool) -> Scalar:
+    @cached
+    @njit(nogil=True, error_model="numpy", _nrt=True)
+    @named(f"{function.__name__}_with_short_row", "_left" * is_left)
+    def with_short_row(start: int, stop: int, x: Array, y: Array, out: Array) -> None:
+        """One side is a row too short to fill a vector, so many copies of it are laid end to end."""
+        row, whole = (x, y) if is_left else (y, x)
+        copies = np.empty(COPIES * row.size, row.dtype)
+        for copy in range(COPIES):
+            for j in range(row.size):
+                copies[unsigned(copy * row.size + j)] = row[j]
+        for first in range(start * row.size, stop * row.size, copies.size):
+            for j in range(min(copies.size, stop * row.size - first)):
+                own, other = copies[j], whole[unsigned(first + j)]
+                out[unsigned(first + j)] = function(own, other) if is_left else function(other, own)
+
+    return with_short_row
 
 
 def _broadcast(function: Scalar, strides: Sizes = (0, 0, 0)) -> Scalar:
@@ -103,12 +144,19 @@ VECTORISED: dict[tuple[str, str], Scalar] = {
             *("sin", "cos", "tan", "asin", "acos", "atan", "atan2"),
         )
     },
+    **{
+        (name, "float32"): getattr(activations, name)
+        for name in ("elu", "erf_gelu", "tanh_gelu", "logistic_loss", "weighted_loss")
+    },
+    **{
+        (name, "float64"): getattr(activations, f"wide_{name}")
+        for name in ("tanh_gelu", "logistic_loss", "weighted_loss")
+    },
+    **{("class_weight", dtype): activations.class_weight for dtype in ("float32", "float64")},
 }
 # For what is left. NumPy's loops are vectorised by hand, where Numba calls C for each element.
 NUMPY_LOOPS = ("exp", "log", "tanh", "sin", "cos")
 NUMPY_REAL_LOOPS = ("tan", "log1p", "expm1", "sinh", "cosh", "asin", "acos", "atan")
-# NumPy's take a short cut for small angles, so ours win only when fused with other ops.
-FASTER_IN_NUMPY = ("sin", "cos")
 
 
 def by_numpy(function: np.ufunc) -> Prepared:
@@ -123,11 +171,12 @@ def by_numpy(function: np.ufunc) -> Prepared:
 
 @CPU.tuned_maker("unary")
 def _unary(op: Any, dtype: np.dtype) -> Variant:
-    function = None if op.id in FASTER_IN_NUMPY else VECTORISED.get((op.id, dtype.name))
+    function = VECTORISED.get((op.id, dtype.name))
     if function is None and op.id in NUMPY_LOOPS + NUMPY_REAL_LOOPS * (dtype.kind == "f"):
         return Variant(by_numpy(getattr(np, op.id)), library="NumPy's own loop, on threads")
     if function is not None:
-        each = each_of(function, is_series=True)
+        is_angle = op.id in ("sin", "cos", "tan")
+        each = _each_angle(function, op.scalar) if is_angle else each_of(function, is_series=True)
         return Variant(threaded(each, EXP_COST), [each])
     each, streamed = each_of(op.scalar_for(dtype)), streamed_each(op.scalar_for(dtype))
 
@@ -137,11 +186,21 @@ def _unary(op: Any, dtype: np.dtype) -> Variant:
     return Variant(Prepared(prepare), [each, streamed])
 
 
+def _short_row(shape: Sizes, *operands: Sizes) -> int:
+    """The length of one operand, if it is a short row that meets each of the other's many rows."""
+    match fold(shape, *(broadcast_strides(each, len(shape)) for each in operands)):
+        case [(rows, down), (length, (1, 1))] if 0 in down:
+            return length if length < SHORT_ROW and rows >= 2 * COPIES else 0
+    return 0
+
+
 @cache
 def walker(function: Scalar, cost: int = 1) -> Variant:
-    pairs, broadcast = _pairs(function), _broadcast(function)
-    with_y, with_x = _with_one(function, is_left=False), _with_one(function, is_left=True)
+    compiler = LongLoopCompiler if cost >= EXP_COST or function in COMPARISONS else TunedCompiler
+    pairs, broadcast = _pairs(function, compiler), _broadcast(function)
+    with_y, with_x = (_with_one(function, is_left, compiler) for is_left in (False, True))
     common = {strides: _broadcast(function, strides) for strides in COMMON_STRIDES}
+    by_rows = [_with_short_row(function, is_left) for is_left in (False, True)]
     streamed = {each: streamed_broadcast(function, each) for each in COMMON_STRIDES if cost == 1}
 
     def prepare(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Any:
@@ -150,6 +209,8 @@ def walker(function: Scalar, cost: int = 1) -> Variant:
         may_stream = bool(streamed) and is_streamed(out, out.size)
         if not may_stream and (kernel := flat.get((x.size, y.size))):
             run = divided(kernel, out.size, cost * out.size, x, y, out)
+        elif row := _short_row(*shapes):
+            run = divided(by_rows[x.size == row], out.size // row, cost * out.size, x, y, out)
         else:
             plan, tiles, along, _ = plan_broadcast(*shapes)
             streams = may_stream and is_streamed(out, plan[0, 0])
@@ -157,7 +218,7 @@ def walker(function: Scalar, cost: int = 1) -> Variant:
             run = partial(divided(kernel, tiles, cost * out.size, plan, x, y, out), plan)
         return Flat(run, 2)
 
-    loops = [pairs, with_y, with_x, broadcast, *common.values(), *streamed.values()]
+    loops = [pairs, with_y, with_x, *by_rows, broadcast, *common.values(), *streamed.values()]
     return Variant(Prepared(prepare), loops)
 
 
@@ -167,43 +228,60 @@ def _binary(op: Any, dtype: np.dtype) -> Variant:
     return walker(function, EXP_COST) if function else walker(op.scalar_for(dtype))
 
 
-def _choose(strides: Sizes = ()) -> Scalar:
+def _triples(function: Scalar, strides: Sizes) -> Scalar:
     """With ``strides``, a kernel for only those strides along a row of the four arrays."""
     is_fixed, constants = bool(strides), strides or (0, 0, 0, 0)
 
     @cached
-    @njit(nogil=True)
-    @named("choose", "".join(map(str, strides)))
-    def choose(
-        start: int, stop: int, plan: Array, mask: Array, x: Array, y: Array, out: Array
+    @njit(nogil=True, error_model="numpy")
+    @named(f"{function.__name__}_triples", "".join(map(str, strides)))
+    def triples(
+        start: int, stop: int, plan: Array, x: Array, y: Array, z: Array, out: Array
     ) -> None:
-        """Take from ``x`` where the mask is true and from ``y`` elsewhere, broadcasting all three."""
+        """A stretched axis has a stride of 0: its element is read again, and never copied."""
         for tile in range(start, stop):
             height, width = extent(plan, tile)
             out_at, out_down, out_along = place(plan, tile, 0)
-            mask_at, mask_down, mask_along = place(plan, tile, 1)
-            x_at, x_down, x_along = place(plan, tile, 2)
-            y_at, y_down, y_along = place(plan, tile, 3)
+            x_at, x_down, x_along = place(plan, tile, 1)
+            y_at, y_down, y_along = place(plan, tile, 2)
+            z_at, z_down, z_along = place(plan, tile, 3)
             if is_fixed:
-                out_along, mask_along, x_along, y_along = constants
+                out_along, x_along, y_along, z_along = constants
             for i in range(height):
                 for j in range(width):
-                    # Reading both first leaves a choice between registers, and no branch.
-                    yes = x[unsigned(x_at + i * x_down + j * x_along)]
-                    no = y[unsigned(y_at + i * y_down + j * y_along)]
-                    chosen = yes if mask[unsigned(mask_at + i * mask_down + j * mask_along)] else no
-                    out[unsigned(out_at + i * out_down + j * out_along)] = chosen
+                    out[unsigned(out_at + i * out_down + j * out_along)] = function(
+                        x[unsigned(x_at + i * x_down + j * x_along)],
+                        y[unsigned(y_at + i * y_down + j * y_along)],
+                        z[unsigned(z_at + i * z_down + j * z_along)],
+                    )
 
-    return choose
-
-
-CHOOSERS = {each: _choose(each) for each in [(), *((1, 1, x, y) for x in (0, 1) for y in (0, 1))]}
+    return triples
 
 
-@CPU.tuned("where", loops=list(CHOOSERS.values()))
-@Prepared
-def select(mask: Array, x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Any:
-    (plan, tiles, along, _), out = plan_broadcast(*shapes), others[-1]
-    kernel = CHOOSERS.get(along, CHOOSERS[()])
-    run = divided(kernel, tiles, out.size, plan, mask, words(x), words(y), words(out))
-    return Flat(partial(run, plan), 3)
+def _triple_walker(function: Scalar, cost: int = 1, view: Scalar = np.asarray) -> Variant:
+    """``view`` gives an array as the kernel is to see it."""
+    common = [(1, 1, y, z) for y in (0, 1) for z in (0, 1)]
+    loops = {strides: _triples(function, strides) for strides in [(), *common]}
+
+    def prepare(x: Array, y: Array, z: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Flat:
+        (plan, tiles, along, _), out = plan_broadcast(*shapes), others[-1]
+        kernel, views = loops.get(along, loops[()]), map(view, (y, z, out))
+        return Flat(partial(divided(kernel, tiles, cost * out.size, plan, x, *views), plan), 3)
+
+    return Variant(Prepared(prepare), list(loops.values()))
+
+
+@CPU.tuned_maker("ternary")
+def _ternary(op: Any, dtype: np.dtype) -> Variant:
+    function = VECTORISED.get((op.id, dtype.name))
+    return _triple_walker(function or op.scalar_for(dtype), EXP_COST if function else 1)
+
+
+@register_jitable
+def choose(condition: bool, yes: Any, no: Any) -> Any:
+    """Both have been read, which leaves a choice between registers, and no branch."""
+    return yes if condition else no
+
+
+CHOOSER = _triple_walker(choose, view=words)
+CPU.tuned_maker("where")(lambda op, dtype: CHOOSER)

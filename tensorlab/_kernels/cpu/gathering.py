@@ -1,5 +1,6 @@
 """Copying the rows that indices pick."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -7,8 +8,7 @@ from numba import njit
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
-from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.threads import divided, split
+from tensorlab._kernels.cpu.threads import divided, split, thread_count
 from tensorlab._kernels.registry import CPU, Flat, Prepared
 from tensorlab._kernels.shared.instructions import CACHE_LINE
 from tensorlab._kernels.shared.runs import LOOKAHEAD, copy_run, prefetch_row
@@ -16,18 +16,21 @@ from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.storage import WORDS, words
 
 SHORT_ROW = 8
+CACHED = 1 << 19  # Bytes.
 INDEX = np.dtype(np.int64)
 
 
 @cached
 @njit(nogil=True)
-def gather_rows(start: int, stop: int, table: Array, picks: Array, out: Array) -> None:
+def gather_rows(start: int, stop: int, width: int, table: Array, picks: Array, out: Array) -> None:
     """Copy row ``picks[i]`` of ``table`` to row ``i`` of ``out``; picks are already in range."""
-    width, source, target = table.shape[1], table.reshape(-1), out.reshape(-1)
+    rows = table.reshape(-1, width)
     for i in range(start, stop):
-        # The processor cannot guess which row comes next, so ask for a later one now.
-        prefetch_row(table, picks[unsigned(min(i + LOOKAHEAD, stop - 1))])
-        copy_run(source, picks[unsigned(i)] * width, target, i * width, width, width)
+        if (
+            table.nbytes > CACHED
+        ):  # The processor cannot guess the next row, so ask for a later one.
+            prefetch_row(rows, picks[unsigned(min(i + LOOKAHEAD, stop - 1))])
+        copy_run(table, picks[unsigned(i)] * width, out, i * width, width, width)
 
 
 @cached
@@ -74,24 +77,29 @@ def number_rows(start: int, stop: int, indices: Array, limits: Any, each: int, o
     for i in range(start, stop):
         row, inside = i // each if each < len(out) else 0, True  # Counting starts at the batch.
         for axis in range(len(limits)):
-            index = np.int64(indices[unsigned(i), axis])
-            inside &= bool(
-                unsigned(index) < unsigned(limits[axis])
-            )  # A negative one reads as huge.
+            index = np.int64(indices[unsigned(i * len(limits) + axis)])
+            inside &= bool(unsigned(index) < unsigned(limits[axis]))  # A negative one is huge.
             row = row * limits[axis] + index
         out[unsigned(i)] = row if inside else -1
         faults += not inside
     return faults
 
 
-def row_numbers(indices: Array, limits: Sizes, each: int) -> tuple[Array, bool]:
-    """The row that each set of coordinates names, and whether all are in range."""
-    rows, bounds = (
-        empty((len(indices),), INDEX),
-        limits if 0 < len(limits) < 3 else np.array(limits, INDEX),
-    )
+def plan_row_numbers(count: int, limits: Sizes, each: int, skip_bad: bool) -> Any:
     # A tuple's length is compiled in, so the loop over one or two axes disappears.
-    return rows, not any(split(number_rows, len(rows), indices.size, indices, bounds, each, rows))
+    bounds = limits if 0 < len(limits) < 3 else np.array(limits, INDEX)
+    work = count * len(limits)
+    is_shared = thread_count(work) > 1
+
+    def run(indices: Array) -> Array | None:
+        rows = np.empty(count, INDEX)
+        if is_shared:
+            faults = sum(split(number_rows, count, work, indices, bounds, each, rows))
+        else:
+            faults = number_rows(0, count, indices, bounds, each, rows)
+        return rows if skip_bad or not faults else None
+
+    return run
 
 
 RUN = 512  # Entries that are checked at once.
@@ -124,9 +132,20 @@ def any_beyond(indices: Array, limit: int) -> bool:
     return found
 
 
+@cached
+@njit(nogil=True)
+def any_between(x: Array, lowest: int, highest: int) -> bool:
+    found = False
+    for i in range(x.size):
+        found |= (lowest <= x[i]) & (x[i] <= highest)
+    return found
+
+
 def any_outside(indices: Array, limits: Sizes) -> bool:
     if len(limits) == 1:
         return any_beyond(indices.ravel(), limits[0])
+    if not indices.size:
+        return False
     repeated = np.array(limits, np.uint64)[None].repeat(min(indices.size, RUN), 0).ravel()
     runs = -(-indices.size // repeated.size)
     return max(split(find_outside, runs, indices.size, words(indices), repeated)) >= 0
@@ -146,12 +165,11 @@ def gather(tables: Array, picks: Array, out: Array) -> Any:
         return Flat(lambda x, picks, out: run(x.reshape(wide), picks, out.reshape(narrow)), 2)
     if slabs > 1 or width * out.itemsize < CACHE_LINE // 2:
         return divided(gather_slabs, slabs * count, work, source, picks, target)
-    run = divided(gather_rows, count, work, source[0], picks[0], target[0])
-    rows = (-1, width)
-    return Flat(lambda table, picks, out: run(table.reshape(rows), picks, out.reshape(rows)), 2)
+    run = divided(gather_rows, count, work, width, words(tables), picks[0], words(out))
+    return Flat(partial(run, width), 2)
 
 
-@CPU.tuned("gather_nd", loops=[gather_rows, gather_slabs])
+@CPU.tuned("gather_nd", loops=[gather_rows, gather_columns, gather_slabs])
 @Prepared
 def gather_nd(table: Array, picks: Array, out: Array, skip_bad: bool) -> Any:
     pick = gather.prepare(table[None], picks[None], out[None]) if table.size else None

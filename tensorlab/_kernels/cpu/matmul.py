@@ -11,8 +11,8 @@ from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.constants import fill
 from tensorlab._kernels.cpu.moving import transposed_matrices
-from tensorlab._kernels.cpu.threads import split
-from tensorlab._kernels.registry import CPU, Prepared
+from tensorlab._kernels.cpu.threads import divided, split
+from tensorlab._kernels.registry import CPU, Flat, Prepared
 from tensorlab._kernels.shared.instructions import copy_bytes
 from tensorlab._kernels.shared.products import (
     PRODUCTS_PER_MOVE,
@@ -22,9 +22,11 @@ from tensorlab._kernels.shared.products import (
     as_panels,
     clear,
 )
+from tensorlab._kernels.shared.tiles import unsigned
 
 # Up to this many multiplications, a product is over before a call to BLAS has begun.
 SMALL_PRODUCT = 128
+SMALL_MATRIX = 1 << 17  # The same for the elements of a matrix that multiplies one column.
 SHORT_ROW = 8
 # BLAS shares each product among its threads. A batch of matrices that fit the cache is better cut up.
 SMALLEST_BATCH, LARGEST_TILED, BLOCK_ROWS = (
@@ -87,6 +89,26 @@ def multiply_tiles(
                 copy_bytes(sums, row * sums.shape[1], out, write, columns * a.itemsize)
 
 
+@cached
+@njit(nogil=True, fastmath={"reassoc", "contract"})
+def multiply_column(start: int, stop: int, a: Array, column: Array, out: Array) -> None:
+    """Four rows of flat ``a`` at a time, which share each read of the column."""
+    inner, last = column.size, out.size - 1
+    for i in range(4 * start, 4 * stop, 4):
+        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+        p = q = r = s = out.dtype.type(0)
+        for n in range(inner):
+            p, q = (
+                p + a[unsigned(i * inner + n)] * column[n],
+                q + a[unsigned(j * inner + n)] * column[n],
+            )
+            r, s = (
+                r + a[unsigned(k * inner + n)] * column[n],
+                s + a[unsigned(m * inner + n)] * column[n],
+            )
+        out[i], out[j], out[k], out[m] = p, q, r, s
+
+
 def _stacked(x: Array, batch: Sizes) -> tuple[Array, Array]:
     """The matrices along one axis, and which of them each matrix of the result uses."""
     numbers = np.arange(math.prod(x.shape[:-2]))
@@ -118,7 +140,9 @@ def _by_loops(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> 
 
 
 @CPU.tuned(
-    "matmul", loops=[multiply_small, multiply_rows, multiply_tiles], library="BLAS, for floats"
+    "matmul",
+    loops=[multiply_small, multiply_column, multiply_rows, multiply_tiles],
+    library="BLAS, for floats",
 )
 @Prepared
 def matmul(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> Any:
@@ -127,6 +151,10 @@ def matmul(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> Any
         return lambda a, b, out: fill(out.dtype.type(0), out)
     (flips_a, flips_b), (rows, columns) = transposes, out.shape[-2:]
     inner = a.shape[-2 if flips_a else -1]
+    is_column = b.size == inner and not flips_a and out.dtype.kind == "f"
+    if is_column and a.size <= SMALL_MATRIX:
+        flat = a.ravel(), b.ravel(), out.ravel()
+        return Flat(divided(multiply_column, -(-out.size // 4), a.size, *flat), 2)
     if a.ndim > 2 == b.ndim and not flips_a:  # With one right matrix, a batch is just more rows.
         run = matmul.prepare(a.reshape(-1, inner), b, out.reshape(-1, columns), transposes)
         return lambda a, b, out: run(a.reshape(-1, inner), b, out.reshape(-1, columns))

@@ -1,7 +1,8 @@
 """The tuned variants of the ops that move elements: which loop of ``copying.py`` each one runs."""
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -10,26 +11,30 @@ import numpy as np
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.blocks import (
     Block,
+    mirrored,
     padded,
     padded_parts,
     register_moves,
+    rolled,
     side_by_side,
     swapped,
 )
 from tensorlab._kernels.cpu.constants import fill, fill_with
 from tensorlab._kernels.cpu.copying import (
+    BY_CHANNELS,
     BY_STRIDES,
     LOOPS,
     copy_columns,
     copy_tiles,
     pad_rows,
+    repeat_runs,
     transpose_squares,
     transpose_tiles,
     write_band,
 )
 from tensorlab._kernels.cpu.memory import empty
 from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, divided, split, thread_count
-from tensorlab._kernels.registry import CPU, Prepared
+from tensorlab._kernels.registry import CPU, Flat, Prepared
 from tensorlab._kernels.shared.runs import SMALLEST_STREAMED
 from tensorlab._kernels.storage import WORDS, words
 from tensorlab._kernels.tiling import SHORT_AXIS, as_sizes, plan_walk, strides_of
@@ -60,6 +65,9 @@ def _walk(
     in_squares = out.itemsize == 4 and out.nbytes < SMALLEST_STREAMED
     transposing = transpose_squares if in_squares else transpose_tiles
     kernel = transposing if walk.transposes else BY_STRIDES.get(walk.along, copy_tiles)
+    rows, _, _, source_down, _ = walk.plan[1].tolist()
+    if source_down == 1 and walk.along == (rows, 1):
+        kernel = BY_CHANNELS.get(rows, kernel)
     return kernel, walk.plan, walk.tiles
 
 
@@ -108,33 +116,59 @@ def transpose(x: Array, shape: Array, strides: Array, out: Array) -> Any:
     return lambda x, shape, strides, out: run(x, 0, shape, strides, out)
 
 
+@CPU.tuned("repeat", loops=[repeat_runs])
+@Prepared
+def repeat(x: Array, ends: Array, out: Array) -> Flat:
+    rows, width = out.shape
+    run = divided(repeat_runs, rows, out.size, width, words(x), ends, words(out))
+    return Flat(partial(run, width), 2)
+
+
 @CPU.tuned("concat", "stack", loops=[copy_columns, *LOOPS])
 def concat(calls: Sequence[Any]) -> None:
     out = calls[0][-1]
-    if out.size >= 2 * WORK_PER_THREAD or out.shape[1] < SHORT_AXIS * len(calls):
+    if out.size >= 2 * WORK_PER_THREAD:
         copy_blocks(out, side_by_side(calls))
     else:
         for arguments in calls:
             copy_columns(*arguments)
 
 
+def _planned(out: Array, blocks: Iterable[Block]) -> Callable[..., None]:
+    """``copy_blocks`` as a function of ``x``, ``out`` and ``margin``, the source of blocks with none."""
+    copies: list[Any] = []
+    for source, sizes, source_strides, target_strides, *starts in blocks:
+        if 0 not in sizes:
+            kernel, plan, tiles = _walk(out, sizes, source_strides, target_strides)
+            run = divided(kernel, tiles, math.prod(sizes), plan, *[(words(out), 0)] * 2)
+            copies.append((run, plan, source is None, *starts))
+
+    def run_all(x: Array, out: Array, margin: Array | None = None) -> None:
+        for run, plan, is_margin, read, write in copies:
+            run(plan, (margin if is_margin else x, read), (out, write))
+
+    return run_all
+
+
+@CPU.tuned("roll", loops=LOOPS)
+@Prepared
+def roll(x: Array, width: int, shift: int, out: Array) -> Flat:
+    return Flat(_planned(out, rolled(x, width, shift)), 1)
+
+
 @CPU.tuned("pad", loops=LOOPS)
 @Prepared
 def pad(x: Array, value: Any, x_shape: Array, before: Array, shape: Array, out: Array) -> Any:
-    sizes, copies = as_sizes(shape), []
-    inside = x.reshape(as_sizes(x_shape))
-    for block in padded(strides_of(sizes), 0, sizes, inside, as_sizes(before), None):
-        if 0 not in block.sizes:
-            kernel, plan, tiles = _walk(out, *block[1:4])
-            run = divided(kernel, tiles, math.prod(block.sizes), plan, *[(words(out), 0)] * 2)
-            copies.append((run, plan, block.source is None, block.target_start))
+    sizes, inside = as_sizes(shape), x.reshape(as_sizes(x_shape))
+    run = _planned(out, padded(strides_of(sizes), 0, sizes, inside, as_sizes(before), None))
+    return lambda x, value, *others: run(x, others[-1], np.array([value]))
 
-    def run_all(x: Array, value: Any, *others: Array) -> None:
-        margin = np.array([value])
-        for run, plan, is_margin, start in copies:
-            run(plan, (margin if is_margin else x, 0), (others[-1], start))
 
-    return run_all
+@CPU.tuned("mirror_pad", loops=LOOPS)
+@Prepared
+def mirror_pad(x: Array, skip: int, x_shape: Array, before: Array, shape: Array, out: Array) -> Any:
+    blocks = mirrored(x.reshape(as_sizes(x_shape)), as_sizes(before), as_sizes(shape), skip)
+    return Flat(_planned(out, blocks), 1)
 
 
 @CPU.tuned("diag", loops=[fill_with, write_band])

@@ -1,4 +1,4 @@
-"""Softmax and cross-entropy, a few rows at a time, so that each comes from memory once; and activations.
+"""Softmax and cross-entropy, a few rows at a time, so that each comes from memory once.
 
 ``exp`` overflows float32 beyond 88, so the row's largest value is taken off first, which changes no
 probability.
@@ -13,49 +13,18 @@ from numba import njit
 
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
-from tensorlab._kernels.cpu.elementwise import VECTORISED
 from tensorlab._kernels.cpu.moving import transposed_matrices
 from tensorlab._kernels.cpu.threads import EXP_COST, divided, threaded
 from tensorlab._kernels.options import LongLoopCompiler, tuned_helper
 from tensorlab._kernels.registry import CPU, Flat, Prepared, Variant
-from tensorlab._kernels.shared import elementary, special
-from tensorlab._kernels.shared.elementary import ZERO, add_in_any_order, inlined
+from tensorlab._kernels.shared import elementary, scalars
+from tensorlab._kernels.shared.elementary import add_in_any_order
 from tensorlab._kernels.shared.extremes import extreme_of
 from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.storage import SINGLE
 
 BLOCK = 2048  # Elements, or one row if that is longer.
-HALF, ONE, STEEPNESS = np.float32(0.5), np.float32(1), (2 / np.pi) ** 0.5
-# Of gelu. As TensorFlow's are, they are rounded to single precision whatever the dtype.
-CUBIC, ROOT_HALF = float(np.float32(0.044715)), float(np.float32(0.5**0.5))
-
-
-@inlined
-def elu(x: Any) -> Any:
-    return special.expm1(x) if x < 0 else x
-
-
-@inlined
-def erf_gelu(x: Any) -> Any:
-    return HALF * x * (ONE + special.erf(x * np.float32(ROOT_HALF)))
-
-
-@inlined
-def tanh_gelu(x: Any) -> Any:
-    inner = np.float32(STEEPNESS) * x * (ONE + np.float32(CUBIC) * x * x)
-    return HALF * x * (ONE + elementary.tanh(inner))
-
-
-@inlined
-def logistic_loss(label: Any, logit: Any) -> Any:
-    tail = elementary.softplus(-abs(logit))
-    missed, mistaken = (ZERO, logit) if logit > ZERO else (-logit, ZERO)
-    return label * (missed + tail) + (ONE - label) * (mistaken + tail)
-
-
-VECTORISED.update(
-    {(each.__name__, "float32"): each for each in (elu, erf_gelu, tanh_gelu, logistic_loss)}
-)
+STRIP, NARROWEST_STRIP = 256, 32  # Columns. Fewer are turned into rows.
 
 
 @cache
@@ -101,6 +70,34 @@ def _kernels(dtype: np.dtype) -> dict[str, Callable[..., None]]:
                     shares[i, j] *= scale
 
     @cached
+    @njit(nogil=True, error_model="numpy", _nrt=True)
+    @named("softmax_columns", f"_{dtype}")
+    def columns(start: int, stop: int, x: Array, takes_log: bool, out: Array) -> None:
+        """Either op along the middle axis, a strip of columns at a time, with vectors across them."""
+        _, count, inner = x.shape
+        strips = -(-inner // STRIP)
+        for job in range(start, stop):
+            i, left = job // strips, job % strips * STRIP
+            right = min(left + STRIP, inner)
+            peaks, totals = x[i, 0, left:right].copy(), np.zeros(right - left)
+            for k in range(count):
+                row = x[i, k, left:right]
+                for j in range(row.size):
+                    peaks[j] = scalars.maximum(peaks[j], row[j])
+            for k in range(count):
+                row, powers = x[i, k, left:right], out[i, k, left:right]
+                for j in range(row.size):
+                    powers[j] = exp(row[j] - peaks[j])
+                    totals[j] += powers[j]
+            ends = np.empty_like(peaks)
+            for j in range(ends.size):
+                ends[j] = np.log(totals[j]) if takes_log else 1 / totals[j]
+            for k in range(count):
+                row, powers = x[i, k, left:right], out[i, k, left:right]
+                for j in range(row.size):
+                    powers[j] = row[j] - peaks[j] - ends[j] if takes_log else powers[j] * ends[j]
+
+    @cached
     @njit(nogil=True, _nrt=True)
     @named("log_softmax_rows", f"_{dtype}")
     def log_softmax(start: int, stop: int, x: Array, out: Array) -> None:
@@ -129,15 +126,37 @@ def _kernels(dtype: np.dtype) -> dict[str, Callable[..., None]]:
             for i in range(len(rows)):
                 out[first + i] = np.log(totals[i]) - (rows[i, labels[first + i]] - peaks[i])
 
-    return {"softmax": softmax, "log_softmax": log_softmax, "cross_entropy": cross_entropy}
+    @cached
+    @njit(nogil=True, _nrt=True)
+    @named("softmax_cross_entropy_rows", f"_{dtype}")
+    def dense_loss(start: int, stop: int, logits: Array, labels: Array, out: Array) -> None:
+        """Each row's logits are read again while they are in the cache, to meet their labels."""
+        step = max(BLOCK // logits.shape[1], 1)
+        peaks, totals = np.empty(step, logits.dtype), np.empty(step)
+        powers = np.empty(step * logits.shape[1], logits.dtype)
+        for first in range(start, stop, step):
+            rows, wanted = logits[first : min(first + step, stop)], labels[first:]
+            exponentiate(rows, peaks, totals, powers)
+            for i in range(len(rows)):
+                peak, log_total, loss = peaks[i], out.dtype.type(np.log(totals[i])), 0.0
+                for j in range(logits.shape[1]):
+                    loss = add_in_any_order(loss, wanted[i, j] * (log_total - (rows[i, j] - peak)))
+                out[first + i] = loss
+
+    losses = {"cross_entropy": cross_entropy, "softmax_cross_entropy": dense_loss}
+    return {"softmax": softmax, "log_softmax": log_softmax, "columns": columns, **losses}
 
 
 @CPU.tuned_maker("softmax", "log_softmax")
 def _normaliser(op: Any, dtype: np.dtype) -> Variant:
-    kernel = _kernels(dtype)[op.id]
+    kernel, columns = _kernels(dtype)[op.id], _kernels(dtype)["columns"]
 
     def prepare(x: Array, out: Array) -> Any:
         outer, count, inner = x.shape
+        if inner >= NARROWEST_STRIP:
+            jobs, takes_log = outer * -(-inner // STRIP), op.id == "log_softmax"
+            down = divided(columns, jobs, EXP_COST * x.size, x, takes_log, out)
+            return lambda x, out: down(x, takes_log, out)
         rows = (outer * inner, count)
         run = divided(kernel, rows[0], EXP_COST * x.size, x.reshape(rows), out.reshape(rows))
 
@@ -149,10 +168,10 @@ def _normaliser(op: Any, dtype: np.dtype) -> Variant:
             across if inner > 1 else Flat(lambda x, out: run(x.reshape(rows), out.reshape(rows)), 1)
         )
 
-    return Variant(Prepared(prepare), [kernel])
+    return Variant(Prepared(prepare), [kernel, columns])
 
 
-@CPU.tuned_maker("cross_entropy")
+@CPU.tuned_maker("cross_entropy", "softmax_cross_entropy")
 def _loss(op: Any, dtype: np.dtype) -> Variant:
     kernel = _kernels(dtype)[op.id]
     return Variant(threaded(kernel, EXP_COST), [kernel])

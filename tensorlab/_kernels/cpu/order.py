@@ -174,7 +174,7 @@ def search_together(
         lowest, rises = 0, True
         for i in range(size - 1):
             rises &= wanted[i] <= wanted[i + 1]
-        if rises:  # As in `repeat`. Then all lie between the places of the first and the last.
+        if rises:  # Then all lie between the places of the first and the last.
             lowest = place_of(line, wanted[0], right)
             left = place_of(line, wanted[size - 1], right) - lowest + 1
         for i in range(size):

@@ -5,6 +5,7 @@ its position alone, so threads change nothing.
 """
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -23,12 +24,15 @@ from tensorlab._kernels.shared.distributions import (
     near_cut_off,
 )
 from tensorlab._kernels.shared.philox import philox
+from tensorlab._kernels.shared.runs import copy_run
+from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.storage import WORDS
 from tensorlab._kernels.streams import Start
 
 Kernel = Callable[..., Any]
 
 COUNTERS = 512  # In a block. Each gives 16 bytes.
+SIDE_BY_SIDE = 32  # Counters in one turn of a vectorised loop.
 
 
 @tuned_helper(LongLoopCompiler)  # Each round waits for the last, and other counters fill the wait.
@@ -40,18 +44,29 @@ def fill_bits(bits: Array, count: int, first: Start, skip: int) -> None:
         pairs[2 * i], pairs[2 * i + 1] = philox(first.key, first.lane, counter)
 
 
+@tuned_helper(LongLoopCompiler)
+def fill_groups(bits: Array, groups: Array, stride: int, first: Start, skip: int) -> None:
+    """The same from one counter for each of the groups, whose own lie ``stride`` apart."""
+    pairs = bits.view(np.uint64)
+    for i in range(groups.size):
+        counter = first.counter + np.uint64(skip + groups[i] * stride)
+        pairs[2 * i], pairs[2 * i + 1] = philox(first.key, first.lane, counter)
+
+
 def _uniform(word: Any, fraction: Kernel) -> Kernel:
     @cached
     @njit(nogil=True, _nrt=True)
     @named(f"uniform_blocks_{8 * word().itemsize}")
     def blocks(start: int, stop: int, first: Start, scale: Any, shift: Any, out: Array) -> None:
         """Each word of the stream becomes a fraction, which is stretched over the range."""
-        bits = np.empty(COUNTERS * 16 // out.itemsize, word)
+        size = COUNTERS * 16 // out.itemsize
+        bits, draws = np.empty(size, word), np.empty(size, out.dtype)
         for block in range(start, stop):
-            target = out[block * bits.size : (block + 1) * bits.size]
-            fill_bits(bits, target.size, first, block * COUNTERS)
-            for j in range(target.size):
-                target[j] = fraction(bits[j]) * scale + shift
+            count = min(size, out.size - block * size)
+            fill_bits(bits, count, first, block * COUNTERS)
+            for j in range(count):
+                draws[j] = fraction(bits[j]) * scale + shift
+            copy_run(draws, 0, out, block * size, count, size)
 
     return blocks
 
@@ -68,41 +83,69 @@ def integer_blocks(start: int, stop: int, first: Start, span: Any, low: Any, out
             target[j] = bits[j] % span + low
 
 
+@cache
+def _pair_filler(normal_pair: Kernel) -> Kernel:
+    @tuned_helper(LongLoopCompiler)
+    @named(f"fill_{normal_pair.__name__}")
+    def fill_pairs(bits: Array, count: int, draws: Array) -> None:
+        """Each two words become two draws."""
+        for j in range(count // 2):
+            draws[2 * j], draws[2 * j + 1] = normal_pair(bits[2 * j], bits[2 * j + 1])
+
+    return fill_pairs
+
+
 def _normal(word: Any, normal_pair: Kernel) -> Kernel:
+    fill_pairs = _pair_filler(normal_pair)
+
     @cached
     @njit(nogil=True, _nrt=True)
     @named(f"normal_blocks_{8 * word().itemsize}")
     def blocks(start: int, stop: int, first: Start, scale: Any, shift: Any, out: Array) -> None:
         """Each two words of the stream become two draws, which are scaled and shifted."""
-        bits = np.empty(COUNTERS * 16 // out.itemsize, word)
+        size = COUNTERS * 16 // out.itemsize
+        bits, draws = np.empty(size, word), np.empty(size, out.dtype)
         for block in range(start, stop):
-            target = out[block * bits.size : (block + 1) * bits.size]
-            fill_bits(bits, target.size, first, block * COUNTERS)
-            for j in range(target.size // 2):
-                x, y = normal_pair(bits[2 * j], bits[2 * j + 1])
-                target[2 * j], target[2 * j + 1] = x * scale + shift, y * scale + shift
+            count = min(size, out.size - block * size)
+            fill_bits(bits, count, first, block * COUNTERS)
+            fill_pairs(bits, count, draws)
+            for j in range(count):
+                out[unsigned(block * size + j)] = draws[j] * scale + shift
 
     return blocks
 
 
 def _truncated(word: Any, normal_pair: Kernel, careful_pair: Kernel) -> Kernel:
     group = 16 // word().itemsize  # The elements that share a run of counters.
-    stride = group * COUNTERS_PER_TRUNCATED_DRAW
+    stride, fill_pairs = group * COUNTERS_PER_TRUNCATED_DRAW, _pair_filler(normal_pair)
 
     @tuned_helper()
-    def candidates(first: Start, skip: int, groups: Array, bits: Array, draws: Array) -> None:
-        """One more counter's worth of normal draws for each of the groups."""
-        pairs, doubtful = bits.view(np.uint64), False
-        for i in range(groups.size):
-            counter = first.counter + np.uint64(skip + groups[i] * stride)
-            pairs[2 * i], pairs[2 * i + 1] = philox(first.key, first.lane, counter)
-        for j in range(groups.size * group // 2):
-            draws[2 * j], draws[2 * j + 1] = normal_pair(bits[2 * j], bits[2 * j + 1])
-        for j in range(groups.size * group):
+    def candidates(
+        first: Start, skip: int, groups: Array, count: int, bits: Array, draws: Array
+    ) -> None:
+        """One more counter's worth of normal draws for each of the first ``count`` groups."""
+        # A few draws too many cost less than a last few made one at a time.
+        padded, doubtful = -(-count // SIDE_BY_SIDE) * SIDE_BY_SIDE, False
+        fill_groups(bits, groups[:padded], stride, first, skip)
+        fill_pairs(bits, padded * group, draws)
+        for j in range(count * group):
             doubtful |= near_cut_off(draws[j])
-        for j in range(groups.size * group // 2 if doubtful else 0):
+        for j in range(count * group // 2 if doubtful else 0):
             if near_cut_off(draws[2 * j]) or near_cut_off(draws[2 * j + 1]):
                 draws[2 * j], draws[2 * j + 1] = careful_pair(bits[2 * j], bits[2 * j + 1])
+
+    @tuned_helper()
+    def list_spoilt(draws: Array, flags: Array, spoilt: Array) -> int:
+        """List the groups that have a draw beyond the cut-off, and count them."""
+        for g in range(draws.size // group):
+            flag = False
+            for k in range(group):
+                flag |= abs(draws[g * group + k]) >= CUT_OFF
+            flags[g] = flag
+        count = np.uint64(0)
+        for g in range(draws.size // group):
+            spoilt[count], count = g, count + flags[g]
+        return int(count)
 
     @tuned_helper()
     def keep_inside(draws: Array, groups: Array, filled: Array, kept: Array) -> int:
@@ -125,18 +168,27 @@ def _truncated(word: Any, normal_pair: Kernel, careful_pair: Kernel) -> Kernel:
         """Draw for every group of elements at once, then again for those that had a reject."""
         bits, draws = np.empty(COUNTERS * group, word), np.empty(COUNTERS * group, out.dtype)
         groups, filled = np.empty(COUNTERS, np.uint32), np.empty(COUNTERS, np.uint32)
-        kept = np.empty((COUNTERS, 2 * group), out.dtype)
+        kept, spoilt = np.empty((COUNTERS, 2 * group), out.dtype), np.empty(COUNTERS, np.uint32)
         for block in range(start, stop):
             target = out[block * bits.size : (block + 1) * bits.size]
-            short, skip = target.size // group, block * COUNTERS * stride
-            for g in range(short):
-                groups[g], filled[g] = g, 0
-            while short:
-                candidates(first, skip, groups[:short], bits, draws)
-                short, skip = np.int64(keep_inside(draws, groups[:short], filled, kept)), skip + 1
-            for g in range(target.size // group):
+            skip = block * COUNTERS * stride
+            for g in range(COUNTERS):
+                groups[g] = g
+            candidates(first, skip, groups, target.size // group, bits, draws)
+            for j in range(target.size):  # Most groups are right as they are.
+                target[j] = draws[j] * scale + shift
+            short = count = np.int64(list_spoilt(draws[: target.size], filled, spoilt))
+            for i in range(count):
+                g = groups[i] = spoilt[i]
+                filled[g] = 0
                 for k in range(group):
-                    target[g * group + k] = kept[g, k] * scale + shift
+                    draws[i * group + k] = draws[np.uint64(g * group + k)]
+            while short:
+                short, skip = np.int64(keep_inside(draws, groups[:short], filled, kept)), skip + 1
+                candidates(first, skip, groups, short, bits, draws)
+            for g in spoilt[:count]:
+                for k in range(group):
+                    target[np.uint64(g * group + k)] = kept[g, k] * scale + shift
 
     return blocks
 

@@ -28,6 +28,7 @@ STRIP = 4096  # Columns whose running totals stay in the cache.
 SWEEP = 8  # Rows that are added to the totals at once.
 JOBS = 32  # Enough pieces to keep the threads of a laptop or a server busy.
 SMALLEST_BLOCK = 1 << 16
+SHORT_ROW, LONG_ROW = 8, 2048
 
 
 def _rows(combine: Scalar) -> Scalar:
@@ -89,7 +90,7 @@ def _four_rows(combine: Scalar) -> Scalar:
     @njit(nogil=True, fastmath={"reassoc"})
     @named(f"{combine.__name__}_four_rows")
     def four_rows(start: int, stop: int, x: Array, initial: Any, out: Array) -> None:
-        """Reduce four distant rows at once: memory serves several streams faster than one."""
+        """Reduce four rows at once, so that no total waits for another, and one loop serves all."""
         quarter, last = -(-len(x) // 4), len(x) - 1
         for i in range(start, stop):
             j, k, m = min(i + quarter, last), min(i + 2 * quarter, last), min(i + 3 * quarter, last)
@@ -115,6 +116,17 @@ def sum_four_rows(start: int, stop: int, x: Array, one: float, out: Array) -> No
             a, b = a + x[i, n] * one, b + x[j, n] * one
             c, d = c + x[k, n] * one, d + x[m, n] * one
         out[i], out[j], out[k], out[m] = a, b, c, d
+
+
+@cached
+@njit(nogil=True, fastmath={"reassoc", "contract"})
+def sum_long_rows(start: int, stop: int, x: Array, one: float, out: Array) -> None:
+    """The same, a row at a time. A long one keeps enough totals going, and memory in one stream."""
+    for i in range(start, stop):
+        total = 0.0
+        for n in range(x.shape[1]):
+            total += x[i, n] * one
+        out[i] = total
 
 
 def _columns(combine: Scalar) -> Scalar:
@@ -186,10 +198,14 @@ def _reducer(combine: Scalar) -> Variant:
             shape, kept = x.shape, out.shape
             run = divided(columns, jobs, x.size, x, block, initial, out)
             return lambda x, out: run(x.reshape(shape), block, initial, out.reshape(kept))
-        if outer >= JOBS and x.size >= SMALLEST_BLOCK // 8 and x.dtype not in special:
+        is_special = x.dtype in special and count >= SHORT_ROW
+        if outer >= JOBS and x.size >= SMALLEST_BLOCK // 8 and not is_special:
             widens = combine is scalars.add and x.dtype == SINGLE
             kernel, number = (sum_four_rows, 1.0) if widens else (four_rows, initial)
-            run = divided(kernel, -(-outer // 4), x.size, x.reshape(matrix), number, out.ravel())
+            jobs = -(-outer // 4)
+            if widens and count >= LONG_ROW:
+                kernel, jobs = sum_long_rows, outer
+            run = divided(kernel, jobs, x.size, x.reshape(matrix), number, out.ravel())
             return lambda x, out: run(x.reshape(matrix), number, out)
         kernel = special.get(x.dtype, rows)
         run = divided(kernel, jobs, x.size, x.reshape(matrix), block, initial, out.reshape(blocked))
@@ -202,10 +218,10 @@ def _reducer(combine: Scalar) -> Variant:
         if blocks == 1:
             return Flat(one_pass(x, initial, out[:, None]), 1)
         sample = np.empty((outer, blocks, inner), initial.dtype)
-        second = prepare(sample, initial, out).run
+        second = _reducer(scalars.joining(combine)).run.prepare(sample, initial, out).run
         return _through(sample, one_pass(x, initial, sample), second)
 
-    widening = [sum_four_rows] * (combine is scalars.add)
+    widening = [sum_four_rows, sum_long_rows] * (combine is scalars.add)
     return Variant(Prepared(prepare), [rows, columns, four_rows, *special.values(), *widening])
 
 

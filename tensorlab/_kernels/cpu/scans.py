@@ -16,7 +16,7 @@ from tensorlab._kernels.shared.extremes import extreme_of
 from tensorlab._kernels.shared.tiles import unsigned
 
 BLOCK = 512
-SHORT_ROW = 32
+SHORT_ROW, FEW_COLUMNS = 32, 3
 
 
 def _running(name: str, combine: Callable[..., Any]) -> Callable[..., None]:
@@ -29,46 +29,56 @@ def _running(name: str, combine: Callable[..., Any]) -> Callable[..., None]:
         """Combine along the middle axis, writing the total at every step."""
         _, count, inner = x.shape
         totals = np.full(inner, initial)
+        first, step = (count - 1, -1) if reverse else (0, 1)
         for i in range(start, stop):
-            total, totals[:] = initial, initial
-            for step in range(count):
-                row = unsigned(count - 1 - step if reverse else step)
-                if inner == 1:  # A single total stays in a register.
-                    before, total = total, combine(total, x[i, row, 0])
-                    out[i, row, 0] = before if exclusive else total
-                    continue
+            for j in range(inner if inner <= FEW_COLUMNS else 0):  # A total stays in a register.
+                total = initial
+                for k in range(count):
+                    row = unsigned(first + k * step)
+                    before, total = total, combine(total, x[i, row, j])
+                    out[i, row, j] = before if exclusive else total
+            for k in range(count if inner > FEW_COLUMNS else 0):
+                row = unsigned(first + k * step)
                 for j in range(inner):
-                    before, totals[j] = totals[j], combine(totals[j], x[i, row, j])
+                    before = totals[j] if k else initial
+                    totals[j] = combine(before, x[i, row, j])
                     out[i, row, j] = before if exclusive else totals[j]
 
     return running
 
 
-running_totals = _running("running_totals", scalars.add)
-running_products = _running("running_products", scalars.multiply)
-CPU.tuned("cumprod", loops=[running_products])(threaded(running_products))
+def _four_running(name: str, combine: Callable[..., Any]) -> Callable[..., None]:
+    @cached
+    @njit(nogil=True)
+    @named(f"four_{name}")
+    def four_running(start: int, stop: int, x: Array, initial: Any, out: Array) -> None:
+        """Along four rows at once, since in one row each step must wait for the last."""
+        last = len(x) - 1
+        for i in range(4 * start, 4 * stop, 4):
+            j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
+            a = b = c = d = initial
+            for n in range(x.shape[1]):
+                a, b = combine(a, x[i, n, 0]), combine(b, x[j, n, 0])
+                c, d = combine(c, x[k, n, 0]), combine(d, x[m, n, 0])
+                out[i, n, 0], out[j, n, 0], out[k, n, 0], out[m, n, 0] = a, b, c, d
+
+    return four_running
 
 
-@cached
-@njit(nogil=True)
-def four_running_totals(start: int, stop: int, x: Array, zero: Any, out: Array) -> None:
-    """Along four rows at once, since in one row each addition must wait for the last."""
-    last = len(x) - 1
-    for i in range(4 * start, 4 * stop, 4):
-        j, k, m = min(i + 1, last), min(i + 2, last), min(i + 3, last)
-        a = b = c = d = zero
-        for n in range(x.shape[1]):
-            a, b, c, d = a + x[i, n, 0], b + x[j, n, 0], c + x[k, n, 0], d + x[m, n, 0]
-            out[i, n, 0], out[j, n, 0], out[k, n, 0], out[m, n, 0] = a, b, c, d
+def _register_scan(op: str, name: str, combine: Callable[..., Any]) -> None:
+    running, four_running = _running(name, combine), _four_running(name, combine)
+
+    @CPU.tuned(op, loops=[running, four_running])
+    @Prepared
+    def scan(x: Array, initial: Any, exclusive: bool, reverse: bool, out: Array) -> Any:
+        if exclusive or reverse or x.shape[2] > 1 or len(x) < 4:
+            return threaded(running).prepare(x, initial, exclusive, reverse, out)
+        run = divided(four_running, -(-len(x) // 4), 2 * x.size, x, initial, out)
+        return lambda x, initial, exclusive, reverse, out: run(x, initial, out)
 
 
-@CPU.tuned("cumsum", loops=[running_totals, four_running_totals])
-@Prepared
-def cumsum(x: Array, zero: Any, exclusive: bool, reverse: bool, out: Array) -> Any:
-    if exclusive or reverse or x.shape[2] > 1 or len(x) < 4:
-        return threaded(running_totals).prepare(x, zero, exclusive, reverse, out)
-    run = divided(four_running_totals, -(-len(x) // 4), 2 * x.size, x, zero, out)
-    return lambda x, zero, exclusive, reverse, out: run(x, zero, out)
+_register_scan("cumsum", "running_totals", scalars.add)
+_register_scan("cumprod", "running_products", scalars.multiply)
 
 
 @cache

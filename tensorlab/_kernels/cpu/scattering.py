@@ -32,13 +32,17 @@ def _scattered(combine: Callable[..., Any]) -> Any:
     @named(f"{combine.__name__}_scattered")
     def scattered(picks: Array, updates: Array, out: Array) -> None:
         """Combine update ``i`` into row ``picks[i]``, unless that is negative."""
+        if out.shape[1] == 1:  # Setting up a loop for each row would cost more.
+            terms, totals = updates.reshape(-1), out.reshape(-1)
+            for i in range(len(picks)):
+                if picks[i] >= 0:
+                    cell = unsigned(picks[i])
+                    totals[cell] = combine(totals[cell], terms[i])
+            return
         for i in range(len(picks)):
             row = unsigned(picks[i])
-            if picks[i] >= 0 and out.shape[1] == 1:  # Setting up a loop would cost more.
-                out[row, 0] = combine(out[row, 0], updates[i, 0])
-            elif picks[i] >= 0:
-                for j in range(out.shape[1]):
-                    out[row, j] = combine(out[row, j], updates[i, j])
+            for j in range(out.shape[1] if picks[i] >= 0 else 0):
+                out[row, j] = combine(out[row, j], updates[i, j])
 
     return scattered
 
@@ -148,7 +152,7 @@ def _scatter(
     def update(picks: Array, out: Array) -> None:
         _scattered(combine)(picks, updates, out)
 
-    if is_sum:
+    if is_sum and out.dtype.kind in "fc":
         add_widely(update, picks, updates.size, out, cleared=table is None)
     else:
         update(picks, out)

@@ -25,6 +25,7 @@ from tensorlab._kernels.storage import words
 BUCKET_BITS = 13  # A bucket should hold about 2**13 keys.
 DIGIT_BITS = 11  # At most: the counts for a longer digit would crowd the fastest cache.
 KEY_BITS = 63
+LOOKAHEAD = 64  # Keys: about as many as are handled while a value arrives from memory.
 
 # The indices, each axis's bits, the bits below a bucket's number, and where each part starts.
 Entries = tuple[Array, Array, int, Array]
@@ -148,6 +149,7 @@ def unpack_keys(start: int, stop: int, keys: Array, widths: Array, low: int, out
 def follow_keys(start: int, stop: int, values: Array, keys: Array, mask: int, out: Array) -> None:
     """Fetch each value from the old position that its key remembers."""
     for i in range(unsigned(start), unsigned(stop)):
+        prefetch(values, keys[min(i + unsigned(LOOKAHEAD), unsigned(stop - 1))] & mask)
         out[i] = values[unsigned(keys[i] & mask)]
 
 

@@ -13,7 +13,7 @@ from numba import njit
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.shared import runs
-from tensorlab._kernels.shared.runs import copy_run
+from tensorlab._kernels.shared.runs import copy_run, read_ahead
 from tensorlab._kernels.shared.tiles import extent, place, unsigned
 
 Scalar = Callable[..., Any]
@@ -35,6 +35,7 @@ def streamed_each(function: Scalar) -> Scalar:
         scratch = np.empty(RUN, out.dtype)
         while start < stop:
             count = min(RUN - start % RUN, stop - start)
+            read_ahead(x, start, count, out)
             for j in range(count):
                 scratch[j] = function(x[unsigned(start + j)])
             copy_run(scratch, 0, out, start, count, RUN)
@@ -62,6 +63,8 @@ def streamed_broadcast(function: Scalar, strides: Sizes) -> Scalar:
                 write, done = out_at + i * out_down, 0
                 while done < width:
                     count = min(RUN - (write + done) % RUN, width - done)
+                    read_ahead(x, x_at + i * x_down + done, count * x_along, out)
+                    read_ahead(y, y_at + i * y_down + done, count * y_along, out)
                     for j in range(count):
                         left = x[unsigned(x_at + i * x_down + (done + j) * x_along)]
                         right = y[unsigned(y_at + i * y_down + (done + j) * y_along)]

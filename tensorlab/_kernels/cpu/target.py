@@ -6,10 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels import Array
 from tensorlab._kernels.cpu import (  # noqa: F401
     constants,
     convolution,
+    distinct,
     elementwise,
     elimination,
     gathering,
@@ -32,11 +33,6 @@ from tensorlab._kernels.cpu import (  # noqa: F401
 from tensorlab._kernels.cpu.entry_points import entry_point
 from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.target import Target
-
-
-@np.errstate(all="ignore")
-def _converted(array: Array, dtype: np.dtype) -> Array:
-    return (array if dtype.kind in "cb" else array.real).astype(dtype)
 
 
 class CpuTarget(Target):
@@ -65,7 +61,7 @@ class CpuTarget(Target):
         return buffer[0]
 
     def convert(self, array: Array, dtype: np.dtype) -> Array:
-        return array if array.dtype == dtype else _converted(array, dtype)
+        return array if array.dtype == dtype else constants.converted(array, dtype)
 
     def count_true(self, mask: Array) -> int:
         return int(np.count_nonzero(mask))
@@ -75,15 +71,11 @@ class CpuTarget(Target):
             return lowest <= x.item() <= highest
         if lowest == highest == 0:
             return self.count_true(x) < x.size
-        # Usually all lie below the range, which takes one pass and no memory to see.
-        return bool(x.size and x.max() >= lowest and ((lowest <= x) & (x <= highest)).any())
+        return gathering.any_between(x, lowest, highest)
 
-    def any_outside(self, indices: Array, limits: Sizes) -> bool:
-        return indices.size > 0 and gathering.any_outside(indices, limits)
+    any_outside = staticmethod(gathering.any_outside)
 
     def any_misplaced(self, indices: Array) -> bool:
         return sparse.first_misplaced(indices, True) is not None
 
-    def row_numbers(self, indices: Array, limits: Sizes, each: int, skip_bad: bool) -> Any:
-        rows, all_inside = gathering.row_numbers(indices, limits, each)
-        return rows if all_inside or skip_bad else None
+    plan_row_numbers = staticmethod(gathering.plan_row_numbers)

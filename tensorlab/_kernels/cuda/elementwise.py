@@ -70,8 +70,37 @@ def _binary_kernel(scalar: Scalar) -> Any:
     return kernel
 
 
+@cache
+def _ternary_kernel(scalar: Scalar) -> Any:
+    @cuda.jit
+    @named(scalar.__name__, "_ternary")
+    def kernel(
+        x: Array,
+        y: Array,
+        z: Array,
+        shape: Sizes,
+        x_strides: Sizes,
+        y_strides: Sizes,
+        z_strides: Sizes,
+        out: Array,
+    ) -> None:
+        """A thread to a cell. A broadcast axis has a stride of 0: its element is read again."""
+        for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+            rest, i, j, k = cell, 0, 0, 0
+            for axis in range(len(shape) - 1, -1, -1):
+                position = rest % shape[axis]
+                i += position * x_strides[axis]
+                j += position * y_strides[axis]
+                k += position * z_strides[axis]
+                rest //= shape[axis]
+            out[cell] = out.dtype.type(scalar(x[i], y[j], z[k]))
+
+    return kernel
+
+
 CUDA.plain_maker("unary")(lambda op, dtype: _unary_kernel(_scalar(op, dtype)))
 CUDA.plain_maker("binary")(lambda op, dtype: _binary_kernel(_scalar(op, dtype)))
+CUDA.plain_maker("ternary")(lambda op, dtype: _ternary_kernel(_scalar(op, dtype)))
 
 
 @CUDA.plain("where")

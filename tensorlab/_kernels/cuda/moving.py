@@ -33,6 +33,28 @@ def copy_strided(x: Array, start: int, shape: Sizes, strides: Sizes, out: Array)
         out[offset] = x[source]
 
 
+@CUDA.plain("roll")
+@cuda.jit
+def roll(x: Array, width: int, shift: int, out: Array) -> None:
+    """In each run of ``width`` elements, read from ``shift`` places back, going round its end."""
+    for offset in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        column = offset % width
+        out[offset] = x[offset - column + (column - shift) % width]
+
+
+@CUDA.plain("repeat")
+@cuda.jit
+def repeat(x: Array, ends: Array, out: Array) -> None:
+    """Each cell looks for the first row whose copies end after it, by a binary search."""
+    for cell in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        row, j = divmod(cell, out.shape[1])
+        low, high = 0, ends.size - 1
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (low, middle) if ends[middle] > row else (middle + 1, high)
+        out[row, j] = x[low, j]
+
+
 @CUDA.plain("unslice")
 @cuda.jit
 def unslice(x: Array, start: int, shape: Sizes, strides: Sizes, out: Array) -> None:

@@ -61,6 +61,21 @@ def cross_entropy(logits: Array, labels: Array, out: Array) -> None:
         out[i] = log(total) - (logits[i, labels[i]] - peak)
 
 
+@CUDA.plain("softmax_cross_entropy")
+@cuda.jit
+def softmax_cross_entropy(logits: Array, labels: Array, out: Array) -> None:
+    """A thread to a row: minus the log-softmax of every logit, weighted by its label."""
+    for i in range(cuda.grid(1), out.size, cuda.gridsize(1)):
+        peak, total, loss = logits[i, 0], np.float64(0), np.float64(0)
+        for k in range(logits.shape[1]):
+            peak = max(peak, logits[i, k])
+        for k in range(logits.shape[1]):
+            total += exp(logits[i, k] - peak)
+        for k in range(logits.shape[1]):
+            loss += labels[i, k] * (log(total) - (logits[i, k] - peak))
+        out[i] = loss
+
+
 def _exponentiate(x: DeviceArray) -> tuple[DeviceArray, DeviceArray, DeviceArray]:
     """``x`` less each line's peak, the ``exp`` of that, and its totals. Many threads share a line."""
     peaks = reduced(scalars.maximum, x, lowest(x.dtype))
@@ -93,3 +108,12 @@ def pick_losses(shifted: Array, totals: Array, labels: Array, out: Array) -> Non
 def cross_entropy_in_steps(logits: DeviceArray, labels: DeviceArray, out: DeviceArray) -> None:
     shifted, _, totals = _exponentiate(logits.reshape(*logits.shape, 1))
     launch(pick_losses, out.size, shifted, totals.ravel(), labels, out)
+
+
+@CUDA.tuned("softmax_cross_entropy", library=BY_STEPS)
+def dense_loss_in_steps(logits: DeviceArray, labels: DeviceArray, out: DeviceArray) -> DeviceArray:
+    shifted, spare, totals = _exponentiate(logits.reshape(*logits.shape, 1))
+    logs = mapped(each_kernel(log), totals, out.dtype)
+    surprises = pairwise_with(scalars.subtract, logs, shifted, spare)
+    terms = pairwise_with(scalars.multiply, labels.reshape(shifted.shape), surprises, shifted)
+    return as_dtype(reduced(scalars.add, terms, wide_zero(out.dtype)), out.dtype)

@@ -59,6 +59,8 @@ CUDA.plain_maker("reduce_mean")(lambda op, dtype: _mean_kernel(op.scalar_for(dty
 
 @cache
 def _rows(combine: Scalar) -> Any:
+    join = scalars.joining(combine)
+
     @cuda.jit
     @named(f"{combine.__name__}_rows")
     def rows(x: Array, count: int, parts: int, initial: Any, out: Array) -> None:
@@ -77,7 +79,7 @@ def _rows(combine: Scalar) -> Any:
             while half:
                 cuda.syncthreads()
                 if me < half:
-                    totals[me] = combine(totals[me], totals[me + half])
+                    totals[me] = join(totals[me], totals[me + half])
                 half //= 2
             if me == 0:
                 out[job] = totals[0]
@@ -123,7 +125,7 @@ def reduced(combine: Scalar, x: DeviceArray, initial: Any) -> DeviceArray:
         out = empty((outer, parts, inner), initial.dtype)
         slab, stride = count * inner, parts * inner
         launch(_columns(combine), out.size, x.ravel(), slab, stride, initial, out.ravel())
-    return out if parts == 1 else reduced(combine, out, initial)
+    return out if parts == 1 else reduced(scalars.joining(combine), out, initial)
 
 
 @CUDA.tuned_maker("reduction")

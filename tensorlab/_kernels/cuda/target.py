@@ -33,7 +33,7 @@ from tensorlab._kernels.cuda.memory import DeviceArray
 from tensorlab._kernels.cuda.runtime import launch
 from tensorlab._kernels.registry import CUDA
 from tensorlab._kernels.shared import scalars
-from tensorlab._kernels.target import Target
+from tensorlab._kernels.target import Run, Target
 
 
 class GpuTarget(Target):
@@ -71,9 +71,12 @@ class GpuTarget(Target):
     def any_misplaced(self, indices: DeviceArray) -> bool:
         return indices.shape[0] > 1 and checks.sounds_alarm(checks.find_misplaced, indices)
 
-    def row_numbers(self, indices: DeviceArray, limits: Sizes, each: int, skip_bad: bool) -> Any:
-        if not skip_bad and self.any_outside(indices, limits):
-            return None
-        (count, depth), rows = indices.shape, memory.empty(indices.shape[:1], np.int64)
-        launch(gathering.number_rows, count, indices.ravel(), limits or (1,), depth, each, rows)
-        return rows
+    def plan_row_numbers(self, count: int, limits: Sizes, each: int, skip_bad: bool) -> Run:
+        def run(indices: DeviceArray) -> DeviceArray | None:
+            if not skip_bad and self.any_outside(indices, limits):
+                return None
+            rows = memory.empty((count,), np.int64)
+            launch(gathering.number_rows, count, indices, limits or (1,), len(limits), each, rows)
+            return rows
+
+        return run

@@ -58,6 +58,26 @@ def minimum(x: Any, y: Any) -> Any:
 
 
 @register_jitable
+def clip(x: Any, lowest: Any, highest: Any) -> Any:
+    return maximum(minimum(x, highest), lowest)
+
+
+@register_jitable
+def multiply_add(x: Any, factor: Any, shift: Any) -> Any:
+    return x * factor + shift
+
+
+@register_jitable
+def add_square(total: Any, x: Any) -> Any:
+    return total + x * x
+
+
+def joining(combine: Any) -> Any:
+    """What makes one total of two, for a reduction that takes in elements by ``combine``."""
+    return add if combine is add_square else combine
+
+
+@register_jitable
 def equal(x: Any, y: Any) -> Any:
     return x == y
 

@@ -34,6 +34,8 @@ FAR = np.float32(17)  # Beyond it, 1 is lost beside exp(x).
 # The first 196 bits of 1 / (2 * pi), in pieces so short that a float32 times one is exact in float64.
 _TURNS = 0x28BE60DB9391054A7F09D5F47D4D377036D8A5664F10E4107
 TURNS_PER_RADIAN = tuple((_TURNS >> 196 - n) % 2**28 / 2**n for n in range(28, 197, 28))
+# Two pieces do for any angle below MODEST.
+FEW_TURNS_PER_RADIAN, MODEST = (TURNS_PER_RADIAN[0], sum(TURNS_PER_RADIAN[1:])), np.float32(2**16)
 
 # Series in x**2, highest power first: (sin(x) - x) / x**3, (atan(x) - x) / x**3 and erf(x) / x - 1.
 SINE_SERIES = tuple(np.float32((-1) ** n / math.factorial(2 * n + 1)) for n in range(6, 0, -1))
@@ -86,10 +88,10 @@ def erf(x: Any) -> Any:
 
 
 @inlined
-def turns(x: Any) -> Any:
-    """An angle as a float64 share of a full turn, from -1/2 to 1/2, however large it is."""
+def turns(x: Any, pieces: Any) -> Any:
+    """An angle as a float64 share of a full turn, from -1/2 to 1/2."""
     share = 0.0
-    for piece in TURNS_PER_RADIAN:
+    for piece in pieces:
         share += x * piece
         share -= np.rint(share)
     return share
@@ -103,20 +105,20 @@ def small_sine(share: Any) -> Any:
 
 
 @inlined
-def sin(x: Any) -> Any:
-    share = turns(x)
+def sin(x: Any, pieces: Any = TURNS_PER_RADIAN) -> Any:
+    share = turns(x, pieces)
     folded = np.copysign(0.5, share) - share if abs(share) > 0.25 else share
     return x if x == ZERO else small_sine(folded)
 
 
 @inlined
-def cos(x: Any) -> Any:
-    return small_sine(0.25 - abs(turns(x)))
+def cos(x: Any, pieces: Any = TURNS_PER_RADIAN) -> Any:
+    return small_sine(0.25 - abs(turns(x, pieces)))
 
 
 @inlined
-def tan(x: Any) -> Any:
-    return sin(x) / cos(x)
+def tan(x: Any, pieces: Any = TURNS_PER_RADIAN) -> Any:
+    return sin(x, pieces) / cos(x, pieces)
 
 
 @inlined

@@ -119,7 +119,6 @@ _COMPOSED: dict[Callable[..., Any], int] = {
     constants.ones_like: 1,
     constants.zeros_like: 1,
     layers.dropout: 1,
-    logic.clip_by_value: 3,
     logic.logical_xor: 2,
     losses.sigmoid_cross_entropy_with_logits: 2,
 }

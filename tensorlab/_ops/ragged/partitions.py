@@ -10,6 +10,7 @@ from tensorlab._core.dtypes import int32, int64
 from tensorlab._core.errors import invalid
 from tensorlab._kernels import Array
 from tensorlab._ops import constants, gathering, padding, scans, scattering, sequences, shapes
+from tensorlab._ops.repeating import row_of_each
 from tensorlab._primitives.checks import CHECK_ROWS
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
@@ -34,10 +35,8 @@ class Partition(NamedTuple):
         return self.splits[1:] - self.starts
 
     def rowids(self) -> Tensor:
-        """Each value's row, which is the number of rows that have ended before it."""
-        ends, count = self.splits[1:], self.splits[-1][None]
-        endings = scattering.spread(ends[:, None], constants.ones_like(ends), count + 1)
-        return scans.cumsum(endings)[:-1]
+        """Each value's row."""
+        return row_of_each(self.splits[1:])
 
     def positions(self) -> tuple[Tensor, Tensor]:
         """Each value's row, and its place in that row."""

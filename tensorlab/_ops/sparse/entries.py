@@ -5,7 +5,7 @@ from typing import Any
 from tensorlab._core.context import HOST, context
 from tensorlab._core.dtypes import int64
 from tensorlab._core.op import Op
-from tensorlab._ops import constants, gathering, scans, scattering, shapes
+from tensorlab._ops import gathering, joining, shapes
 from tensorlab._ops.sparse.tensor import (
     INSIDE,
     SORTED,
@@ -15,6 +15,7 @@ from tensorlab._ops.sparse.tensor import (
     is_eager,
     sizes_of,
 )
+from tensorlab._primitives.repeating import REPEAT
 from tensorlab._primitives.sparse.sorting import (
     RUN_STARTS,
     SORT_KEYS,
@@ -67,6 +68,5 @@ def merged(
 
 def to_each_entry(per_run: Tensor, values: Tensor, starts: Tensor) -> Tensor:
     """One value for each run, repeated for each of its entries."""
-    ones = constants.ones_like(starts)
-    marks = scattering.spread(shapes.expand_dims(starts, 1), ones, shapes.sizes_of(values))
-    return gathering.gather(per_run, scans.cumsum(marks) - 1)
+    ends = joining.concat([starts, shapes.shape(values, int64)], 0)[1:]
+    return apply(REPEAT, (per_run, ends))
