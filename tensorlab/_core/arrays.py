@@ -19,7 +19,8 @@ from tensorlab._core.operand import Operand
 from tensorlab._core.shape import MAX_RANK, TensorShape
 from tensorlab._core.tensor import Composite
 from tensorlab._kernels import Array
-from tensorlab._kernels.cpu.memory import MACHINE_BYTES, empty
+from tensorlab._kernels.cpu.constants import copied
+from tensorlab._kernels.cpu.memory import MACHINE_BYTES
 
 # The kinds of dtype that each kind of Python value converts to without losing its meaning.
 _FITS = {"b": "biufc", "i": "iufc", "u": "iufc", "f": "fc", "c": "c", "O": "O"}
@@ -58,10 +59,7 @@ def _from_numpy(array: Array, dtype: DType | None, hint: DType | None) -> Array:
     if dtype is dtypes.string or (own.is_complex and not dtype.is_complex):
         raise _cannot_hold(array, dtype)
     _check_room(array.shape, dtype._numpy.itemsize)
-    copy = empty(array.shape, dtype._numpy)  # A large one starts on a cache line, as its rows may.
-    with np.errstate(all="ignore"):
-        np.copyto(copy, array, "unsafe")
-    return copy
+    return copied(array, dtype._numpy)
 
 
 def packed(values: Sequence[Any], dtype: DType | None) -> Array | None:

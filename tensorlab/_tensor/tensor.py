@@ -392,7 +392,7 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
     if type(value) is np.ndarray and dtype is hint is None and value.nbytes < SMALLEST_REUSED:
         own = BY_NUMPY.get(value.dtype)
         if own and own._kind != "O":  # Nothing needs to be checked.
-            return wrap(value.copy(), own)
+            return labelled(Tensor, value.flatten(), labels_of(value.shape, own, HOST))
     if isinstance(value, Operand):
         tensor = value._read()
         if dtype is not None and tensor._dtype is not dtype:

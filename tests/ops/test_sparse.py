@@ -225,3 +225,18 @@ def test_a_graph_knows_a_constant_shape():
         s = tl.SparseTensor([[0, 2]], [5], tl.constant([2, 3], tl.int64))
         assert S.to_dense(S.transpose(s)).shape == [3, 2]
         assert S.transpose(s).eval().indices.tolist() == [[2, 0]]
+
+
+@pytest.mark.parametrize("combiner", ["sum", "mean", "sqrtn"])
+def test_large_bags_of_embeddings_give_the_same_with_a_tape_and_without(combiner):
+    rng = np.random.default_rng(0)
+    table, lengths = tl.Variable(rng.normal(size=(50, 512)).astype("f")), np.arange(70) % 37
+    ids = tl.RaggedTensor.from_row_lengths(rng.integers(50, size=lengths.sum()), lengths)
+    weights = ids.with_values(rng.uniform(0, 2, lengths.sum()).astype("f"))
+    for given in None, weights:
+        with tl.GradientTape():
+            expected = tl.nn.embedding_lookup_sparse(table, ids, given, combiner)
+        found = tl.nn.embedding_lookup_sparse(table, ids.to_sparse(), given, combiner)
+        np.testing.assert_allclose(found, expected, atol=2e-5, strict=True)
+    with pytest.raises(tl.errors.InvalidArgumentError, match=r"= 50, which is not in \[0, 50\)"):
+        tl.nn.embedding_lookup_sparse(table, ids + 1, None, combiner)

@@ -1,5 +1,6 @@
 """Fills, sequences and casts."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.elementwise import each_of
 from tensorlab._kernels.cpu.memory import empty, zeros
 from tensorlab._kernels.cpu.threads import divided, split, threaded
+from tensorlab._kernels.options import LongLoopCompiler
 from tensorlab._kernels.registry import CPU, Flat, Prepared
 from tensorlab._kernels.shared.halves import from_half, to_half
 from tensorlab._kernels.shared.tiles import unsigned
@@ -54,7 +56,7 @@ def count_up_part(start: int, stop: int, first: Any, delta: Any, out: Array) -> 
 CPU.tuned("range", loops=[count_up_part])(threaded(count_up_part))
 
 
-@cached
+@partial(cached, compiler=LongLoopCompiler)
 @njit(nogil=True)
 def truncate(start: int, stop: int, x: Array, lowest: Any, highest: Any, out: Array) -> None:
     """Floats to integers: drop the fraction, stop at the ends of the range, and make NaN 0."""
@@ -86,6 +88,19 @@ def converted(x: Array, dtype: np.dtype) -> Array:
         split(_TO_HALF, x.size, x.size, x.ravel(), words(out))
     else:
         split(_FROM_HALF, x.size, x.size, words(x), out.ravel())
+    return out
+
+
+def copied(x: Array, dtype: np.dtype) -> Array:
+    """A large copy is made on all threads, and starts on a cache line, as then its rows may."""
+    out = empty(x.shape, dtype)
+
+    @np.errstate(all="ignore")
+    def copy_rows(start: int, stop: int) -> None:
+        rows = np.s_[start:stop] if x.ndim else ...
+        np.copyto(out[rows], x[rows], "unsafe")
+
+    split(copy_rows, len(x) if x.ndim else 1, x.size // 4)
     return out
 
 

@@ -1,4 +1,4 @@
-"""Matrix products: our own loops for small matrices, batches and integers, BLAS for the rest."""
+"""Matrix products: our own loops for small matrices, columns, batches and integers, BLAS for the rest."""
 
 import math
 from functools import partial
@@ -26,7 +26,6 @@ from tensorlab._kernels.shared.tiles import unsigned
 
 # Up to this many multiplications, a product is over before a call to BLAS has begun.
 SMALL_PRODUCT = 128
-SMALL_MATRIX = 1 << 17  # The same for the elements of a matrix that multiplies one column.
 SHORT_ROW = 8
 # BLAS shares each product among its threads. A batch of matrices that fit the cache is better cut up.
 SMALLEST_BATCH, LARGEST_TILED, BLOCK_ROWS = (
@@ -151,8 +150,7 @@ def matmul(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> Any
         return lambda a, b, out: fill(out.dtype.type(0), out)
     (flips_a, flips_b), (rows, columns) = transposes, out.shape[-2:]
     inner = a.shape[-2 if flips_a else -1]
-    is_column = b.size == inner and not flips_a and out.dtype.kind == "f"
-    if is_column and a.size <= SMALL_MATRIX:
+    if b.size == inner and not flips_a and out.dtype.kind == "f" and out.size >= SHORT_ROW:
         flat = a.ravel(), b.ravel(), out.ravel()
         return Flat(divided(multiply_column, -(-out.size // 4), a.size, *flat), 2)
     if a.ndim > 2 == b.ndim and not flips_a:  # With one right matrix, a batch is just more rows.

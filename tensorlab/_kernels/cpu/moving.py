@@ -100,20 +100,30 @@ CPU.tuned_maker("diag_part")(lambda op, dtype: None)  # The plain kernel cannot 
 # The commonest moves take the place of their general forms, to have less to do at each call.
 
 
-@CPU.tuned("reverse", "tile", "broadcast_to", "slice", "split", "unstack", loops=LOOPS)
+def _strided(x: Array, sizes: Sizes, strides: Sizes, out: Array) -> Callable[..., None]:
+    kernel, plan, tiles = _walk(out, sizes, strides, strides_of(sizes))
+    return partial(divided(kernel, tiles, out.size, plan, (words(x), 0), (words(out), 0)), plan)
+
+
+@CPU.tuned("reverse", "tile", "broadcast_to", "slice", loops=LOOPS)
 @Prepared
 def copy_strided(x: Array, start: int, shape: Array, strides: Array, out: Array) -> Any:
-    sizes = as_sizes(shape)
-    kernel, plan, tiles = _walk(out, sizes, as_sizes(strides), strides_of(sizes))
-    run = divided(kernel, tiles, out.size, plan, (words(x), start), (words(out), 0))
-    return lambda x, start, shape, strides, out: run(plan, (x, start), (out, 0))
+    run = _strided(x, as_sizes(shape), as_sizes(strides), out)
+    return Flat(lambda x, out: run((x, start), (out, 0)), 1)
+
+
+@CPU.tuned("split", "unstack", loops=LOOPS)
+@Prepared
+def copy_piece(x: Array, start: int, shape: Array, strides: Array, out: Array) -> Any:
+    """Pieces of one size share a launcher, and each has its own start."""
+    run = _strided(x, as_sizes(shape), as_sizes(strides), out)
+    return lambda x, start, shape, strides, out: run((x, start), (out, 0))
 
 
 @CPU.tuned("transpose", loops=LOOPS)
 @Prepared
 def transpose(x: Array, shape: Array, strides: Array, out: Array) -> Any:
-    run = copy_strided.prepare(x, 0, shape, strides, out)
-    return lambda x, shape, strides, out: run(x, 0, shape, strides, out)
+    return copy_strided.prepare(x, 0, shape, strides, out)
 
 
 @CPU.tuned("repeat", loops=[repeat_runs])

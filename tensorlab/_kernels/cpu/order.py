@@ -54,7 +54,8 @@ def _sort_rows(start: int, stop: int, x: Array, descending: bool, out: Array) ->
 
 @CPU.tuned("sort", loops=[copy_and_find], library="NumPy")
 def sort(x: Array, descending: bool, out: Array) -> None:
-    split(_sort_rows, len(x), SORT_COST * x.size, x, descending, out)
+    # Between NumPy's calls threads queue for the GIL, so it takes more work for them to pay.
+    split(_sort_rows, len(x), SORT_COST * x.size // 2, x, descending, out)
 
 
 @register_jitable(forceinline=True)

@@ -4,9 +4,11 @@ import math
 from typing import Any
 
 from tensorlab._core import dtypes
+from tensorlab._core.context import context
 from tensorlab._core.dtypes import int64
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import applies, composed_of
+from tensorlab._core.operand import Operand
 from tensorlab._core.rules import INEXACT, check_kind, checked_sizes, common_dtype
 from tensorlab._core.shape import compatible
 from tensorlab._core.tensor import is_ragged
@@ -24,9 +26,11 @@ from tensorlab._ops import (
     reductions,
     scans,
     scattering,
+    sequences,
     shapes,
 )
 from tensorlab._ops.sparse import converting, entries
+from tensorlab._ops.sparse.products import sparse_dense_matmul
 from tensorlab._ops.sparse.sizes import as_tensor, planned
 from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, checked_indices, sizes_of
 from tensorlab._primitives.gathering import GATHER
@@ -36,6 +40,8 @@ from tensorlab._primitives.sparse.distance import EDIT_DISTANCE
 from tensorlab._primitives.sparse.entries import SPARSE_RESHAPE, TO_DENSE
 from tensorlab._tensor.settings import integer, integers
 from tensorlab._tensor.tensor import Tensor, apply, convert
+
+SMALLEST_PRODUCT = 1 << 19  # Elements looked up.
 
 
 def _counts(rows: Tensor, nrows: Any) -> Tensor:
@@ -121,6 +127,25 @@ def _rows_and_values(op: str, x: Any) -> tuple[Tensor, Tensor]:
     return rows, shapes.reshape(values, [-1]) if values.ndim is None else values
 
 
+def _suits_a_product(params: Any, ids: Tensor) -> bool:
+    """A sparse product never holds all the rows at once. But optimisers must see a lookup as one."""
+    if context.recorders or context.graph is not None or not isinstance(params, Operand):
+        return False
+    table = params._read()
+    if table._data is None or ids._data is None or table.ndim != 2 or ids.ndim != 1:
+        return False
+    is_large = len(ids) * table._shape[1] >= max(SMALLEST_PRODUCT, len(table))
+    return is_large and table._dtype.is_floating
+
+
+def _divisors(op: str, weights: Tensor, rows: Tensor, nrows: Tensor, combiner: Any) -> Tensor:
+    shares = weights * weights if combiner == "sqrtn" else weights
+    totals = scattering.unsorted_segment_sum(shares, rows, nrows)
+    check_kind(op, totals._dtype, INEXACT, "a mean")
+    totals = logic.select(logic.equal(totals, 0), math.inf, totals)  # Such a row gives zeros.
+    return functions.sqrt(totals) if combiner == "sqrtn" else totals
+
+
 @composed_of(GATHER, SEGMENT_SUM)
 def embedding_lookup_sparse(
     params: Any,
@@ -145,7 +170,8 @@ def embedding_lookup_sparse(
     if combiner not in (None, "mean", "sqrtn", "sum"):
         raise ValueError(f'{op} got combiner={combiner!r}. Use "mean", "sqrtn" or "sum".')
     rows, ids = _rows_and_values(op, sp_ids)
-    vectors = networks.embedding_lookup(params, ids, max_norm)
+    as_product = max_norm is None and _suits_a_product(params, ids)
+    vectors = convert(params) if as_product else networks.embedding_lookup(params, ids, max_norm)
     if sp_weights is None:
         weights = constants.ones_like(rows, vectors._dtype)
     else:
@@ -155,18 +181,20 @@ def embedding_lookup_sparse(
                 f"{op} got weights of shape {weights.shape} for ids of shape {ids.shape}. "
                 "Give one weight for each id, as in sp_ids.with_values(weights)."
             )
-        vectors *= _per_row(weights, vectors)
     nrows = logic.maximum(reductions.reduce_max(rows), -1) + 1
+    divisors = None if combiner == "sum" else _divisors(op, weights, rows, nrows, combiner)
+    if as_product:
+        columns = gathering.gather(
+            sequences.range(len(vectors), dtype=int64), ids
+        )  # It checks them.
+        shares = weights if divisors is None else weights / gathering.gather(divisors, rows)
+        places = joining.stack([constants.cast(rows, int64), columns], 1)
+        return sparse_dense_matmul(
+            SparseTensor(places, shares, [int(nrows), len(vectors)]), vectors
+        )
+    vectors = vectors if sp_weights is None else vectors * _per_row(weights, vectors)
     total = scattering.unsorted_segment_sum(vectors, rows, nrows, name)
-    if combiner == "sum":
-        return total
-    shares = weights * weights if combiner == "sqrtn" else weights
-    scale = scattering.unsorted_segment_sum(shares, rows, nrows)
-    check_kind(op, scale._dtype, INEXACT, "a mean")
-    scale = logic.select(
-        logic.equal(scale, 0), math.inf, scale
-    )  # A row with no weight gives zeros.
-    return total / _per_row(functions.sqrt(scale) if combiner == "sqrtn" else scale, total)
+    return total if divisors is None else total / _per_row(divisors, total)
 
 
 def _batch_sizes(a: Sizes, b: Sizes) -> Any:
