@@ -41,6 +41,20 @@ def _names_for_examples(doctest_namespace):
     doctest_namespace.update(np=np, tl=tl, print=print)
 
 
+def pytest_configure():
+    """A kernel's ports are chosen before it starts, and another process may take one meanwhile."""
+    if nbval := sys.modules.get("nbval.kernel"):
+        start = nbval.start_new_kernel
+
+        def start_or_start_again(**options):
+            try:
+                return start(**options)
+            except RuntimeError:  # No cell has run yet.
+                return start(**options)
+
+        nbval.start_new_kernel = start_or_start_again
+
+
 def pytest_collectstart(collector):
     # nbval skips PNG outputs, whose bytes depend on the machine's libraries. So too inside an <img>.
     if hasattr(collector, "sanitize_patterns"):
