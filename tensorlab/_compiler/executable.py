@@ -15,8 +15,8 @@ from tensorlab._compiler.simplify import Slot
 from tensorlab._core import gpu
 from tensorlab._core.errors import OpError
 from tensorlab._core.op import results_of
+from tensorlab._core.recording import taker
 from tensorlab._core.shape import is_known
-from tensorlab._core.shortcuts import taker
 from tensorlab._core.tensor import labelled, labels_of
 from tensorlab._kernels.cpu.target import CpuTarget
 from tensorlab._kernels.target import Layout

@@ -16,7 +16,7 @@ from tensorlab._compiler.windows import Window
 from tensorlab._compiler.writing import written
 from tensorlab._core import dtypes
 from tensorlab._core.errors import USER_ERRORS
-from tensorlab._core.shortcuts import taker
+from tensorlab._core.recording import taker
 from tensorlab._kernels import Array
 
 

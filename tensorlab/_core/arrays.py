@@ -19,7 +19,7 @@ from tensorlab._core.operand import Operand
 from tensorlab._core.shape import MAX_RANK, TensorShape
 from tensorlab._core.tensor import Composite
 from tensorlab._kernels import Array
-from tensorlab._kernels.cpu.constants import copied
+from tensorlab._kernels.cpu.casting import copied
 from tensorlab._kernels.cpu.memory import MACHINE_BYTES
 
 # The kinds of dtype that each kind of Python value converts to without losing its meaning.

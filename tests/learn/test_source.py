@@ -14,7 +14,7 @@ import tensorlab.compat.v1 as tf
 from tensorlab import learn
 from tensorlab._core.context import context
 from tensorlab._core.op import MAKEUPS, OPS
-from tensorlab._kernels.cpu import elementwise
+from tensorlab._kernels.cpu import ternary
 from tensorlab._learn.makeup import spelling
 from tests.cases import all_cases
 from tests.cases._samples import samples
@@ -210,14 +210,14 @@ def test_trying_a_call_draws_random_numbers_once():
 
 
 def test_looking_changes_nothing():
-    (kind,) = set(map(type, elementwise.CHOOSER.loops))
+    (kind,) = set(map(type, ternary.CHOOSER.loops))
     tl.random.set_seed(1)
     first = tl.random.uniform([2]).numpy()
     tl.random.set_seed(1)
     learn.source(tl.random.uniform)
     learn.source(lambda: tl.where(np.ones(4096, bool), 1, 2))
     assert (tl.random.uniform([2]).numpy() == first).all()
-    assert set(map(type, elementwise.CHOOSER.loops)) == {kind} and context.recorders == ()
+    assert set(map(type, ternary.CHOOSER.loops)) == {kind} and context.recorders == ()
 
 
 def test_bad_requests_name_the_way_out():

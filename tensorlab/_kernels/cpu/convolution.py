@@ -34,7 +34,7 @@ BLOCK_BYTES = 1 << 17
 # The filters' gradient is summed in parts, whose number does not depend on the threads'.
 FEWEST_PARTS, MOST_PARTS, PARTS_BYTES = 2, 32, 1 << 22
 FEW_CHANNELS = 8  # With fewer, a loop over one pixel's channels is too short to pay for itself.
-# For convolve_lines: channels in and out, the width of a result, and windows at a time.
+# For convolve_lines: channels in and out, the width of a result, and pixels in a band.
 FEW_FILTERS, SHORTEST_LINE, LINE = 4, 16, 2048
 WIDEST_DILATION = 4  # Beyond it, its planes could be mostly padding.
 

@@ -8,6 +8,7 @@ import numpy as np
 
 from tensorlab._kernels import Array
 from tensorlab._kernels.cpu import (  # noqa: F401
+    casting,
     constants,
     convolution,
     distinct,
@@ -29,6 +30,7 @@ from tensorlab._kernels.cpu import (  # noqa: F401
     sorting,
     sparse,
     sparse_products,
+    ternary,
 )
 from tensorlab._kernels.cpu.entry_points import entry_point
 from tensorlab._kernels.registry import CPU
@@ -61,7 +63,7 @@ class CpuTarget(Target):
         return buffer[0]
 
     def convert(self, array: Array, dtype: np.dtype) -> Array:
-        return array if array.dtype == dtype else constants.converted(array, dtype)
+        return array if array.dtype == dtype else casting.converted(array, dtype)
 
     def count_true(self, mask: Array) -> int:
         return int(np.count_nonzero(mask))

@@ -1,0 +1,135 @@
+"""Recording the plans that one call comes to, and joining them into a run on bare buffers."""
+
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from functools import partial
+from itertools import repeat
+from operator import attrgetter, itemgetter
+from typing import Any
+from weakref import ref
+
+import numpy as np
+
+from tensorlab._core.context import HOST, context
+from tensorlab._core.tensor import TensorBase, labelled, unsized
+
+MOST_ITEMS = 64  # In a list among the arguments, in a constant, and among the slots.
+NO_SHORTCUT = "no shortcut"
+
+_labels = attrgetter("_shape", "_dtype", "_device", "_signature")
+
+
+class Recording:
+    """Hears of the ops that one call applies, and gives each buffer a numbered slot."""
+
+    def __init__(self, arguments: Sequence[Any]) -> None:
+        self.slots: dict[int, tuple[ref[Any], int]] = {}  # By id, which a new tensor may take over.
+        self.constants: list[Any] = []  # For each slot; None for an argument or a step's result.
+        self.steps: list[tuple[Any, list[int], int | slice]] = []
+        self.varying = set(map(self.add, arguments))  # Slots that depend on the arguments' values.
+        self.arity = len(arguments)
+        self.is_repeatable = True
+        self.arguments = set(self.slots)
+        self.unsized: int | None = None  # The slot of a result whose values decided its first size.
+
+    def add(self, tensor: Any, constant: Any = None) -> int:
+        self.slots[id(tensor)] = ref(tensor), len(self.constants)
+        self.constants.append(constant)
+        return len(self.constants) - 1
+
+    def slot(self, tensor: Any) -> int:
+        """A tensor that is neither an argument nor a result was made of plain values."""
+        known = self.slots.get(id(tensor))
+        return known[1] if known and known[0]() is tensor else self.add(tensor, tensor._data)
+
+    def look_at(self, tensor: Any) -> None:
+        """Python reads its values, and may do something else for others."""
+        if self.slot(tensor) in self.varying:
+            self.is_repeatable = False
+
+    def record(self, op: Any, inputs: Sequence[Any], settings: Any, output: Any) -> None:
+        run = labels = None
+        with suppress(KeyError, TypeError):
+            signatures = (each._signature for each in inputs)
+            run, _, labels = context.plans[op, HOST, *signatures, *settings.items()]
+        reads, first = list(map(self.slot, inputs)), len(self.constants)
+        varies = not self.varying.isdisjoint(reads)
+        # No step can follow one whose values decide its shape, since its plan would depend on that.
+        if run is None or op.is_random or self.unsized is not None:
+            self.is_repeatable = False
+        if labels is None and varies:
+            self.unsized = first
+        if type(output) is tuple:
+            self.steps.append((run, reads, slice(first, first + len(output))))
+            for each in output:
+                self.add(each)
+        elif op.is_view and output._data is inputs[0]._data:
+            self.slots[id(output)] = ref(output), reads[0]
+        else:
+            self.steps.append((run, reads, self.add(output)))
+        if varies:
+            self.varying.update(range(first, len(self.constants)))
+
+    def shortcut(self, result: Any) -> Any:
+        """A run for the arguments' buffers, and the type and labels of a result like this one.
+
+        If one set of labels does not do, there are none, and a function stands in for the type.
+        """
+        results = result if isinstance(result, list | tuple) else [result]
+        are_tensors = results and all(isinstance(each, TensorBase) for each in results)
+        if not (self.is_repeatable and are_tensors) or id(result) in self.arguments:
+            return NO_SHORTCUT
+        outputs = list(map(self.slot, results))
+        if self.unsized is not None and (results is result or outputs != [self.unsized]):
+            return NO_SHORTCUT
+        kept = [each for each in self.constants if each is not None]
+        if len(self.constants) > MOST_ITEMS or any(
+            each.size > MOST_ITEMS or any(_overlap(each, x._data) for x in results) for each in kept
+        ):
+            return NO_SHORTCUT
+        pack = getattr(result, "_make", type(result)) if results is result else None
+        run = _joined(self.constants, self.arity, self.steps, outputs, pack)
+        kind, labels = type(results[0]), list(map(_labels, results))
+        if self.unsized is not None:
+            return run, partial(unsized, kind, result._shape[1:], result._dtype, HOST), None
+        if pack is None:
+            return run, kind, labels[0]
+        return run, lambda buffers: pack(map(labelled, repeat(kind), buffers, labels)), None
+
+
+def _overlap(a: Any, b: Any) -> bool:
+    return a is b or np.may_share_memory(a, b)  # NumPy says no for empty ones.
+
+
+def taker(places: Sequence[int]) -> Callable[[Sequence[Any]], Sequence[Any]]:
+    """``itemgetter``, but it gives a sequence for one place or none too."""
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
+
+
+def _joined(slots: list[Any], arity: int, recorded: Any, results: list[int], is_list: Any) -> Any:
+    """The steps as one run, from the arguments' buffers to the result's, or to a list of them."""
+    needed, rest = set(results), tuple(slots[arity:])
+    if not recorded and not is_list:  # Only views.
+        return lambda *given: given[results[0]]
+    if len(recorded) == 1:
+        ((run, reads, place),) = recorded
+        if [*range(len(slots))][place] == (results if is_list else results[0]):
+            take = taker(reads)
+            return run if reads == [*range(arity)] else lambda *given: run(*take(given + rest))
+    steps: list[Any] = []
+    for run, reads, place in reversed(recorded):
+        steps.insert(0, (run, taker(reads), place, set(reads) - needed if steps else ()))
+        needed.update(reads)
+    give = taker(results) if is_list else itemgetter(results[0])
+
+    def run_all(*arguments: Any) -> Any:
+        buffers = [*arguments, *rest]
+        for run, take, place, last_read in steps:
+            buffers[place] = run(*take(buffers))
+            for slot in last_read:
+                buffers[slot] = None
+        return give(buffers)
+
+    return run_all
