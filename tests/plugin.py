@@ -10,7 +10,11 @@ from hypothesis import HealthCheck, Phase, settings
 from hypothesis.internal.conjecture import providers
 
 import tensorlab as tl
+from tensorlab._core import shortcuts
 from tensorlab._core.context import Context
+
+# Otherwise a test would meet shortcuts or not according to how many calls came before it.
+shortcuts.start()
 
 # Hypothesis also draws from the literals of whichever modules are loaded, so a seeded test would
 # get other examples according to what ran before it in the same process.

@@ -53,3 +53,11 @@ class Context(threading.local):
 
 
 context = Context()
+
+
+def share_graph(graph: GraphBuilder | None) -> None:
+    """Set the graph of every thread that has none of its own."""
+    Context.graph = graph
+    context.scope = (
+        context.scope
+    )  # Shortcuts notice a change to the instance, but not to the class.

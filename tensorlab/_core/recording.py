@@ -12,9 +12,9 @@ import numpy as np
 
 from tensorlab._core.context import HOST, context
 from tensorlab._core.tensor import TensorBase, labelled, unsized
+from tensorlab._kernels.target import OfFirst
 
-MOST_ITEMS = 64  # In a list among the arguments, in a constant, and among the slots.
-NO_SHORTCUT = "no shortcut"
+MOST_ITEMS = 64  # In a constant, and among the slots.
 
 _labels = attrgetter("_shape", "_dtype", "_device", "_signature")
 
@@ -53,6 +53,9 @@ class Recording:
             signatures = (each._signature for each in inputs)
             run, _, labels = context.plans[op, HOST, *signatures, *settings.items()]
         reads, first = list(map(self.slot, inputs)), len(self.constants)
+        if type(run) is OfFirst:
+            run, reads = run.run, reads[:1]
+        run = getattr(run, "direct", run)
         varies = not self.varying.isdisjoint(reads)
         # No step can follow one whose values decide its shape, since its plan would depend on that.
         if run is None or op.is_random or self.unsized is not None:
@@ -71,30 +74,30 @@ class Recording:
             self.varying.update(range(first, len(self.constants)))
 
     def shortcut(self, result: Any) -> Any:
-        """A run for the arguments' buffers, and the type and labels of a result like this one.
+        """A run, the buffers that it takes after the arguments', and the result's type and labels.
 
         If one set of labels does not do, there are none, and a function stands in for the type.
         """
         results = result if isinstance(result, list | tuple) else [result]
         are_tensors = results and all(isinstance(each, TensorBase) for each in results)
         if not (self.is_repeatable and are_tensors) or id(result) in self.arguments:
-            return NO_SHORTCUT
+            return None
         outputs = list(map(self.slot, results))
         if self.unsized is not None and (results is result or outputs != [self.unsized]):
-            return NO_SHORTCUT
+            return None
         kept = [each for each in self.constants if each is not None]
         if len(self.constants) > MOST_ITEMS or any(
             each.size > MOST_ITEMS or any(_overlap(each, x._data) for x in results) for each in kept
         ):
-            return NO_SHORTCUT
+            return None
         pack = getattr(result, "_make", type(result)) if results is result else None
         run = _joined(self.constants, self.arity, self.steps, outputs, pack)
         kind, labels = type(results[0]), list(map(_labels, results))
         if self.unsized is not None:
-            return run, partial(unsized, kind, result._shape[1:], result._dtype, HOST), None
+            return *run, partial(unsized, kind, result._shape[1:], result._dtype, HOST), None
         if pack is None:
-            return run, kind, labels[0]
-        return run, lambda buffers: pack(map(labelled, repeat(kind), buffers, labels)), None
+            return *run, kind, labels[0]
+        return *run, lambda buffers: pack(map(labelled, repeat(kind), buffers, labels)), None
 
 
 def _overlap(a: Any, b: Any) -> bool:
@@ -109,15 +112,20 @@ def taker(places: Sequence[int]) -> Callable[[Sequence[Any]], Sequence[Any]]:
 
 
 def _joined(slots: list[Any], arity: int, recorded: Any, results: list[int], is_list: Any) -> Any:
-    """The steps as one run, from the arguments' buffers to the result's, or to a list of them."""
+    """The steps as one run, which gives the result's buffer or a list of them; and its constants."""
     needed, rest = set(results), tuple(slots[arity:])
     if not recorded and not is_list:  # Only views.
-        return lambda *given: given[results[0]]
+        return (lambda *given: given[results[0]]), ()
     if len(recorded) == 1:
         ((run, reads, place),) = recorded
-        if [*range(len(slots))][place] == (results if is_list else results[0]):
-            take = taker(reads)
-            return run if reads == [*range(arity)] else lambda *given: run(*take(given + rest))
+        first, given = reads.index(0) if 0 in reads else 0, [*range(arity)]
+        before, after = reads[:first], reads[first + arity :]
+        is_in_order = (
+            reads == before + given + after and min(before + after, default=arity) >= arity
+        )
+        if is_in_order and [*range(len(slots))][place] == (results if is_list else results[0]):
+            run = partial(run, *(slots[each] for each in before)) if before else run
+            return run, tuple(slots[each] for each in after)
     steps: list[Any] = []
     for run, reads, place in reversed(recorded):
         steps.insert(0, (run, taker(reads), place, set(reads) - needed if steps else ()))
@@ -132,4 +140,4 @@ def _joined(slots: list[Any], arity: int, recorded: Any, results: list[int], is_
                 buffers[slot] = None
         return give(buffers)
 
-    return run_all
+    return run_all, ()

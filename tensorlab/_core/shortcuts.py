@@ -6,130 +6,126 @@ does it ten times. All of it depends only on shapes, dtypes and plain values, wh
 
 from collections.abc import Callable
 from functools import wraps
+from itertools import count
 from typing import Any
 
-from tensorlab._core.context import HOST, context
-from tensorlab._core.dtypes import DType
+from tensorlab._core.context import context
 from tensorlab._core.errors import USER_ERRORS, Function, for_the_user, stand_in_for
-from tensorlab._core.recording import MOST_ITEMS, NO_SHORTCUT, Recording
+from tensorlab._core.lookup import NO_KEY, compiled_look_up
+from tensorlab._core.recording import Recording
 from tensorlab._core.tensor import TensorBase
-from tensorlab._kernels import Refusal
+from tensorlab._kernels.cpu import direct
 from tensorlab._kernels.interrupts import Override
 
+CALLS_BEFORE_STARTING = (
+    1000  # A process that makes fewer would lose more by loading the machine code.
+)
 MOST_SHORTCUTS = 128  # For each op.
-DEEPEST_LIST = 2  # Enough for paddings. Lists that share their parts can hold billions of items.
 # Recording costs as much as many calls. Where keys keep changing, as in x[i], few would repay it.
 CALLS_WHEN_CROWDED = 32
-UNKNOWN = object()  # In a key, for an argument of which nothing can be told.
 
+NO_SHORTCUT = "no shortcut"
 _CROWDED = "crowded"  # A key in the table of an op that has outgrown it.
-_NONE_YET: dict[Any, Any] = {}
-_BOUNDS = frozenset((int, type(None)))
-_new = object.__new__
+_NO_KEYWORDS: dict[str, Any] = {}
+_calls = count(1)
 
 
-def _token(value: Any, buffers: list[Any], depth: int = 0) -> Any:
-    """What an argument has in common with those that run alike. It collects the buffers in it."""
-    kind = type(value)
-    if (kind is list or kind is tuple) and len(value) <= MOST_ITEMS and depth < DEEPEST_LIST:
-        tokens: tuple[Any, ...] = (kind,)
-        for item in value:
-            token = item if type(item) is int else _token(item, buffers, depth + 1)
-            if token is UNKNOWN:
-                return UNKNOWN
-            tokens += (token,)
-        return tokens
-    if kind is slice:
-        start, stop, step = value.start, value.stop, value.step
-        is_plain = type(start) in _BOUNDS and type(stop) in _BOUNDS and type(step) in _BOUNDS
-        return (kind, start, stop, step) if is_plain else UNKNOWN
-    if kind is float or kind is bool or kind is str:
-        return kind, value or str(value)  # To a dict, 0.0, -0.0 and False are one.
-    if isinstance(value, TensorBase):
-        buffers.append(value._data)
-        return value._signature
-    if value is None or value is ...:
-        return value
-    return value._name if kind is DType else UNKNOWN
+def _before_start(*call: Any) -> Any:
+    if next(_calls) == CALLS_BEFORE_STARTING:
+        start()
+    return NO_KEY
 
 
-def with_shortcuts(function: Function, op_name: str = "") -> Function:
+_look_up = _before_start
+
+
+def start() -> None:
+    """From now on there are shortcuts and direct launchers, unless compiling is off."""
+    global _look_up
+    if direct.start():
+        _look_up = compiled_look_up()
+        context.plans.clear()
+
+
+def with_shortcuts(function: Function, op_name: str = "", is_binary: bool = False) -> Function:
     """``errors.reported``, for an op whose result depends on its arguments alone.
 
-    The second of like calls is recorded. All is in one frame, since each costs a tenth of a call.
+    The second of like calls is recorded. Python calls an operator sooner if it ``is_binary``.
     """
 
-    @wraps(function)
-    def called(*args: Any, **kwargs: Any) -> Any:
-        state, is_due = context.__dict__, False
-        if not state["recorders"] and state["device"] is HOST and context.graph is None:
-            key: tuple[Any, ...] = ((dict, *kwargs),) if kwargs else ()
-            buffers: list[Any] = []
-            for value in (*args, *kwargs.values()) if kwargs else args:
-                if isinstance(value, TensorBase):
-                    key += (value._signature,)
-                    buffers.append(value._data)
-                else:
-                    key += (value if type(value) is int else _token(value, buffers),)
-            shortcut = state["plans"].get(function, _NONE_YET).get(key)
-            if type(shortcut) is tuple:
-                run, kind, labels = shortcut
-                try:
-                    if labels is None:
-                        return kind(run(*buffers))
-                    tensor = _new(kind)
-                    tensor._data = run(*buffers)
-                    tensor._shape, tensor._dtype, tensor._device, tensor._signature = labels
-                    return tensor
-                except (Refusal, MemoryError):
-                    pass  # The long way round puts it into words.
-            elif shortcut is not NO_SHORTCUT and UNKNOWN not in key:
-                is_due = _count(function, key, shortcut) and all(x is not None for x in buffers)
+    def long_way(key: bytes, args: Any, kwargs: Any) -> Any:
         try:
-            try:
-                if is_due:
-                    return _recorded(function, key, args, kwargs)
-                return function(*args, **kwargs)
-            except USER_ERRORS:
-                if not (stand_in := stand_in_for(called, args, kwargs)):
-                    raise
-            return stand_in()
+            if key and _count(function, key):
+                return _recorded(function, key, args, kwargs)
+            return function(*args, **kwargs)
+        except USER_ERRORS:
+            if not (stand_in := stand_in_for(marked, args, kwargs)):
+                raise
+        return stand_in()
+
+    def called(*args: Any, **kwargs: Any) -> Any:
+        try:
+            found = _look_up(function, args, kwargs)
+            return long_way(found, args, kwargs) if type(found) is bytes else found
         except USER_ERRORS as error:
             for_the_user(error, op_name)
             raise
 
-    return called  # type: ignore[return-value]
+    def operator(self: Any, other: Any) -> Any:
+        try:
+            found = _look_up(function, (self, other), _NO_KEYWORDS)
+            return long_way(found, (self, other), {}) if type(found) is bytes else found
+        except USER_ERRORS as error:
+            for_the_user(error, op_name)
+            raise
+
+    marked: Any = wraps(function)(operator if is_binary else called)
+    return marked
 
 
-def _count(function: Callable[..., Any], key: Any, seen: int | None) -> bool:
+def _count(function: Callable[..., Any], key: bytes) -> bool:
     """Note one more call like this, and say whether to record it."""
     known = context.plans.setdefault(function, {})
+    if type(seen := known.get(key, 0)) is not int:
+        return False
     if len(known) >= MOST_SHORTCUTS and not seen:
-        known.clear()
+        kept = {key: each for key, each in known.copy().items() if type(each) is tuple}
+        known = context.plans[function] = kept if 2 * len(kept) < MOST_SHORTCUTS else {}
         known[_CROWDED] = True
-    known[key] = seen = (seen or 0) + 1
-    return seen >= (CALLS_WHEN_CROWDED if _CROWDED in known else 2) and not context.kernels
+    known[key] = seen + 1
+    return seen + 1 >= (CALLS_WHEN_CROWDED if _CROWDED in known else 2) and not context.kernels
 
 
-def _apart(value: Any, tensors: list[Any]) -> Any:
-    """It collects the tensors. One that is given twice gets a twin, as later calls may give two."""
+def _apart(value: Any, tensors: list[Any], named: list[Any]) -> Any:
+    """It collects the tensors, and all whose address the key may hold.
+
+    A tensor that is given twice gets a twin, as later calls may give two.
+    """
     if type(value) in (list, tuple):
-        return type(value)(_apart(each, tensors) for each in value)
+        return type(value)(_apart(each, tensors, named) for each in value)
+    if type(value) is slice:
+        return slice(*_apart((value.start, value.stop, value.step), tensors, named))
     if isinstance(value, TensorBase):
         if any(value is each for each in tensors):
-            value = _new(type(value))._become(value)
+            value = object.__new__(type(value))._become(value)
         tensors.append(value)
+    named.append(value._signature if isinstance(value, TensorBase) else value)
     return value
 
 
-def _recorded(function: Callable[..., Any], key: Any, args: Any, kwargs: Any) -> Any:
+def _recorded(function: Callable[..., Any], key: bytes, args: Any, kwargs: Any) -> Any:
     tensors: list[Any] = []
-    args, kwargs = _apart(args, tensors), {name: _apart(x, tensors) for name, x in kwargs.items()}
+    named = list(kwargs)
+    args = _apart(args, tensors, named)
+    # A key takes the keywords from last to first.
+    kwargs |= {name: _apart(kwargs[name], tensors, named) for name in reversed(kwargs)}
     recording = Recording(tensors)
     with (
         Override(context, "recorders", (recording,)),
         Override(context, "look_at", recording.look_at),
     ):
         result = function(*args, **kwargs)
-    context.plans.setdefault(function, {})[key] = recording.shortcut(result)
+    shortcut = recording.shortcut(result)
+    # While they are kept, no other object can come to have an address that is in the key.
+    context.plans.setdefault(function, {})[key] = (*shortcut, named) if shortcut else NO_SHORTCUT
     return result

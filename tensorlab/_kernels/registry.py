@@ -35,13 +35,15 @@ class Prepared:
 
 
 class Flat:
-    """What ``prepare`` may give, if ``run`` needs only the flat buffers of the inputs and of ``out``.
+    """What ``prepare`` may give, if its kernel needs only the flat buffers of the inputs and of ``out``.
 
-    A launcher then skips the constants and the views, which cost more than a small loop.
+    ``arrange`` makes the kernel's arguments of those, by the same views and constants for any values.
+    A launcher may therefore do that once for all its calls.
     """
 
-    def __init__(self, run: Callable[..., None], inputs: int) -> None:
-        self.run, self.inputs = run, inputs
+    def __init__(self, kernel: Callable[..., Any], inputs: int, arrange: Any = None) -> None:
+        self.kernel, self.inputs, self.arrange = kernel, inputs, arrange
+        self.run = (lambda *buffers: kernel(*arrange(*buffers))) if arrange else kernel
 
     def __call__(self, *arguments: Any) -> None:
         self.run(*map(np.ndarray.ravel, (*arguments[: self.inputs], arguments[-1])))

@@ -12,7 +12,7 @@ from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.registry import Flat, Prepared, Registry
 
 # Elements. Up to here, setting up a tuned kernel costs more than it saves.
-PLAIN_UP_TO = 256
+PLAIN_UP_TO = 64
 
 # run(*buffers) gives the result's buffer. Buffers are flat, and an input's is never changed.
 Run: TypeAlias = Callable[..., Any]
@@ -31,6 +31,15 @@ class Layout(NamedTuple):
     @property
     def ndim(self) -> int:
         return len(self.shape)
+
+
+class OfFirst(NamedTuple):
+    """A run that needs only the first of an op's inputs. A shortcut passes it no others."""
+
+    run: Run
+
+    def __call__(self, first: Any, *others: Any) -> Any:
+        return self.run(first)
 
 
 class ForTheHost(Exception):
@@ -92,36 +101,47 @@ class Target(ABC):
         allocate = self.allocator(out.size, out.dtype)
         if not out.size:
             return lambda *arguments: allocate()
-        general = self.kernel(out.dtype, max(work, out.size), **hints)
+        work = max(work, out.size)
+        general = self.kernel(out.dtype, work, **hints)
         places = zip((*range(len(views) - 1), -1), views, strict=False)
         reshaped = [
             (place, shape) for place, shape in places if shape is not None and len(shape) != 1
         ]
 
-        kernel: Callable[..., Any]
-        flat = None
+        def arrange(*buffers: Any) -> list[Any]:
+            arguments = [*buffers[:-1], *constants, buffers[-1]]
+            for place, shape in reshaped:
+                arguments[place] = arguments[place].reshape(shape)
+            return arguments
 
-        def first_call(*arguments: Any) -> Any:
-            nonlocal kernel, flat
-            kernel = self.specialised(general, arguments)
-            flat = kernel.run if type(kernel) is Flat else None
-            return kernel(*arguments)
+        def first_call(*buffers: Any) -> Any:
+            nonlocal fill
+            kernel = self.specialised(general, arrange(*buffers))
+            flat = kernel if type(kernel) is Flat else Flat(kernel, len(buffers) - 1, arrange)
+            fill = partial(second_call, flat)
+            return flat.run(*buffers)
 
-        def run(*buffers: Any) -> Any:
+        def second_call(flat: Flat, *buffers: Any) -> Any:
+            nonlocal fill, direct
+            fill, direct = flat.run, self.direct(flat, buffers, work, in_python)
+            run.direct = direct or in_python  # type: ignore[attr-defined]
+            return fill(*buffers)
+
+        def in_python(*buffers: Any) -> Any:
             result = allocate()
-            if flat:
-                own = flat(*buffers + (result,))  # noqa: RUF005 (unpacking both is slower)
-            elif reshaped:
-                arguments = [*buffers, *constants, result]
-                for place, shape in reshaped:
-                    arguments[place] = arguments[place].reshape(shape)
-                own = kernel(*arguments)
-            else:
-                own = kernel(*(buffers + constants + (result,)))
+            own = fill(*buffers, result)
             return result if own is None else own.ravel()
 
-        kernel = first_call
+        def run(*buffers: Any) -> Any:
+            return (direct or in_python)(*buffers)
+
+        fill: Callable[..., Any] = first_call
+        direct = None
         return run
+
+    def direct(self, flat: Flat, buffers: Sequence[Any], work: int, in_python: Run) -> Run | None:
+        """A run in machine code for buffers like these, if the device has one."""
+        return None
 
     def specialised(self, kernel: Any, arguments: Sequence[Any]) -> Callable[..., Any]:
         """The quickest way to call ``kernel`` with arguments of these types and shapes."""

@@ -11,12 +11,14 @@ from tensorlab._core.op import Kind, Op, Spec
 from tensorlab._core.rules import checked_sizes, common_dtype
 from tensorlab._core.shape import is_known
 from tensorlab._core.tensor import TensorBase
-from tensorlab._kernels import Array, Sizes
+from tensorlab._kernels import Array, Sizes, target
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.registry import CPU
 from tensorlab._kernels.shared.diagonals import band_place
-from tensorlab._kernels.target import Layout, Run, Target
+from tensorlab._kernels.target import Layout, OfFirst, Run, Target
 from tensorlab._primitives.adapters import moves_any_dtype
+from tensorlab._primitives.rearranging import plan_strided
+from tensorlab._primitives.slicing import SLICE
 
 _ALIGNMENTS = ("RIGHT_LEFT", "LEFT_RIGHT", "LEFT_LEFT", "RIGHT_RIGHT")
 
@@ -146,7 +148,12 @@ def _plan_diag(
 def _plan_diag_part(
     on: Target, out: Layout, x: Layout, padding: Layout, k: Sizes, align: str
 ) -> Run:
-    return _plan_band(on, out, _band_and_matrices(out, x, k)[::-1], k, align)
+    band, (count, rows, columns) = _band_and_matrices(out, x, k)
+    if k[0] == k[-1] and out.size > target.PLAIN_UP_TO and on.replacement is None:
+        start = max(k[0], -k[0] * columns)  # One diagonal is a slice of the flat matrix.
+        walk = (count, band[2]), (rows * columns, columns + 1), start
+        return OfFirst(plan_strided(type(on)(SLICE), out, *walk))
+    return _plan_band(on, out, ((count, rows, columns), band), k, align)
 
 
 DIAG = Op("diag", "diag", Kind.MOVE, _diag_rule, _plan_diag, moves=(0, 1))

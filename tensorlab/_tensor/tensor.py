@@ -14,9 +14,7 @@ from tensorlab._core.arrays import from_python, leaf_types, operands_in, packed,
 from tensorlab._core.context import HOST, Device, context, is_tracer
 from tensorlab._core.dtypes import BY_NUMPY, DType
 from tensorlab._core.errors import (
-    USER_ERRORS,
     InvalidArgumentError,
-    for_the_user,
     invalid,
     invalid_dtype,
     reported,
@@ -69,30 +67,24 @@ _MAYBE_MASKS = (bool, Operand, np.ndarray)
 _NUMBERS = frozenset((float, int, bool))
 
 
+def _binary(method: Method) -> Method:
+    return with_shortcuts(method, is_binary=True)
+
+
 def _operator(lenient: bool = False) -> Callable[[Method], Method]:
     """Give a method two tensors. A plain value must take the other's dtype, unless ``lenient``."""
 
     def mark(method: Method) -> Method:
         @wraps(method)
-        def operator(self: Any, other: Any) -> Any:
-            try:
-                if type(other) in _NUMBERS and (other or str(other) != "-0.0"):
-                    self, (buffer, labels) = (
-                        self._read(),
-                        _partner(other, self._dtype._name, lenient),
-                    )
-                    other = labelled(Tensor, buffer, labels)
-                elif type(self) is not Tensor or type(other) is not Tensor:
-                    if isinstance(other, Composite):
-                        return NotImplemented
-                    self, dtype = self._read(), self._dtype
-                    other = convert(other, None, dtype) if lenient else convert_like(other, dtype)
-                return method(self, other)
-            except USER_ERRORS as error:
-                for_the_user(error, "")
-                raise
+        def converting(self: Any, other: Any) -> Any:
+            if type(self) is not Tensor or type(other) is not Tensor:
+                if isinstance(other, Composite):
+                    return NotImplemented
+                self, dtype = self._read(), self._dtype
+                other = convert(other, None, dtype) if lenient else convert_like(other, dtype)
+            return method(self, other)
 
-        return operator
+        return _binary(converting)
 
     return mark
 
@@ -208,11 +200,11 @@ class Operators(Operand):
     def __rmatmul__(self, other: Any) -> Any:
         return matrix_product(other, self, name="matmul")
 
-    @with_shortcuts
+    @_binary
     def __eq__(self, other: object) -> Any:
         return _compare(EQUAL, self._read(), other, when_unlike=False)
 
-    @with_shortcuts
+    @_binary
     def __ne__(self, other: object) -> Any:
         return _compare(NOT_EQUAL, self._read(), other, when_unlike=True)
 
@@ -239,7 +231,7 @@ class Operators(Operand):
             return self ^ (self._dtype.max if self._dtype.is_unsigned else -1)
         return apply(LOGICAL_NOT, (self._read(),))
 
-    @with_shortcuts
+    @_binary
     def __getitem__(self, index: Any) -> Any:
         if isinstance(index, _MAYBE_MASKS) and getattr(index, "dtype", np.bool_) == np.bool_:
             return masked(self._read(), convert(index), 0, "boolean_mask")
@@ -426,14 +418,6 @@ def convert_like(value: Any, dtype: DType) -> Tensor:
             "Give both one dtype with tl.cast, as in tl.cast(x, tl.float32)."
         )
     return tensor
-
-
-@lru_cache(maxsize=1024, typed=True)
-def _partner(number: Any, dtype_name: str, lenient: bool) -> tuple[Array, Labels]:
-    """A number beside an operator. No user gets hold of this buffer, so calls can share it."""
-    dtype = dtypes.as_dtype(dtype_name)
-    tensor = convert(number, None, dtype) if lenient else convert_like(number, dtype)
-    return tensor._data, labels_of((), tensor._dtype, HOST)
 
 
 def _compare(op: Op, x: Tensor, other: Any, when_unlike: bool) -> Any:

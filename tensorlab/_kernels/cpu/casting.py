@@ -74,4 +74,4 @@ def cast(x: Array, clamp: bool, lowest: Any, highest: Any, out: Array) -> Any:
         return lambda x, *others: converted(x, HALF)
     kernel = truncate if clamp else convert
     run = divided(kernel, out.size, out.size, x, lowest, highest, out)
-    return Flat(lambda x, out: run(x, lowest, highest, out), 1)
+    return Flat(run, 1, lambda x, out: (x, lowest, highest, out))

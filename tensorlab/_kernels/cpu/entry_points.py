@@ -7,6 +7,7 @@ import numpy as np
 from numba import typeof
 from numba.core.registry import CPUDispatcher
 
+COMPILED: dict[Any, Any] = {}  # What Numba knows of each entry point.
 _found: dict[tuple[Any, ...], Callable[..., Any]] = {}
 
 
@@ -27,5 +28,7 @@ def entry_point(kernel: Any, arguments: Sequence[Any]) -> Callable[..., Any]:
         return kernel
     key = (kernel, *map(_kind, arguments))
     if key not in _found:
-        _found[key] = kernel.compile(tuple(map(typeof, arguments)))
+        signature = tuple(map(typeof, arguments))
+        entry = kernel.compile(signature)
+        COMPILED[entry], _found[key] = kernel.overloads[signature], entry
     return _found[key]

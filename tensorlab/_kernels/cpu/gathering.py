@@ -162,7 +162,7 @@ def gather(tables: Array, picks: Array, out: Array) -> Any:
         run = divided(
             gather_columns, slabs, work, source.reshape(wide), picks[0], target.reshape(narrow)
         )
-        return Flat(lambda x, picks, out: run(x.reshape(wide), picks, out.reshape(narrow)), 2)
+        return Flat(run, 2, lambda x, picks, out: (x.reshape(wide), picks, out.reshape(narrow)))
     if slabs > 1 or width * out.itemsize < CACHE_LINE // 2:
         return divided(gather_slabs, slabs * count, work, source, picks, target)
     run = divided(gather_rows, count, work, width, words(tables), picks[0], words(out))

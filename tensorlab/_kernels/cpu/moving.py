@@ -109,7 +109,7 @@ def _strided(x: Array, sizes: Sizes, strides: Sizes, out: Array) -> Callable[...
 @Prepared
 def copy_strided(x: Array, start: int, shape: Array, strides: Array, out: Array) -> Any:
     run = _strided(x, as_sizes(shape), as_sizes(strides), out)
-    return Flat(lambda x, out: run((x, start), (out, 0)), 1)
+    return Flat(run, 1, lambda x, out: ((x, start), (out, 0)))
 
 
 @CPU.tuned("split", "unstack", loops=LOOPS)

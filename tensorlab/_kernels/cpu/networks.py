@@ -165,7 +165,9 @@ def _normaliser(op: Any, dtype: np.dtype) -> Variant:
             return transposed_matrices(out.reshape(outer, inner, count))
 
         return (
-            across if inner > 1 else Flat(lambda x, out: run(x.reshape(rows), out.reshape(rows)), 1)
+            across
+            if inner > 1
+            else Flat(run, 1, lambda x, out: (x.reshape(rows), out.reshape(rows)))
         )
 
     return Variant(Prepared(prepare), [kernel, columns])

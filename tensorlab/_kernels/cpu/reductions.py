@@ -190,14 +190,16 @@ def _reducer(combine: Scalar) -> Variant:
     elif combine in (scalars.bitwise_or, scalars.bitwise_and):
         special = {np.dtype(bool): _flag_rows(combine is scalars.bitwise_or)}
 
-    def one_pass(x: Array, initial: Any, out: Array) -> Scalar:
-        """A function of flat buffers like these, in which the middle axis of ``out`` counts blocks."""
+    def one_pass(x: Array, initial: Any, out: Array) -> Flat:
+        """The middle axis of ``out`` counts blocks."""
         (outer, count, inner), (blocks, block, jobs) = x.shape, _cuts(x)
         matrix, blocked = (outer, count), (outer, blocks)
         if inner > 1:
             shape, kept = x.shape, out.shape
             run = divided(columns, jobs, x.size, x, block, initial, out)
-            return lambda x, out: run(x.reshape(shape), block, initial, out.reshape(kept))
+            return Flat(
+                run, 1, lambda x, out: (x.reshape(shape), block, initial, out.reshape(kept))
+            )
         is_special = x.dtype in special and count >= SHORT_ROW
         if outer >= JOBS and x.size >= SMALLEST_BLOCK // 8 and not is_special:
             widens = combine is scalars.add and x.dtype == SINGLE
@@ -206,20 +208,22 @@ def _reducer(combine: Scalar) -> Variant:
             if widens and count >= LONG_ROW:
                 kernel, jobs = sum_long_rows, outer
             run = divided(kernel, jobs, x.size, x.reshape(matrix), number, out.ravel())
-            return lambda x, out: run(x.reshape(matrix), number, out)
+            return Flat(run, 1, lambda x, out: (x.reshape(matrix), number, out))
         kernel = special.get(x.dtype, rows)
         run = divided(kernel, jobs, x.size, x.reshape(matrix), block, initial, out.reshape(blocked))
-        return lambda x, out: run(x.reshape(matrix), block, initial, out.reshape(blocked))
+        return Flat(
+            run, 1, lambda x, out: (x.reshape(matrix), block, initial, out.reshape(blocked))
+        )
 
     def prepare(x: Array, initial: Any, out: Array) -> Flat:
         if not x.size:
             return Flat(lambda x, out: out.fill(initial), 1)
         (outer, _, inner), blocks = x.shape, _cuts(x)[0]
         if blocks == 1:
-            return Flat(one_pass(x, initial, out[:, None]), 1)
+            return one_pass(x, initial, out[:, None])
         sample = np.empty((outer, blocks, inner), initial.dtype)
         second = _reducer(scalars.joining(combine)).run.prepare(sample, initial, out).run
-        return _through(sample, one_pass(x, initial, sample), second)
+        return _through(sample, one_pass(x, initial, sample).run, second)
 
     widening = [sum_four_rows, sum_long_rows] * (combine is scalars.add)
     return Variant(Prepared(prepare), [rows, columns, four_rows, *special.values(), *widening])

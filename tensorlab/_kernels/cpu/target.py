@@ -11,6 +11,7 @@ from tensorlab._kernels.cpu import (  # noqa: F401
     casting,
     constants,
     convolution,
+    direct,
     distinct,
     elementwise,
     elimination,
@@ -75,6 +76,7 @@ class CpuTarget(Target):
             return self.count_true(x) < x.size
         return gathering.any_between(x, lowest, highest)
 
+    direct = staticmethod(direct.launcher)
     any_outside = staticmethod(gathering.any_outside)
 
     def any_misplaced(self, indices: Array) -> bool:

@@ -83,6 +83,7 @@ PACKAGES = {
 _NO_PROFILE_EVENT = {"T", "mT", "size"}  # Reading an attribute is not a call.
 # The wrappers round an op, and the old spellings, which only pass a call on.
 _GO_BETWEENS = ("tensorlab._core.errors", "tensorlab._core.shortcuts", "tensorlab.compat")
+_CONVERTING = vars(tensorlab.Tensor.__sub__)["__wrapped__"].__code__  # It converts an operand.
 
 
 def _module(frame: FrameType) -> str:
@@ -94,7 +95,7 @@ def _called_by_the_answer(frame: FrameType) -> bool:
     caller = frame.f_back
     while caller and (
         _module(caller).startswith(_GO_BETWEENS)
-        or caller.f_code is tensorlab.Tensor.__sub__.__code__  # What converts an operand.
+        or caller.f_code is _CONVERTING
         or _module(caller).partition(".")[0] in sys.stdlib_module_names - {"__main__"}
     ):
         caller = caller.f_back

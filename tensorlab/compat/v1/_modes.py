@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from tensorlab._core.context import Context, context
+from tensorlab._core.context import Context, context, share_graph
 from tensorlab._core.shape import TensorShape
 from tensorlab._graph import defaults
 from tensorlab._graph.graph import Graph
@@ -36,7 +36,7 @@ def disable_eager_execution() -> None:
     >>> print(subprocess.getoutput(f'{sys.executable} -c "{script}"'))
     Tensor("ones:0", shape=(2,), dtype=float32)
     """
-    Context.graph = defaults.process.graph
+    share_graph(defaults.process.graph)
 
 
 def disable_v2_behavior() -> None:
@@ -70,7 +70,7 @@ def enable_eager_execution(
             "enable_eager_execution must be called at program startup, and the default graph has "
             "nodes already. Move it to just after the import."
         )
-    Context.graph = None
+    share_graph(None)
 
 
 def enable_v2_behavior() -> None:
