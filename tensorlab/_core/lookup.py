@@ -143,6 +143,23 @@ def _describe(args: int, kwargs: int, kinds: Any, slots: Any, key: Any, buffers:
 
 
 @register_jitable(_nrt=False)
+def _labelled(kind: int, buffer: int, labels: int, slots: Any) -> int:
+    tensor = _new(kind, 0)
+    for i in range(_SLOTS if tensor else 0):
+        fields(tensor)[slots[i]] = field = items(labels)[i - 1] if i else buffer
+        keep(field)
+    return tensor
+
+
+@cached
+@njit(no_cfunc_wrapper=False, no_cpython_wrapper=True)
+def label(own: int, arguments: int, _: int) -> int:
+    """``tensor.labelled``, for shortcuts that have many results."""
+    given = fields(arguments)
+    return _labelled(given[0], given[1], given[2], numbers(items(own)[0]))
+
+
+@register_jitable(_nrt=False)
 def _take(shortcut: int, buffers: int, count: int, slots: Any, none: int) -> int:
     """Run it, and make a tensor of what that gives. 0 means that an error has been raised."""
     run, constants, kind, labels = (
@@ -161,11 +178,7 @@ def _take(shortcut: int, buffers: int, count: int, slots: Any, none: int) -> int
     if not data:
         return 0
     fields(buffers)[0] = data
-    result = call(kind, buffers, 1, 0) if labels == none else _new(kind, 0)
-    if result and labels != none:
-        for i in range(_SLOTS):
-            fields(result)[slots[i]] = field = items(labels)[i - 1] if i else data
-            keep(field)
+    result = call(kind, buffers, 1, 0) if labels == none else _labelled(kind, data, labels, slots)
     drop(data)
     return result
 
@@ -195,7 +208,8 @@ def look_up(own: int, arguments: int, _: int) -> int:
     return result
 
 
-def compiled_look_up() -> Callable[..., Any]:
+def compiled() -> tuple[Callable[..., Any], Callable[..., Any]]:
+    """``look_up`` and ``label``, as built-ins."""
     # Tensor itself lies in a layer above. Its subclasses have no values, or more to them than values.
     (tensor,) = [each for each in TensorBase.__subclasses__() if each.__name__ == "Tensor"]
     parts: Any = [object() for _ in range(_SLOTS)]
@@ -204,4 +218,5 @@ def compiled_look_up() -> Callable[..., Any]:
     settled = np.zeros(1, np.int64)
     setter = cpython.builtin(unsettle, settled, threading.local.__setattr__)
     Context.__setattr__ = cpython.as_method(setter)  # type: ignore[method-assign]
-    return cpython.builtin(look_up, _NAMES, _OBJECTS, (*_TYPES, tensor), slots, settled)
+    own = _NAMES, _OBJECTS, (*_TYPES, tensor), slots, settled
+    return cpython.builtin(look_up, *own), cpython.builtin(label, slots)

@@ -11,10 +11,10 @@ from weakref import ref
 import numpy as np
 
 from tensorlab._core.context import HOST, context
-from tensorlab._core.tensor import TensorBase, labelled, unsized
+from tensorlab._core.tensor import TensorBase, unsized
 from tensorlab._kernels.target import OfFirst
 
-MOST_ITEMS = 64  # In a constant, and among the slots.
+MOST_SLOTS, LARGEST_CONSTANT = 64, 1024
 
 _labels = attrgetter("_shape", "_dtype", "_device", "_signature")
 
@@ -27,6 +27,7 @@ class Recording:
         self.constants: list[Any] = []  # For each slot; None for an argument or a step's result.
         self.steps: list[tuple[Any, list[int], int | slice]] = []
         self.varying = set(map(self.add, arguments))  # Slots that depend on the arguments' values.
+        self.fixed: dict[int, Any] = {}  # Small results that do not, by slot.
         self.arity = len(arguments)
         self.is_repeatable = True
         self.arguments = set(self.slots)
@@ -70,10 +71,12 @@ class Recording:
             self.slots[id(output)] = ref(output), reads[0]
         else:
             self.steps.append((run, reads, self.add(output)))
+            if not (varies or op.effects or op.no_kernel) and output._data.size <= LARGEST_CONSTANT:
+                self.fixed[first] = output._data
         if varies:
             self.varying.update(range(first, len(self.constants)))
 
-    def shortcut(self, result: Any) -> Any:
+    def shortcut(self, result: Any, labelled: Callable[..., Any]) -> Any:
         """A run, the buffers that it takes after the arguments', and the result's type and labels.
 
         If one set of labels does not do, there are none, and a function stands in for the type.
@@ -85,13 +88,20 @@ class Recording:
         outputs = list(map(self.slot, results))
         if self.unsized is not None and (results is result or outputs != [self.unsized]):
             return None
+        for slot, buffer in self.fixed.items():
+            if not any(_overlap(buffer, x._data) for x in results):
+                self.constants[slot] = buffer
+        steps = [
+            step for step in self.steps if type(step[2]) is slice or self.constants[step[2]] is None
+        ]
         kept = [each for each in self.constants if each is not None]
-        if len(self.constants) > MOST_ITEMS or any(
-            each.size > MOST_ITEMS or any(_overlap(each, x._data) for x in results) for each in kept
+        if len(self.constants) > MOST_SLOTS or any(
+            each.size > LARGEST_CONSTANT or any(_overlap(each, x._data) for x in results)
+            for each in kept
         ):
             return None
         pack = getattr(result, "_make", type(result)) if results is result else None
-        run = _joined(self.constants, self.arity, self.steps, outputs, pack)
+        run = _joined(self.constants, self.arity, steps, outputs, pack)
         kind, labels = type(results[0]), list(map(_labels, results))
         if self.unsized is not None:
             return *run, partial(unsized, kind, result._shape[1:], result._dtype, HOST), None

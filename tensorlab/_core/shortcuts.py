@@ -11,9 +11,9 @@ from typing import Any
 
 from tensorlab._core.context import context
 from tensorlab._core.errors import USER_ERRORS, Function, for_the_user, stand_in_for
-from tensorlab._core.lookup import NO_KEY, compiled_look_up
+from tensorlab._core.lookup import NO_KEY, compiled
 from tensorlab._core.recording import Recording
-from tensorlab._core.tensor import TensorBase
+from tensorlab._core.tensor import TensorBase, labelled
 from tensorlab._kernels.cpu import direct
 from tensorlab._kernels.interrupts import Override
 
@@ -36,14 +36,15 @@ def _before_start(*call: Any) -> Any:
     return NO_KEY
 
 
-_look_up = _before_start
+_look_up: Callable[..., Any] = _before_start
+_label: Callable[..., Any] = labelled
 
 
 def start() -> None:
     """From now on there are shortcuts and direct launchers, unless compiling is off."""
-    global _look_up
+    global _look_up, _label
     if direct.start():
-        _look_up = compiled_look_up()
+        _look_up, _label = compiled()
         context.plans.clear()
 
 
@@ -125,7 +126,7 @@ def _recorded(function: Callable[..., Any], key: bytes, args: Any, kwargs: Any) 
         Override(context, "look_at", recording.look_at),
     ):
         result = function(*args, **kwargs)
-    shortcut = recording.shortcut(result)
+    shortcut = recording.shortcut(result, _label)
     # While they are kept, no other object can come to have an address that is in the key.
     context.plans.setdefault(function, {})[key] = (*shortcut, named) if shortcut else NO_SHORTCUT
     return result

@@ -49,6 +49,16 @@ class Flat:
         self.run(*map(np.ndarray.ravel, (*arguments[: self.inputs], arguments[-1])))
 
 
+class Each(NamedTuple):
+    """One kernel for a list of calls that fill one ``out`` together."""
+
+    kernel: Callable[..., Any]
+
+    def __call__(self, calls: Sequence[Any]) -> None:
+        for arguments in calls:
+            self.kernel(*arguments)
+
+
 class Registry:
     """One device's kernels. A key is an op's id, or a family of ops that differ in a scalar function."""
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, TypeAlias
 import numpy as np
 
 from tensorlab._kernels import Array, Sizes
-from tensorlab._kernels.registry import Flat, Prepared, Registry
+from tensorlab._kernels.registry import Each, Flat, Prepared, Registry
 
 # Elements. Up to here, setting up a tuned kernel costs more than it saves.
 PLAIN_UP_TO = 64
@@ -79,12 +79,7 @@ class Target(ABC):
         plain = self.launchable(self.registry.kernel(self.op, dtype))
         if self.replacement is not None:
             return partial(self.replacement, plain)
-
-        def launch_all(calls: Sequence[tuple[Any, ...]]) -> None:
-            for arguments in calls:
-                plain(*arguments)
-
-        return launch_all
+        return Each(plain)
 
     def launcher(
         self,
@@ -98,11 +93,9 @@ class Target(ABC):
 
         ``views`` has the shape in which the kernel sees each argument, and then ``out``.
         """
-        allocate = self.allocator(out.size, out.dtype)
         if not out.size:
+            allocate = self.allocator(0, out.dtype)
             return lambda *arguments: allocate()
-        work = max(work, out.size)
-        general = self.kernel(out.dtype, work, **hints)
         places = zip((*range(len(views) - 1), -1), views, strict=False)
         reshaped = [
             (place, shape) for place, shape in places if shape is not None and len(shape) != 1
@@ -113,6 +106,13 @@ class Target(ABC):
             for place, shape in reshaped:
                 arguments[place] = arguments[place].reshape(shape)
             return arguments
+
+        work = max(work, out.size)
+        return self.launcher_of(self.kernel(out.dtype, work, **hints), arrange, out, work)
+
+    def launcher_of(self, general: Any, arrange: Callable[..., Any], out: Layout, work: int) -> Run:
+        """Allocate ``out``, then ``general(*arrange(*buffers, out))``, sooner at each of three calls."""
+        allocate = self.allocator(out.size, out.dtype)
 
         def first_call(*buffers: Any) -> Any:
             nonlocal fill

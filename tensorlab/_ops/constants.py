@@ -3,6 +3,8 @@
 import math
 from typing import Any
 
+import numpy as np
+
 from tensorlab._core import dtypes
 from tensorlab._core.arrays import holds_tensors
 from tensorlab._core.context import context
@@ -40,6 +42,8 @@ def constant(
      [3 4]], shape=(2, 2), dtype=int32)
     """
     wanted = None if dtype is None else as_dtype(dtype)
+    if shape is None and type(value) is np.ndarray:
+        return _placed(convert(value, wanted), name)
     if isinstance(value, Operand) and wanted not in (None, value._read()._dtype):
         raise TypeError(f"constant cannot change a tensor's dtype. Use tl.cast(x, {wanted!r}).")
     if holds_tensors(value):

@@ -5,6 +5,7 @@ from typing import Any
 from tensorlab._core import dtypes
 from tensorlab._core.op import applies, composed_of
 from tensorlab._core.rules import common_dtype
+from tensorlab._core.shortcuts import with_shortcuts
 from tensorlab._ops import constants, gathering, scans, sequences, shapes
 from tensorlab._ops.rearranging import broadcast_to, tile
 from tensorlab._primitives.gathering import GATHER
@@ -25,6 +26,7 @@ def _all_alike(x: Tensor, times: Any, axis: int, name: str | None) -> Tensor:
     return shapes.reshape(tile(shapes.expand_dims(x, axis + 1), multiples), sizes, name)
 
 
+@with_shortcuts
 def row_of_each(ends: Tensor) -> Tensor:
     """For rows that lie end to end, and stop at ``ends``: the row that each place belongs to."""
     return apply(REPEAT, (sequences.range(shapes.size_along(ends, 0), dtype=ends._dtype), ends))

@@ -9,6 +9,7 @@ from tensorlab._core.errors import invalid
 from tensorlab._core.op import Op, applies, composed_of
 from tensorlab._core.rules import NUMBERS, REALS, check_kind
 from tensorlab._core.shape import compatible
+from tensorlab._core.shortcuts import with_shortcuts
 from tensorlab._ops import (
     arithmetic,
     constants,
@@ -28,6 +29,7 @@ from tensorlab._tensor.settings import computable, integer
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
+@with_shortcuts
 def count_for(ids: Tensor) -> Tensor:
     """One more than the largest id; 0 if there is none."""
     return logic.maximum(constants.cast(reduce_max(ids), dtypes.int64), -1) + 1

@@ -68,19 +68,14 @@ def _plan_join(on: Target, out: Layout, *parts: Layout, axis: int) -> Run:
         return on.launcher(out)
     rows = around(out.shape, axis)[0]
     starts = list(accumulate((part.size // rows for part in parts), initial=0))
-    allocate, launch = on.allocator(out.size, out.dtype), on.kernel_for_parts(out.dtype, out.size)
+    shapes = [(rows, part.size // rows) for part in parts]
 
-    shapes, whole = [(rows, part.size // rows) for part in parts], (rows, starts[-1])
+    def calls(*buffers: Any) -> Any:
+        matrix = buffers[-1].reshape(rows, starts[-1])
+        places = zip(buffers[:-1], shapes, starts, strict=False)
+        return ([(part.reshape(shape), start, matrix) for part, shape, start in places],)
 
-    def run(*parts: Any) -> Any:
-        result, calls = allocate(), []
-        matrix = result.reshape(whole)
-        for i, part in enumerate(parts):
-            calls.append((part.reshape(shapes[i]), starts[i], matrix))
-        launch(calls)
-        return result
-
-    return run
+    return on.launcher_of(on.kernel_for_parts(out.dtype, out.size), calls, out, out.size)
 
 
 CONCAT = Op("concat", "concat", Kind.MOVE, _concat_rule, _plan_join, moves=...)

@@ -26,7 +26,7 @@ from tensorlab._core.rules import broadcast_shape
 from tensorlab._core.shape import is_known
 from tensorlab._core.shortcuts import with_shortcuts
 from tensorlab._core.tensor import Composite, Labels, TensorBase, labelled, labels_of, unsized
-from tensorlab._kernels import Array, Refusal
+from tensorlab._kernels import Array, Refusal, Sizes
 from tensorlab._kernels.cpu.memory import SMALLEST_REUSED
 from tensorlab._primitives.arithmetic import (
     ABS,
@@ -279,11 +279,17 @@ class Tensor(Operators, TensorBase):
 _new, _signature, _buffer = object.__new__, attrgetter("_signature"), attrgetter("_data")
 
 
+@lru_cache(maxsize=4096)
+def _labels_on_host(shape: Sizes, dtype: np.dtype) -> Labels:
+    return labels_of(shape, BY_NUMPY[dtype], HOST)
+
+
 def wrap(array: Any, dtype: DType | None = None, device: Device = HOST) -> Tensor:
     """A tensor that takes over a C-contiguous, writable array. Nobody may change it afterwards."""
-    return labelled(
-        Tensor, array.ravel(), labels_of(array.shape, dtype or BY_NUMPY[array.dtype], device)
-    )
+    if dtype is None and device is HOST:  # A third sooner, as NumPy's dtypes hash themselves in C.
+        return labelled(Tensor, array.ravel(), _labels_on_host(array.shape, array.dtype))
+    labels = labels_of(array.shape, dtype or BY_NUMPY[array.dtype], device)
+    return labelled(Tensor, array.ravel(), labels)
 
 
 def apply(
@@ -384,7 +390,7 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
     if type(value) is np.ndarray and dtype is hint is None and value.nbytes < SMALLEST_REUSED:
         own = BY_NUMPY.get(value.dtype)
         if own and own._kind != "O":  # Nothing needs to be checked.
-            return labelled(Tensor, value.flatten(), labels_of(value.shape, own, HOST))
+            return labelled(Tensor, value.flatten(), _labels_on_host(value.shape, value.dtype))
     if isinstance(value, Operand):
         tensor = value._read()
         if dtype is not None and tensor._dtype is not dtype:

@@ -4,6 +4,7 @@ Numba's entry point unpacks every array into seven words at each call, which tak
 loop. Here they are unpacked once, and a call changes only the addresses of the buffers.
 """
 
+import ctypes
 from collections.abc import Callable, Iterator, Sequence
 from functools import cache, partial
 from typing import Any
@@ -21,7 +22,7 @@ from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.entry_points import COMPILED
 from tensorlab._kernels.cpu.memory import SMALLEST_REUSED
 from tensorlab._kernels.interrupts import uninterrupted
-from tensorlab._kernels.registry import Flat
+from tensorlab._kernels.registry import Each, Flat
 from tensorlab._kernels.shared.cpython import (
     DATA,
     RANK,
@@ -29,6 +30,7 @@ from tensorlab._kernels.shared.cpython import (
     SHAPE,
     STRIDES,
     TYPE,
+    WORD,
     builtin,
     c_function,
     call,
@@ -43,7 +45,7 @@ from tensorlab._kernels.shared.cpython import (
 SHORTEST_WITHOUT_GIL = 2048  # Elements. Letting other threads run costs as much as a few hundred.
 _DONE = (0, -2)  # What Numba's functions give when they have raised nothing.
 # Where a launcher keeps its facts. The result's size is first, and so serves as its shape.
-SIZE, DTYPE, OUT_AT, INPUTS, WORD_COUNT, CALLER, KERNEL, IS_LONG = range(8)
+SIZE, DTYPE, INPUTS, PLACES, CALLS, CALLER, KERNEL, WORDS_EACH, IS_LONG = range(9)
 
 _has_started = False
 _new_array = c_function("numba_ndarray_new", 6)  # (rank, address of shape, 0, 0, dtype, 0)
@@ -55,35 +57,34 @@ _take_gil = c_function("PyEval_RestoreThread", 1, types.void)
 @njit(no_cfunc_wrapper=False, no_cpython_wrapper=True)
 def launch(own: int, buffers: int, count: int) -> int:
     """``launcher`` makes ``own``. Buffers unlike the first ones go to the Python launcher."""
-    facts, expected, recorded = (
-        numbers(items(own)[0]),
-        numbers(items(own)[1]),
-        numbers(items(own)[2]),
-    )
-    array_type, in_python = items(own)[3], items(own)[4]
+    facts, recorded = numbers(items(own)[0]), numbers(items(own)[1])
+    expected, places = numbers(items(own)[2]), numbers(items(own)[3])
+    array_type, in_python = items(own)[4], items(own)[5]
     if count != facts[INPUTS]:
         return call(in_python, buffers, count, 0)
-    words = scratch()
-    for i in range(facts[WORD_COUNT]):
-        fields(words)[i] = recorded[i]
     for i in range(count):
-        array, size, width = fields(fields(buffers)[i]), expected[3 * i], expected[3 * i + 1]
+        array, size, width = fields(fields(buffers)[i]), expected[2 * i], expected[2 * i + 1]
         is_flat = array[TYPE] == array_type and np.int32(array[RANK]) == 1
         if not is_flat or fields(array[SHAPE])[0] != size or fields(array[STRIDES])[0] != width:
             return call(in_python, buffers, count, 0)
-        fields(words)[expected[3 * i + 2]] = array[DATA]
-    out = _new_array(1, fields(items(own)[0])[DATA], 0, 0, facts[DTYPE], 0)
+    out, words = _new_array(1, fields(items(own)[0])[DATA], 0, 0, facts[DTYPE], 0), scratch()
     if not out:
         return 0
-    fields(words)[facts[OUT_AT]] = fields(out)[DATA]
-    thread = _release_gil() if facts[IS_LONG] else 0
-    status = call_address(facts[CALLER], facts[KERNEL], words)
+    for i in range(facts[CALLS] * facts[WORDS_EACH]):
+        fields(words)[i] = recorded[i]
+    for i in range(facts[PLACES]):
+        at, which = places[2 * i], places[2 * i + 1]
+        fields(words)[at] = fields(fields(buffers)[which] if which < count else out)[DATA]
+    thread, has_failed = _release_gil() if facts[IS_LONG] else 0, False
+    for i in range(facts[CALLS]):
+        status = call_address(facts[CALLER], facts[KERNEL], words + i * facts[WORDS_EACH] * WORD)
+        has_failed |= status not in _DONE
     if thread:
         _take_gil(thread)
-    if status == _DONE[0] or status == _DONE[1]:
-        return out
-    drop(out)
-    return call(in_python, buffers, count, 0)  # It fails again, and raises what the kernel did.
+    if has_failed:
+        drop(out)
+        return call(in_python, buffers, count, 0)  # It fails again, and raises what the kernel did.
+    return out
 
 
 @cache
@@ -107,25 +108,23 @@ def _caller(parameters: tuple[ir.Type, ...]) -> tuple[int, Any]:
     return library.get_pointer_to_function(name), library
 
 
-def _words(value: Any, kind: Any) -> Iterator[int]:
-    """An argument as Numba passes it. An array's owners are left out, so nothing counts them."""
-    if isinstance(kind, types.Array):
-        yield from (
-            0,
-            0,
-            value.size,
-            value.itemsize,
-            value.ctypes.data,
-            *value.shape,
-            *value.strides,
-        )
-    elif isinstance(kind, types.BaseTuple):
-        for each in zip(value, kind, strict=True):
-            yield from _words(*each)
-    elif isinstance(kind, types.Complex):
-        yield from _words((value.real, value.imag), types.UniTuple(kind.underlying_float, 2))
-    else:
-        yield int.from_bytes(np.array(value, kind.name).tobytes(), "little", signed=True)
+def _address(array: Any) -> int:
+    return ctypes.c_ssize_t.from_address(
+        id(array) + DATA * WORD
+    ).value  # Ten times `.ctypes.data`'s pace.
+
+
+def _words(values: Sequence[Any], kinds: Any) -> Iterator[int]:
+    """Arguments as Numba passes them. An array's owners are left out, so nothing counts them."""
+    for x, kind in zip(values, kinds, strict=True):
+        if type(x) is np.ndarray:
+            yield from (0, 0, x.size, x.itemsize, _address(x), *x.shape, *x.strides)
+        elif isinstance(x, tuple):
+            yield from _words(x, kind)
+        elif kind in types.complex_domain:
+            yield from _words((x.real, x.imag), [kind.underlying_float] * 2)
+        else:
+            yield int.from_bytes(np.array(x, kind.name).tobytes(), "little", signed=True)
 
 
 @cache
@@ -149,25 +148,25 @@ def launcher(
     flat: Flat, buffers: Sequence[Any], work: int, in_python: Callable[..., Any]
 ) -> Callable[..., Any] | None:
     """None, unless the kernel is an entry point, or a ``partial`` of one, that returns nothing."""
-    kernel = partial(flat.kernel)
+    each = flat.kernel if type(flat.kernel) is Each else None
+    kernel, out = partial(each.kernel if each else flat.kernel), buffers[-1]
     compiled = _has_started and COMPILED.get(kernel.func)
     if not compiled or compiled.signature.return_type != types.none:
         return None
-    if not all(type(each) is np.ndarray and each.ndim == 1 for each in buffers):
-        return None
-    if buffers[-1].nbytes >= SMALLEST_REUSED:  # It is the buffer pool's to allocate.
+    if out.nbytes >= SMALLEST_REUSED or not all(type(x) is np.ndarray for x in buffers):
         return None
     # Stand-ins, which are never read. Their addresses show where each buffer goes among the words.
-    marks = [as_strided(np.empty(1, each.dtype), each.shape, [each.itemsize]) for each in buffers]
-    arguments = (*kernel.args, *(flat.arrange(*marks) if flat.arrange else marks))
-    words = list(_words(arguments, types.Tuple(compiled.signature.args)))
+    marks = [as_strided(np.empty(1, x.dtype), [x.size], [x.itemsize]) for x in buffers]
+    arranged = flat.arrange(*marks) if flat.arrange else marks
+    calls = [(*kernel.args, *arguments) for arguments in (arranged[0] if each else [arranged])]
+    words = [word for arguments in calls for word in _words(arguments, compiled.signature.args)]
     caller, address, length = _machine_code(kernel.func)
-    if not len(words) == length <= ROOM or any(
-        words.count(each.ctypes.data) != 1 for each in marks
-    ):
+    if not len(words) == len(calls) * length <= ROOM:
         return None
-    *inputs, (size, _, out_at) = [(x.size, x.itemsize, words.index(x.ctypes.data)) for x in marks]
-    is_long = work >= SHORTEST_WITHOUT_GIL
-    facts = size, marks[-1].dtype.num, out_at, len(inputs), length, caller, address, is_long
-    tables = (np.array(each, np.int64) for each in (facts, inputs, words))
-    return builtin(launch, *tables, np.ndarray, in_python, arguments)
+    which = {_address(mark): number for number, mark in enumerate(marks)}
+    places = [(at, which[word]) for at, word in enumerate(words) if word in which]
+    expected = [(x.size, x.itemsize) for x in buffers[:-1]]
+    facts = out.size, out.dtype.num, len(expected), len(places), len(calls), caller, address, length
+    tables = (*facts, work >= SHORTEST_WITHOUT_GIL), words, expected, places
+    # The calls are kept for the sake of their constants, whose addresses are among the words.
+    return builtin(launch, *(np.array(x, np.int64) for x in tables), np.ndarray, in_python, calls)

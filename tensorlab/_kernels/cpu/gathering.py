@@ -26,9 +26,7 @@ def gather_rows(start: int, stop: int, width: int, table: Array, picks: Array, o
     """Copy row ``picks[i]`` of ``table`` to row ``i`` of ``out``; picks are already in range."""
     rows = table.reshape(-1, width)
     for i in range(start, stop):
-        if (
-            table.nbytes > CACHED
-        ):  # The processor cannot guess the next row, so ask for a later one.
+        if table.nbytes > CACHED:  # The processor cannot guess the next row, so ask ahead.
             prefetch_row(rows, picks[unsigned(min(i + LOOKAHEAD, stop - 1))])
         copy_run(table, picks[unsigned(i)] * width, out, i * width, width, width)
 
@@ -164,7 +162,9 @@ def gather(tables: Array, picks: Array, out: Array) -> Any:
         )
         return Flat(run, 2, lambda x, picks, out: (x.reshape(wide), picks, out.reshape(narrow)))
     if slabs > 1 or width * out.itemsize < CACHE_LINE // 2:
-        return divided(gather_slabs, slabs * count, work, source, picks, target)
+        run = divided(gather_slabs, slabs * count, work, source, picks, target)
+        shapes = tables.shape, picks.shape, out.shape
+        return Flat(run, 2, lambda *buffers: map(np.ndarray.reshape, buffers, shapes))
     run = divided(gather_rows, count, work, width, words(tables), picks[0], words(out))
     return Flat(partial(run, width), 2)
 
@@ -173,11 +173,12 @@ def gather(tables: Array, picks: Array, out: Array) -> Any:
 @Prepared
 def gather_nd(table: Array, picks: Array, out: Array, skip_bad: bool) -> Any:
     pick = gather.prepare(table[None], picks[None], out[None]) if table.size else None
+    if pick and not skip_bad:
+        return pick
 
     def run(table: Array, picks: Array, out: Array) -> None:
         if pick:
-            pick(table[None], (np.maximum(picks, 0) if skip_bad else picks)[None], out[None])
-        if skip_bad:
-            out[picks < 0] = 0
+            pick(table, np.maximum(picks, 0), out)
+        out[picks < 0] = 0
 
     return run

@@ -1,6 +1,7 @@
 """Finding where a mask is true."""
 
 from itertools import accumulate, pairwise
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -8,8 +9,8 @@ from numba import njit
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.memory import empty
-from tensorlab._kernels.cpu.threads import split, thread_count, threaded
-from tensorlab._kernels.registry import CPU
+from tensorlab._kernels.cpu.threads import divided, split, thread_count, threaded
+from tensorlab._kernels.registry import CPU, Flat, Prepared
 from tensorlab._kernels.shared.tiles import unsigned
 
 
@@ -37,8 +38,7 @@ def unravel(start: int, stop: int, offsets: Array, sizes: Array, out: Array) -> 
         out[i, 0] = rest
 
 
-@CPU.tuned("nonzero", loops=[list_true, unravel])
-def nonzero(mask: Array, shape: Array, out: Array) -> None:
+def _in_parts(mask: Array, shape: Array, out: Array) -> None:
     parts = thread_count(mask.size)
     cuts = np.arange(parts + 1) * mask.size // parts
     # Counting first tells each part where in the result to begin.
@@ -48,6 +48,16 @@ def nonzero(mask: Array, shape: Array, out: Array) -> None:
     split(list_true, parts, mask.size, mask, cuts, firsts, offsets)
     if len(shape) > 1:
         split(unravel, len(out), 4 * out.size, offsets, shape, out)
+
+
+@CPU.tuned("nonzero", loops=[list_true, unravel])
+@Prepared
+def nonzero(mask: Array, shape: Array, out: Array) -> Any:
+    if len(shape) > 1 or thread_count(mask.size) > 1:
+        return _in_parts
+    cuts, firsts = np.array([0, mask.size]), np.array([0, len(out)])
+    run = divided(list_true, 1, mask.size, mask, cuts, firsts, out.ravel())
+    return Flat(run, 1, lambda mask, out: (mask, cuts, firsts, out))
 
 
 CPU.tuned("sparse_reshape", loops=[unravel])(threaded(unravel, 4))

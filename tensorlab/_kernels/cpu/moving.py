@@ -34,7 +34,7 @@ from tensorlab._kernels.cpu.copying import (
 )
 from tensorlab._kernels.cpu.memory import empty
 from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, divided, split, thread_count
-from tensorlab._kernels.registry import CPU, Flat, Prepared
+from tensorlab._kernels.registry import CPU, Each, Flat, Prepared
 from tensorlab._kernels.shared.runs import SMALLEST_STREAMED
 from tensorlab._kernels.storage import WORDS, words
 from tensorlab._kernels.tiling import SHORT_AXIS, as_sizes, plan_walk, strides_of
@@ -135,13 +135,11 @@ def repeat(x: Array, ends: Array, out: Array) -> Flat:
 
 
 @CPU.tuned("concat", "stack", loops=[copy_columns, *LOOPS])
-def concat(calls: Sequence[Any]) -> None:
-    out = calls[0][-1]
-    if out.size >= 2 * WORK_PER_THREAD:
-        copy_blocks(out, side_by_side(calls))
-    else:
-        for arguments in calls:
-            copy_columns(*arguments)
+@Prepared
+def concat(calls: Sequence[Any]) -> Any:
+    if calls[0][-1].size < 2 * WORK_PER_THREAD:
+        return Each(copy_columns)
+    return lambda calls: copy_blocks(calls[0][-1], side_by_side(calls))
 
 
 def _planned(out: Array, blocks: Iterable[Block]) -> Callable[..., None]:

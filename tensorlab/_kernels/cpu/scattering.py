@@ -4,7 +4,7 @@ Each thread owns a range of the result's rows and takes its updates in the order
 threads meet in one cell, and repeated indices give the same answer on any number of threads.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import cache, partial
 from typing import Any
 
@@ -14,10 +14,11 @@ from numba import njit
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.constants import fill
+from tensorlab._kernels.cpu.entry_points import entry_point
 from tensorlab._kernels.cpu.memory import zeros
-from tensorlab._kernels.cpu.threads import split
-from tensorlab._kernels.folding import wide, wide_zero
-from tensorlab._kernels.registry import CPU, Variant
+from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, divided
+from tensorlab._kernels.folding import wide_zero
+from tensorlab._kernels.registry import CPU, Flat, Prepared, Variant
 from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.shared.instructions import copy_bytes
 from tensorlab._kernels.shared.tiles import unsigned
@@ -114,7 +115,7 @@ def add_widely(
     add: Callable[[Array, Array], Any], picks: Array, terms: int, out: Array, cleared: bool
 ) -> None:
     """Have ``add(picks, totals)`` work on float64 or complex128, so that long sums do not drift."""
-    dtype = wide(out.dtype) if out.dtype.kind in "fc" else out.dtype
+    dtype = _zero(out).dtype
     if dtype == out.dtype:
         add(picks, out)
     elif 4 * terms >= out.size:
@@ -128,43 +129,99 @@ def add_widely(
         out[rows] = totals
 
 
-def _scatter(
-    combine: Callable[..., Any], table: Array | None, picks: Array, updates: Array, out: Array
-) -> Array:
-    """With no table, the rows start at zero."""
-    is_sum = combine in (scalars.add, scalars.subtract)
-    if out.shape[1] >= SHORTEST_CHAINED_ROW and (table is not None or 8 * len(picks) > len(out)):
-        zero = wide_zero(out.dtype) if is_sum and out.dtype.kind in "fc" else out.dtype.type(0)
-        chains = np.empty(len(out), np.int64), np.empty(len(picks), np.int64)
-        chain_picks(picks, *chains)
-        old = np.zeros((1, out.shape[1]), out.dtype) if table is None else table
-        split(_chained(combine), len(out), out.size + updates.size, old, chains, updates, zero, out)
-        return out
-    if table is None:
-        out = fill(out.dtype.type(0), out)
-        if out.dtype.kind == "f" and out.shape[1] == 1 and len(picks) <= len(out):
-            if place_apart(picks, updates, out):
-                return out
-            out = fill(out.dtype.type(0), out)
-    else:
+@cached
+@njit(nogil=True, _nrt=True)
+def sum_elements(picks: Array, terms: Array, zero: Any, out: Array) -> None:
+    """Add single elements to zeros, in ``zero``'s dtype."""
+    totals = np.full(out.size, zero)
+    for i in range(len(picks)):
+        if picks[i] >= 0:
+            totals[unsigned(picks[i])] += terms[i]
+    for cell in range(out.size):
+        out[cell] = totals[cell]
+
+
+@cached
+@njit(nogil=True)
+def count_elements(picks: Array, terms: Array, zero: Any, out: Array) -> None:
+    """The same for integers, which need no wider totals."""
+    for cell in range(out.size):
+        out[cell] = zero
+    for i in range(len(picks)):
+        if picks[i] >= 0:
+            out[unsigned(picks[i])] += terms[i]
+
+
+def _by_chains(
+    combine: Callable[..., Any], zero: Any, table: Array, picks: Array, updates: Array, out: Array
+) -> Callable[..., None]:
+    def unlinked() -> tuple[Array, Array]:
+        return np.empty(rows, np.int64), np.empty(count, np.int64)
+
+    rows, count, work = len(out), len(picks), out.size + updates.size
+    link = entry_point(chain_picks, (picks, *unlinked()))
+    finish = divided(_chained(combine), rows, work, table, unlinked(), updates, zero, out)
+
+    def run(table: Array, picks: Array, updates: Array, out: Array) -> None:
+        link(picks, *(chains := unlinked()))
+        finish(table, chains, updates, zero, out)
+
+    return run
+
+
+def _into_table(combine: Callable[..., Any], *arguments: Array) -> Callable[..., Any]:
+    out, is_sum = arguments[-1], combine in (scalars.add, scalars.subtract)
+    if out.shape[1] >= SHORTEST_CHAINED_ROW:
+        return _by_chains(combine, _zero(out) if is_sum else out.dtype.type(0), *arguments)
+
+    def run(table: Array, picks: Array, updates: Array, out: Array) -> None:
+        def update(picks: Array, out: Array) -> None:
+            _scattered(combine)(picks, updates, out)
+
         np.copyto(out, table)
+        if is_sum:
+            add_widely(update, picks, updates.size, out, cleared=False)
+        else:
+            update(picks, out)
 
-    def update(picks: Array, out: Array) -> None:
-        _scattered(combine)(picks, updates, out)
+    return run
 
-    if is_sum and out.dtype.kind in "fc":
-        add_widely(update, picks, updates.size, out, cleared=table is None)
-    else:
-        update(picks, out)
+
+def _zero(out: Array) -> Any:
+    return wide_zero(out.dtype) if out.dtype.kind in "fc" else out.dtype.type(0)
+
+
+def _add_to_zeros(picks: Array, updates: Array, out: Array) -> Array:
+    out = fill(out.dtype.type(0), out)
+    if out.dtype.kind == "f" and out.shape[1] == 1 and len(picks) <= len(out):
+        if place_apart(picks, updates, out):
+            return out
+        out = fill(out.dtype.type(0), out)
+    add = _scattered(scalars.add)
+    add_widely(lambda picks, out: add(picks, updates, out), picks, updates.size, out, cleared=True)
     return out
 
 
-def _variant(combine: Callable[..., Any], *table: Any, loops: Sequence[Any] = ()) -> Variant:
-    loops = [_scattered(combine), chain_picks, _chained(combine), *loops]
-    return Variant(partial(_scatter, combine, *table), loops)
+def _into_zeros(picks: Array, updates: Array, out: Array) -> Callable[..., Any]:
+    (rows, width), zero = out.shape, _zero(out)
+    if width >= SHORTEST_CHAINED_ROW and 8 * len(picks) > rows:
+        blank = np.zeros((1, width), out.dtype)
+        return partial(_by_chains(scalars.add, zero, blank, picks, updates, out), blank)
+    is_exact = out.dtype.kind in "iu"
+    if width == 1 and rows <= (
+        WORK_PER_THREAD if is_exact else min(4 * len(picks), WORK_PER_THREAD)
+    ):
+        kernel = count_elements if is_exact else sum_elements
+        run = entry_point(kernel, (picks, updates.ravel(), zero, out.ravel()))
+        return Flat(run, 2, lambda picks, terms, out: (picks, terms, zero, out))
+    return _add_to_zeros
 
 
-CPU.tuned_maker("scatter")(lambda op, dtype: _variant(op.scalar))
+def _variant(combine: Callable[..., Any], prepare: Any, *loops: Any) -> Variant:
+    return Variant(Prepared(prepare), [_scattered(combine), chain_picks, _chained(combine), *loops])
+
+
+CPU.tuned_maker("scatter")(lambda op, dtype: _variant(op.scalar, partial(_into_table, op.scalar)))
 CPU.tuned_maker("scatter_nd", "unsorted_segment_sum", "ungather")(
-    lambda op, dtype: _variant(scalars.add, None, loops=[place_apart])
+    lambda op, dtype: _variant(scalars.add, _into_zeros, place_apart, sum_elements, count_elements)
 )

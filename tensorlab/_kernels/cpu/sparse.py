@@ -9,8 +9,8 @@ from numba import njit
 from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.constants import fill
-from tensorlab._kernels.cpu.threads import split, threaded
-from tensorlab._kernels.registry import CPU, Variant
+from tensorlab._kernels.cpu.threads import divided, split, threaded
+from tensorlab._kernels.registry import CPU, Flat, Prepared, Variant
 from tensorlab._kernels.shared.tiles import unsigned
 from tensorlab._kernels.storage import words
 
@@ -63,6 +63,29 @@ def mark_changes(start: int, stop: int, indices: Array, out: Array) -> None:
 
 
 CPU.tuned("run_starts", loops=[mark_changes])(threaded(mark_changes))
+
+
+@cache
+def _with_zero_at(axis: int, rank: int) -> Any:
+    @cached
+    @njit(nogil=True)
+    @named("with_zero", f"_{axis}_{rank}")
+    def with_zero(start: int, stop: int, indices: Array, out: Array) -> None:
+        """The columns are compiled in, so only the loop over the entries is left."""
+        for i in range(unsigned(start), unsigned(stop)):
+            row, wider = i * unsigned(rank), i * unsigned(rank + 1)
+            out[wider + unsigned(axis)] = 0
+            for j in range(rank):
+                out[wider + unsigned(j + (j >= axis))] = indices[row + unsigned(j)]
+
+    return with_zero
+
+
+@CPU.tuned("sparse_new_axis", loops=[_with_zero_at(axis, 2) for axis in range(3)])
+@Prepared
+def new_axis(indices: Array, axis: int, out: Array) -> Flat:
+    kernel = _with_zero_at(axis, indices.shape[1])
+    return Flat(divided(kernel, len(out), out.size, indices.ravel(), out.ravel()), 1)
 
 
 @cache

@@ -34,7 +34,7 @@ from tensorlab._kernels.cpu import (  # noqa: F401
     ternary,
 )
 from tensorlab._kernels.cpu.entry_points import entry_point
-from tensorlab._kernels.registry import CPU
+from tensorlab._kernels.registry import CPU, Each
 from tensorlab._kernels.target import Target
 
 
@@ -45,7 +45,10 @@ class CpuTarget(Target):
         return kernel
 
     def specialised(self, kernel: Any, arguments: Sequence[Any]) -> Callable[..., Any]:
-        return entry_point(super().specialised(kernel, arguments), arguments)
+        kernel = super().specialised(kernel, arguments)
+        if type(kernel) is Each:
+            return Each(entry_point(kernel.kernel, arguments[0][0]))
+        return entry_point(kernel, arguments)
 
     def allocator(self, size: int, dtype: np.dtype) -> Callable[[], Array]:
         pooled = size * dtype.itemsize >= memory.SMALLEST_REUSED

@@ -41,3 +41,13 @@ def reshape_indices(offsets: Array, shape: Sizes, out: Array) -> None:
         for axis in range(len(shape) - 1, -1, -1):
             out[i, axis] = rest % shape[axis]
             rest //= shape[axis]
+
+
+@CUDA.plain("sparse_new_axis")
+@cuda.jit
+def new_axis(indices: Array, axis: int, out: Array) -> None:
+    """A thread to an entry, which is at 0 on the new axis."""
+    for i in range(cuda.grid(1), len(out), cuda.gridsize(1)):
+        out[i, axis] = 0
+        for j in range(indices.shape[1]):
+            out[i, j + (j >= axis)] = indices[i, j]

@@ -34,9 +34,7 @@ def prefetch_row(x: Array, row: int) -> None:
         if line * line_of(x) >= x.shape[1]:
             break
         prefetch(x, row * x.shape[1] + line * line_of(x))
-    prefetch(
-        x, (row + 1) * x.shape[1] - 1
-    )  # A row that starts within a line reaches into one more.
+    prefetch(x, (row + 1) * x.shape[1] - 1)  # One that starts within a line reaches one more.
 
 
 @inlined

@@ -8,6 +8,7 @@ import numpy as np
 
 from tensorlab._core.dtypes import int32, int64
 from tensorlab._core.errors import invalid
+from tensorlab._core.shortcuts import with_shortcuts
 from tensorlab._kernels import Array
 from tensorlab._ops import constants, gathering, padding, scans, scattering, sequences, shapes
 from tensorlab._ops.repeating import row_of_each
@@ -60,8 +61,13 @@ def of_rowids(rowids: Tensor, nrows: Any) -> Partition:
     return of_lengths(scattering.spread(rowids[:, None], constants.ones_like(rowids), [nrows]))
 
 
+@with_shortcuts
+def _even_splits(nrows: Any, width: Any) -> Tensor:
+    return count_to(nrows + 1) * width
+
+
 def uniform(nrows: Any, width: Any) -> Partition:
-    return Partition(count_to(nrows + 1) * width, width)
+    return Partition(_even_splits(nrows, width), width)
 
 
 def checked(check: Callable[..., None], first: Any, *others: Any) -> Tensor:

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+import numpy as np
+
 from tensorlab._core.context import HOST, context
 from tensorlab._core.dtypes import int64
 from tensorlab._core.op import Op
@@ -22,7 +24,7 @@ from tensorlab._primitives.sparse.sorting import (
     SORTED_INDICES,
     SORTED_VALUES,
 )
-from tensorlab._tensor.tensor import Tensor, apply, convert
+from tensorlab._tensor.tensor import Tensor, apply, wrap
 
 
 def _inside() -> dict[Any, Any]:
@@ -38,7 +40,7 @@ def with_entries(sparse: SparseTensor, indices: Tensor, values: Tensor) -> Spars
 def from_entries(indices: Tensor, values: Tensor, sizes: Any) -> SparseTensor:
     """Entries in a shape from ``planned``, which they are known to lie inside."""
     if type(sizes) is tuple and context.graph is None and context.device is HOST:
-        return assemble(indices, values, convert(sizes, int64), sizes, _inside())
+        return assemble(indices, values, wrap(np.array(sizes, np.int64)), sizes, _inside())
     result = SparseTensor(indices, values, sizes)
     result._known |= _inside()
     return result

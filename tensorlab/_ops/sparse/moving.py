@@ -4,13 +4,12 @@ import math
 from functools import lru_cache
 from typing import Any
 
-import numpy as np
-
 from tensorlab._core import dtypes
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import SymbolicSetting, applies, composed_of
 from tensorlab._core.rules import checked_axis, checked_sizes, common_dtype
 from tensorlab._core.shape import LARGEST, Shape, compatible
+from tensorlab._core.shortcuts import with_shortcuts
 from tensorlab._kernels import Sizes
 from tensorlab._ops import gathering, joining, masking, reductions, shapes, slicing
 from tensorlab._ops.sparse import entries
@@ -29,7 +28,7 @@ from tensorlab._primitives.masking import NONZERO
 from tensorlab._primitives.sparse.entries import SPARSE_RESHAPE, entry_count
 from tensorlab._primitives.sparse.sorting import SORT_KEYS, SORTED_INDICES, SORTED_VALUES
 from tensorlab._tensor.settings import fixed_integer, integers
-from tensorlab._tensor.tensor import Tensor, apply, convert, wrap
+from tensorlab._tensor.tensor import Tensor, apply, convert
 
 
 @composed_of(SORT_KEYS, SORTED_INDICES, SORTED_VALUES)
@@ -138,17 +137,24 @@ def _corners(axis: int, expand: bool, *parts: Sizes) -> Any:
     return corners
 
 
+@with_shortcuts
+def _stacked(indices: list[Tensor], values: list[Tensor], tops: list[int]) -> tuple[Tensor, Tensor]:
+    rest = [0] * (indices[0]._shape[1] - 1)
+    moved = [
+        x + as_tensor([top, *rest]) if top else x for x, top in zip(indices, tops, strict=True)
+    ]
+    return joining.concat(moved, 0), joining.concat(values, 0)
+
+
 def _one_below_another(op: str, parts: list[SparseTensor], sizes: Sizes) -> SparseTensor:
     """Along axis 0, parts that are in order stay so, and each remembers whether it is."""
-    indices, values, top = [], [], 0
+    indices, values, tops = [], [], [0]
     for part in parts:
         part = part if SORTED in part._known else entries.in_order(op, part)
-        corner = wrap(np.array([top, *[0] * (len(sizes) - 1)], np.int64))
-        indices.append(part._indices + corner if top else part._indices)
+        indices.append(part._indices)
         values.append(part._values)
-        top += part._shape[0]
-    where, what = (apply(CONCAT, tuple(each), None, {"axis": 0}) for each in (indices, values))
-    return entries.from_entries(where, what, sizes)
+        tops.append(tops[-1] + part._shape[0])
+    return entries.from_entries(*_stacked(indices, values, tops[:-1]), sizes)
 
 
 @composed_of(CONCAT, SORT_KEYS, SORTED_INDICES, SORTED_VALUES)

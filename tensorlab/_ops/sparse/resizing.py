@@ -5,7 +5,7 @@ from typing import Any
 
 from tensorlab._core import dtypes
 from tensorlab._core.errors import invalid
-from tensorlab._core.op import composed_of
+from tensorlab._core.op import applies, composed_of
 from tensorlab._core.rules import checked_axis
 from tensorlab._kernels import Sizes
 from tensorlab._ops import (
@@ -13,7 +13,6 @@ from tensorlab._ops import (
     gathering,
     logic,
     order,
-    padding,
     reductions,
     scattering,
     slicing,
@@ -22,9 +21,10 @@ from tensorlab._ops.sparse import entries
 from tensorlab._ops.sparse.sizes import as_tensor, planned
 from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, checked_indices, sizes_of
 from tensorlab._primitives.gathering import GATHER
+from tensorlab._primitives.sparse.entries import SPARSE_NEW_AXIS
 from tensorlab._primitives.splitting import MOST_PIECES
 from tensorlab._tensor.settings import fixed_integer, integer, integers
-from tensorlab._tensor.tensor import convert
+from tensorlab._tensor.tensor import apply, convert
 
 
 def _with_new_axis(sizes: Sizes, axis: int) -> Any:
@@ -32,13 +32,7 @@ def _with_new_axis(sizes: Sizes, axis: int) -> Any:
     return [*sizes[:at], 1, *sizes[at:]]
 
 
-def _columns(sizes: Sizes, axis: int) -> Any:
-    """Which column of the indices each axis takes, when a column of zeros has been added last."""
-    at = checked_axis("sparse.expand_dims", axis, sizes, extra=1)
-    return [*range(at), len(sizes), *range(at, len(sizes))]
-
-
-@composed_of(GATHER)
+@applies(SPARSE_NEW_AXIS)
 def expand_dims(sp_input: Any, axis: Any = None, name: str | None = None) -> SparseTensor:
     """The same entries, with a new axis of size 1 at ``axis``, by default the last.
 
@@ -49,12 +43,11 @@ def expand_dims(sp_input: Any, axis: Any = None, name: str | None = None) -> Spa
     sparse = as_sparse(op, sp_input)
     given = sizes_of(sparse), -1 if axis is None else integer(axis, f"{op}'s axis")
     rank = None if sparse._shape is None else len(sparse._shape) + 1
-    widened = padding.pad(checked_indices(op, sparse), [[0, 0], [0, 1]])
-    indices = gathering.gather(widened, as_tensor(planned(_columns, *given, length=rank)), axis=1)
-    result = entries.from_entries(
-        indices, sparse._values, planned(_with_new_axis, *given, length=rank)
-    )
-    if sparse._shape is not None and isinstance(given[1], int):
+    settings = {"sizes": given[0], "axis": given[1]}
+    indices = apply(SPARSE_NEW_AXIS, (checked_indices(op, sparse),), name, settings)
+    sizes = planned(_with_new_axis, *given, length=rank)
+    result = entries.from_entries(indices, sparse._values, sizes)
+    if type(sizes) is not tuple and sparse._shape is not None and isinstance(given[1], int):
         result._shape = tuple(_with_new_axis(sparse._shape, given[1]))
     return result
 

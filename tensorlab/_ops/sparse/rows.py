@@ -11,6 +11,7 @@ from tensorlab._core.op import applies, composed_of
 from tensorlab._core.operand import Operand
 from tensorlab._core.rules import INEXACT, check_kind, checked_sizes, common_dtype
 from tensorlab._core.shape import compatible
+from tensorlab._core.shortcuts import with_shortcuts
 from tensorlab._core.tensor import is_ragged
 from tensorlab._kernels import Sizes
 from tensorlab._ops import (
@@ -23,12 +24,12 @@ from tensorlab._ops import (
     networks,
     order,
     padding,
-    reductions,
     scans,
     scattering,
     sequences,
     shapes,
 )
+from tensorlab._ops.segments import count_for
 from tensorlab._ops.sparse import converting, entries
 from tensorlab._ops.sparse.products import sparse_dense_matmul
 from tensorlab._ops.sparse.sizes import as_tensor, planned
@@ -38,7 +39,7 @@ from tensorlab._primitives.masking import NONZERO
 from tensorlab._primitives.scattering import SEGMENT_SUM
 from tensorlab._primitives.sparse.distance import EDIT_DISTANCE
 from tensorlab._primitives.sparse.entries import SPARSE_RESHAPE, TO_DENSE
-from tensorlab._tensor.settings import integer, integers
+from tensorlab._tensor.settings import computable, integer, integers
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
 SMALLEST_PRODUCT = 1 << 19  # Elements looked up.
@@ -138,12 +139,46 @@ def _suits_a_product(params: Any, ids: Tensor) -> bool:
     return is_large and table._dtype.is_floating
 
 
-def _divisors(op: str, weights: Tensor, rows: Tensor, nrows: Tensor, combiner: Any) -> Tensor:
+def _divisors(weights: Tensor, rows: Tensor, nrows: Any, combiner: Any) -> Tensor:
     shares = weights * weights if combiner == "sqrtn" else weights
     totals = scattering.unsorted_segment_sum(shares, rows, nrows)
-    check_kind(op, totals._dtype, INEXACT, "a mean")
+    check_kind("embedding_lookup_sparse", totals._dtype, INEXACT, "a mean")
     totals = logic.select(logic.equal(totals, 0), math.inf, totals)  # Such a row gives zeros.
     return functions.sqrt(totals) if combiner == "sqrtn" else totals
+
+
+def _weights(given: Tensor | None, rows: Tensor, dtype: dtypes.DType) -> Tensor:
+    return constants.ones_like(rows, dtype) if given is None else constants.cast(given, dtype)
+
+
+def _as_product(
+    table: Tensor, ids: Tensor, given: Any, rows: Tensor, nrows: int, combiner: Any
+) -> Tensor:
+    columns = gathering.gather(sequences.range(len(table), dtype=int64), ids)  # It checks them.
+    weights = _weights(given, rows, table._dtype)
+    if combiner != "sum":
+        weights /= gathering.gather(_divisors(weights, rows, nrows, combiner), rows)
+    places = joining.stack([constants.cast(rows, int64), columns], 1)
+    return sparse_dense_matmul(SparseTensor(places, weights, [nrows, len(table)]), table)
+
+
+@with_shortcuts
+def _combined(
+    params: Any,
+    ids: Tensor,
+    given: Any,
+    rows: Tensor,
+    nrows: Any,
+    combiner: Any,
+    max_norm: Any,
+    name: Any,
+) -> Tensor:
+    vectors = networks.embedding_lookup(params, ids, max_norm)
+    weights = _weights(given, rows, vectors._dtype)
+    divisors = None if combiner == "sum" else _divisors(weights, rows, nrows, combiner)
+    vectors = vectors if given is None else vectors * _per_row(weights, vectors)
+    total = scattering.unsorted_segment_sum(vectors, rows, nrows, name)
+    return total if divisors is None else total / _per_row(divisors, total)
 
 
 @composed_of(GATHER, SEGMENT_SUM)
@@ -170,31 +205,16 @@ def embedding_lookup_sparse(
     if combiner not in (None, "mean", "sqrtn", "sum"):
         raise ValueError(f'{op} got combiner={combiner!r}. Use "mean", "sqrtn" or "sum".')
     rows, ids = _rows_and_values(op, sp_ids)
-    as_product = max_norm is None and _suits_a_product(params, ids)
-    vectors = convert(params) if as_product else networks.embedding_lookup(params, ids, max_norm)
-    if sp_weights is None:
-        weights = constants.ones_like(rows, vectors._dtype)
-    else:
-        weights = constants.cast(_rows_and_values(op, sp_weights)[1], vectors._dtype)
-        if not compatible(weights._shape, ids._shape):
-            raise ValueError(
-                f"{op} got weights of shape {weights.shape} for ids of shape {ids.shape}. "
-                "Give one weight for each id, as in sp_ids.with_values(weights)."
-            )
-    nrows = logic.maximum(reductions.reduce_max(rows), -1) + 1
-    divisors = None if combiner == "sum" else _divisors(op, weights, rows, nrows, combiner)
-    if as_product:
-        columns = gathering.gather(
-            sequences.range(len(vectors), dtype=int64), ids
-        )  # It checks them.
-        shares = weights if divisors is None else weights / gathering.gather(divisors, rows)
-        places = joining.stack([constants.cast(rows, int64), columns], 1)
-        return sparse_dense_matmul(
-            SparseTensor(places, shares, [int(nrows), len(vectors)]), vectors
+    weights = None if sp_weights is None else _rows_and_values(op, sp_weights)[1]
+    if weights is not None and not compatible(weights._shape, ids._shape):
+        raise ValueError(
+            f"{op} got weights of shape {weights.shape} for ids of shape {ids.shape}. "
+            "Give one weight for each id, as in sp_ids.with_values(weights)."
         )
-    vectors = vectors if sp_weights is None else vectors * _per_row(weights, vectors)
-    total = scattering.unsorted_segment_sum(vectors, rows, nrows, name)
-    return total if divisors is None else total / _per_row(divisors, total)
+    nrows = computable(integer(count_for(rows), f"{op}'s count of rows"))
+    if max_norm is None and _suits_a_product(params, ids):
+        return _as_product(convert(params), ids, weights, rows, nrows, combiner)
+    return _combined(params, ids, weights, rows, nrows, combiner, max_norm, name)
 
 
 def _batch_sizes(a: Sizes, b: Sizes) -> Any:

@@ -12,7 +12,7 @@ from tensorlab._tensor.tensor import Tensor, apply
 
 def planned(plan: Callable[..., Any], *arguments: Any, length: int | None = None) -> Any:
     """The integers that ``plan`` makes of some settings: now, or as a tensor if any comes late."""
-    if any(type(argument) is SymbolicSetting for argument in arguments):
+    if SymbolicSetting in map(type, arguments):
         return apply(
             SPARSE_SHAPE, (), None, {"plan": plan, "arguments": arguments, "length": length}
         )

@@ -9,7 +9,7 @@ from numba import njit
 from tensorlab._core import dtypes
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import Kind, Op, Spec
-from tensorlab._core.rules import checked_sizes, common_dtype
+from tensorlab._core.rules import checked_axis, checked_sizes, common_dtype
 from tensorlab._core.shape import Shape, compatible
 from tensorlab._core.tensor import TensorBase
 from tensorlab._kernels import Array, Refusal, Sizes
@@ -214,4 +214,37 @@ SPARSE_RESHAPE = Op(
     _reshape_rule,
     _plan_reshape,
     name="sparse.reshape",
+)
+
+
+def _new_axis_rule(indices: TensorBase, sizes: Shape, axis: int | None) -> Spec:
+    check_parts("sparse.expand_dims", indices, None, sizes)
+    if sizes is not None and axis is not None:
+        checked_axis("sparse.expand_dims", axis, sizes, extra=1)
+    rank = indices._shape[1] if indices._shape else None
+    return (entry_count(indices), None if rank is None else rank + 1), dtypes.int64
+
+
+@CPU.plain("sparse_new_axis")
+@cached
+@njit(nogil=True)
+def new_axis(indices: Array, axis: int, out: Array) -> None:
+    """Every entry is at 0 on the new axis, and its later coordinates move one column along."""
+    for i in range(len(out)):
+        out[i, axis] = 0
+        for j in range(indices.shape[1]):
+            out[i, j + (j >= axis)] = indices[i, j]
+
+
+def _plan_new_axis(on: Target, out: Layout, indices: Layout, sizes: Sizes, axis: int) -> Run:
+    return on.launcher(out, axis % out.shape[1], views=(indices.shape, out.shape))
+
+
+SPARSE_NEW_AXIS = Op(
+    "sparse_new_axis",
+    "SparseExpandDims",
+    Kind.SPARSE,
+    _new_axis_rule,
+    _plan_new_axis,
+    name="sparse.expand_dims",
 )
