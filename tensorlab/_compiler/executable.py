@@ -86,7 +86,7 @@ class Executable:
         at = self.cell(self.homes[slot])
         if not is_known(slot._shape):
             return itemgetter(at)
-        labels = labels_of(slot._shape, slot._dtype, slot._device)
+        labels = labels_of(slot._shape, slot._dtype._numpy, slot._device)
         return lambda cells: labelled(Tensor, cells[at], labels)
 
     def group(self, group: Group) -> Call:
@@ -130,7 +130,9 @@ class Executable:
             for at, slot, result in zip(places, step.outputs, results, strict=True):
                 if not is_known(slot._shape):
                     cells[at] = result
-                elif result._signature == labels_of(slot._shape, slot._dtype, slot._device)[3]:
+                elif (
+                    result._signature == labels_of(slot._shape, slot._dtype._numpy, slot._device)[3]
+                ):
                     cells[at] = result._data
                 else:  # Kernels check no bounds, so a rule's word is not taken on trust.
                     raise Retry

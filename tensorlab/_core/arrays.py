@@ -4,7 +4,6 @@ import math
 import reprlib
 import struct
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from itertools import chain
 from operator import countOf
@@ -67,9 +66,11 @@ def packed(values: Sequence[Any], dtype: DType | None) -> Array | None:
     own, code = _PACKED.get(type(values[0]), (None, ""))
     if own and dtype in (None, own) and countOf(map(type, values), type(values[0])) == len(values):
         array = np.empty(len(values), own._numpy)
-        with suppress(OverflowError, struct.error):  # A value does not fit.
-            struct.pack_into(f"={len(values)}{code}", array.data, 0, *values)
-            return array
+        try:
+            struct.pack_into(f"={len(values)}{code}", array, 0, *values)
+        except (OverflowError, struct.error):  # A value does not fit.
+            return None
+        return array
     return None
 
 

@@ -199,6 +199,9 @@ def look_up(own: int, arguments: int, _: int) -> int:
     if not shortcut or fields(shortcut)[TYPE] != kinds[TUPLE]:
         return key
     drop(key)
+    if items(shortcut)[0] == objects[NONE]:  # It has no run, as in a cast to the same dtype.
+        keep(items(args)[0])
+        return items(args)[0]
     keep(shortcut)  # The table may be emptied while it runs.
     result = _take(shortcut, buffers, count, slots, objects[NONE])
     drop(shortcut)

@@ -14,7 +14,7 @@ from tensorlab._core.context import HOST, context
 from tensorlab._core.tensor import TensorBase, unsized
 from tensorlab._kernels.target import OfFirst
 
-MOST_SLOTS, LARGEST_CONSTANT = 64, 1024
+MOST_STEPS, LARGEST_CONSTANT = 64, 1024
 
 _labels = attrgetter("_shape", "_dtype", "_device", "_signature")
 
@@ -95,7 +95,7 @@ class Recording:
             step for step in self.steps if type(step[2]) is slice or self.constants[step[2]] is None
         ]
         kept = [each for each in self.constants if each is not None]
-        if len(self.constants) > MOST_SLOTS or any(
+        if len(steps) > MOST_STEPS or any(
             each.size > LARGEST_CONSTANT or any(_overlap(each, x._data) for x in results)
             for each in kept
         ):

@@ -126,7 +126,8 @@ def _recorded(function: Callable[..., Any], key: bytes, args: Any, kwargs: Any) 
         Override(context, "look_at", recording.look_at),
     ):
         result = function(*args, **kwargs)
-    shortcut = recording.shortcut(result, _label)
+    is_idle = args and result is args[0] and recording.is_repeatable and not recording.steps
+    shortcut = (None,) if is_idle else recording.shortcut(result, _label)
     # While they are kept, no other object can come to have an address that is in the key.
     context.plans.setdefault(function, {})[key] = (*shortcut, named) if shortcut else NO_SHORTCUT
     return result

@@ -10,7 +10,7 @@ from numba import types
 
 from tensorlab._core import gpu
 from tensorlab._core.context import Device, context
-from tensorlab._core.dtypes import DType
+from tensorlab._core.dtypes import BY_NUMPY, DType
 from tensorlab._core.errors import reported
 from tensorlab._core.operand import Operand
 from tensorlab._core.shape import Shape, TensorShape
@@ -194,8 +194,12 @@ _new = object.__new__
 
 
 @lru_cache(maxsize=4096)
-def labels_of(shape: Sizes, dtype: DType, device: Device) -> Labels:
-    """Plans are looked up by signatures because a string, unlike a tuple, keeps its hash."""
+def labels_of(shape: Sizes, kind: np.dtype, device: Device) -> Labels:
+    """Plans are looked up by signatures because a string, unlike a tuple, keeps its hash.
+
+    It takes NumPy's dtype, which is the quicker to look up here.
+    """
+    dtype = BY_NUMPY[kind]
     return shape, dtype, device, f"{dtype.name}{shape} on {device.kind}:{device.number}"
 
 
@@ -208,7 +212,9 @@ def labelled(kind: type, buffer: Any, labels: Labels) -> Any:
 
 def unsized(kind: type, rest: Sizes, dtype: DType, device: Device, buffer: Any) -> Any:
     """A result whose values decided its first size. ``rest`` has the others."""
-    return labelled(kind, buffer, labels_of((buffer.size // math.prod(rest), *rest), dtype, device))
+    return labelled(
+        kind, buffer, labels_of((buffer.size // math.prod(rest), *rest), dtype._numpy, device)
+    )
 
 
 class Composite:

@@ -41,9 +41,9 @@ def constant(
     [[1 2]
      [3 4]], shape=(2, 2), dtype=int32)
     """
+    if dtype is shape is None and type(value) is np.ndarray:
+        return _placed(convert(value), name)
     wanted = None if dtype is None else as_dtype(dtype)
-    if shape is None and type(value) is np.ndarray:
-        return _placed(convert(value, wanted), name)
     if isinstance(value, Operand) and wanted not in (None, value._read()._dtype):
         raise TypeError(f"constant cannot change a tensor's dtype. Use tl.cast(x, {wanted!r}).")
     if holds_tensors(value):

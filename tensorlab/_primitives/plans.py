@@ -42,9 +42,9 @@ def make_plan(
         check_room(op.name, each, device)
     labels: Any = None
     if type(specs) is list:
-        labels = [labels_of(*each, device) for each in specs]
+        labels = [labels_of(*each, device) for each in out]
     elif is_known(specs[0]):
-        labels = labels_of(specs[0], specs[1], device)
+        labels = labels_of(*out, device)
     plan = _run_on(device, op, out, inputs, settings), specs, labels
     if key and max(len(inputs), len(set(outs))) <= MOST_TENSORS and len(outs) <= MOST_RESULTS:
         if len(context.plans) >= MOST_PLANS:

@@ -26,7 +26,7 @@ from tensorlab._core.rules import broadcast_shape
 from tensorlab._core.shape import is_known
 from tensorlab._core.shortcuts import with_shortcuts
 from tensorlab._core.tensor import Composite, Labels, TensorBase, labelled, labels_of, unsized
-from tensorlab._kernels import Array, Refusal, Sizes
+from tensorlab._kernels import Array, Refusal
 from tensorlab._kernels.cpu.memory import SMALLEST_REUSED
 from tensorlab._primitives.arithmetic import (
     ABS,
@@ -64,6 +64,8 @@ from tensorlab._tensor.keys import key_of
 Method = Callable[[Any, Any], Any]
 
 _MAYBE_MASKS = (bool, Operand, np.ndarray)
+_AS_THEY_ARE = frozenset(each for each in BY_NUMPY if not each.hasobject)
+_SEQUENCES = (list, tuple)
 _NUMBERS = frozenset((float, int, bool))
 
 
@@ -279,16 +281,9 @@ class Tensor(Operators, TensorBase):
 _new, _signature, _buffer = object.__new__, attrgetter("_signature"), attrgetter("_data")
 
 
-@lru_cache(maxsize=4096)
-def _labels_on_host(shape: Sizes, dtype: np.dtype) -> Labels:
-    return labels_of(shape, BY_NUMPY[dtype], HOST)
-
-
 def wrap(array: Any, dtype: DType | None = None, device: Device = HOST) -> Tensor:
     """A tensor that takes over a C-contiguous, writable array. Nobody may change it afterwards."""
-    if dtype is None and device is HOST:  # A third sooner, as NumPy's dtypes hash themselves in C.
-        return labelled(Tensor, array.ravel(), _labels_on_host(array.shape, array.dtype))
-    labels = labels_of(array.shape, dtype or BY_NUMPY[array.dtype], device)
+    labels = labels_of(array.shape, dtype._numpy if dtype else array.dtype, device)
     return labelled(Tensor, array.ravel(), labels)
 
 
@@ -377,20 +372,19 @@ def _remembered(value: Any, *names: Any) -> tuple[Array, Labels]:
         array = np.array(value, np.float32)  # But a rate that decays is new at every step.
     else:
         array = to_array(list(value) if type(value) is tuple else value, dtype, hint)
-    return array.ravel(), labels_of(array.shape, BY_NUMPY[array.dtype], HOST)
+    return array.ravel(), labels_of(array.shape, array.dtype, HOST)
 
 
 def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -> Tensor:
     """A tensor for ``value``. It must take ``dtype``; it takes ``hint`` if that loses nothing."""
     if type(value) is Tensor and dtype is None:
         return value
+    is_small = type(value) is np.ndarray and value.nbytes < SMALLEST_REUSED
+    if is_small and dtype is hint is None and value.dtype in _AS_THEY_ARE:
+        return labelled(Tensor, value.copy().ravel(), labels_of(value.shape, value.dtype, HOST))
     if type(value) in _NUMBERS and (value or str(value) != "-0.0"):  # A cache takes it for 0.0.
         buffer, labels = _remembered(value, dtype and dtype._name, hint and hint._name)
         return labelled(Tensor, buffer.copy(), labels)  # PyTorch writes even to a read-only view.
-    if type(value) is np.ndarray and dtype is hint is None and value.nbytes < SMALLEST_REUSED:
-        own = BY_NUMPY.get(value.dtype)
-        if own and own._kind != "O":  # Nothing needs to be checked.
-            return labelled(Tensor, value.flatten(), _labels_on_host(value.shape, value.dtype))
     if isinstance(value, Operand):
         tensor = value._read()
         if dtype is not None and tensor._dtype is not dtype:
@@ -399,7 +393,7 @@ def convert(value: Any, dtype: DType | None = None, hint: DType | None = None) -
                 f"Convert it with tl.cast(x, {dtype!r})."
             )
         return tensor
-    if isinstance(value, list | tuple):
+    if isinstance(value, _SEQUENCES):
         if len(value) <= 8 and set(map(type, value)) == {int}:  # A shape, most likely.
             buffer, labels = _remembered(tuple(value), dtype and dtype._name, hint and hint._name)
             return labelled(Tensor, buffer.copy(), labels)

@@ -1,6 +1,5 @@
 """The tuned variants of the ops that move elements: which loop of ``copying.py`` each one runs."""
 
-import math
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import accumulate, pairwise
@@ -32,6 +31,7 @@ from tensorlab._kernels.cpu.copying import (
     transpose_tiles,
     write_band,
 )
+from tensorlab._kernels.cpu.entry_points import entry_point
 from tensorlab._kernels.cpu.memory import empty
 from tensorlab._kernels.cpu.threads import WORK_PER_THREAD, divided, split, thread_count
 from tensorlab._kernels.registry import CPU, Each, Flat, Prepared
@@ -71,23 +71,33 @@ def _walk(
     return kernel, walk.plan, walk.tiles
 
 
+def _copier(out: Array, blocks: Sequence[Block]) -> Callable[[Sequence[Array], Array], None]:
+    """A function that copies blocks like these, given the source of each, and ``out``."""
+    walks, shares, like = [], thread_count(out.size), (words(out), 0)
+    for number, (_, sizes, source_strides, target_strides, *starts) in enumerate(blocks):
+        if 0 not in sizes:
+            kernel, plan, tiles = _walk(out, sizes, source_strides, target_strides)
+            walks.append(
+                (entry_point(kernel, (0, 0, plan, like, like)), plan, tiles, number, *starts)
+            )
+
+    def copy_share(start: int, stop: int, sources: Sequence[Array], out: Array) -> None:
+        # Each thread takes its share of every block, so blocks of unequal size stay balanced.
+        for kernel, plan, tiles, number, read, write in walks:
+            first, last = tiles * start // shares, tiles * stop // shares
+            kernel(first, last, plan, (sources[number], read), (out, write))
+
+    def copy(sources: Sequence[Array], out: Array) -> None:
+        split(copy_share, shares, out.size, sources, out)
+
+    return copy
+
+
 def copy_blocks(out: Array, blocks: Iterable[Block]) -> Array:
     """Copy the blocks into ``out``, and return it."""
-    if not out.size:
-        return out
-    target, copies = words(out), []
-    for source, sizes, source_strides, target_strides, source_start, target_start in blocks:
-        if 0 not in sizes:
-            walk = _walk(out, sizes, source_strides, target_strides)
-            copies.append((*walk, (words(source), source_start), (target, target_start)))
-    shares = thread_count(out.size)
-
-    def copy_share(start: int, stop: int) -> None:
-        # Each thread takes its share of every block, so blocks of unequal size stay balanced.
-        for kernel, plan, tiles, reading, writing in copies:
-            kernel(tiles * start // shares, tiles * stop // shares, plan, reading, writing)
-
-    split(copy_share, shares, out.size)
+    if out.size:
+        listed = list(blocks)
+        _copier(out, listed)([words(block.source) for block in listed], words(out))
     return out
 
 
@@ -139,23 +149,15 @@ def repeat(x: Array, ends: Array, out: Array) -> Flat:
 def concat(calls: Sequence[Any]) -> Any:
     if calls[0][-1].size < 2 * WORK_PER_THREAD:
         return Each(copy_columns)
-    return lambda calls: copy_blocks(calls[0][-1], side_by_side(calls))
+    copy = _copier(calls[0][-1], list(side_by_side(calls)))
+    return lambda calls: copy([words(part) for part, *_ in calls], words(calls[0][-1]))
 
 
 def _planned(out: Array, blocks: Iterable[Block]) -> Callable[..., None]:
     """``copy_blocks`` as a function of ``x``, ``out`` and ``margin``, the source of blocks with none."""
-    copies: list[Any] = []
-    for source, sizes, source_strides, target_strides, *starts in blocks:
-        if 0 not in sizes:
-            kernel, plan, tiles = _walk(out, sizes, source_strides, target_strides)
-            run = divided(kernel, tiles, math.prod(sizes), plan, *[(words(out), 0)] * 2)
-            copies.append((run, plan, source is None, *starts))
-
-    def run_all(x: Array, out: Array, margin: Array | None = None) -> None:
-        for run, plan, is_margin, read, write in copies:
-            run(plan, (margin if is_margin else x, read), (out, write))
-
-    return run_all
+    listed = list(blocks)
+    copy, are_margins = _copier(out, listed), [block.source is None for block in listed]
+    return lambda x, out, margin=None: copy([margin if each else x for each in are_margins], out)
 
 
 @CPU.tuned("roll", loops=LOOPS)

@@ -15,6 +15,33 @@ from tensorlab._kernels.shared import cheap_forms, elementary
 from tensorlab._kernels.storage import SINGLE
 
 
+def _either(test: Any, quick: Variant, general: Variant) -> Variant:
+    """The quick loops, for operands that pass the test."""
+
+    def prepare(*arguments: Array, shapes: tuple[Sizes, ...]) -> Flat:
+        launches = {}
+
+        def run(x: Array, y: Array, out: Array) -> None:
+            if (passes := test(x, y)) not in launches:
+                variant = quick if passes else general
+                launches[passes] = variant.run.prepare(x, y, out, shapes=shapes).run
+            launches[passes](x, y, out)
+
+        return Flat(run, 2)
+
+    return Variant(Prepared(prepare), [test, *quick.loops, *general.loops])
+
+
+@cached
+@njit(nogil=True)
+def all_positive(x: Array, y: Array) -> bool:
+    """Whether every base is finite and above 0, so that no rule for signs or infinities applies."""
+    passes = True
+    for i in range(x.size):
+        passes &= (x[i] > np.float32(0)) & (x[i] < np.float32(np.inf))
+    return passes
+
+
 @cache
 def _fixed_power(exponent: float, is_float: bool) -> Scalar:
     return each_of(cheap_forms.fixed_power(exponent, is_float))
@@ -22,7 +49,12 @@ def _fixed_power(exponent: float, is_float: bool) -> Scalar:
 
 @CPU.tuned_maker("pow")
 def _power(op: Any, dtype: np.dtype) -> Variant:
-    general = walker(elementary.power if dtype == SINGLE else op.scalar_for(dtype), 4 * EXP_COST)
+    general = walker(op.scalar_for(dtype), 4 * EXP_COST)
+    if dtype == SINGLE:
+        quick, general = (
+            walker(f, EXP_COST) for f in (elementary.positive_power, elementary.power)
+        )
+        general = _either(all_positive, quick, general)
     if dtype.kind == "c":
         return general
     numpy_power = by_numpy(np.power)
@@ -89,19 +121,8 @@ def _floormod(op: Any, dtype: np.dtype) -> Variant:
     if dtype.kind in "iu" and dtype.itemsize <= 4:
         return walker(cheap_forms.short_floormod, 2)
     general = walker(op.scalar, 4 * EXP_COST)
-    if dtype != SINGLE:
-        return general
-    near = walker(cheap_forms.near_floormod, 2)
-
-    def prepare(*arguments: Array, shapes: tuple[Sizes, ...]) -> Flat:
-        launches = {}
-
-        def run(x: Array, y: Array, out: Array) -> None:
-            if (is_near := all_near(x, y)) not in launches:
-                variant = near if is_near else general
-                launches[is_near] = variant.run.prepare(x, y, out, shapes=shapes).run
-            launches[is_near](x, y, out)
-
-        return Flat(run, 2)
-
-    return Variant(Prepared(prepare), [all_near, *near.loops, *general.loops])
+    return (
+        _either(all_near, walker(cheap_forms.near_floormod, 2), general)
+        if dtype == SINGLE
+        else general
+    )

@@ -3,6 +3,7 @@
 Both index arrays are unsigned, so Numba checks for no negatives.
 """
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -13,10 +14,10 @@ from tensorlab._kernels import Array
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.cpu.constants import fill
 from tensorlab._kernels.cpu.scattering import add_widely
-from tensorlab._kernels.cpu.threads import deal, split
+from tensorlab._kernels.cpu.threads import deal, divided, split, thread_count
 from tensorlab._kernels.folding import wide_zero
 from tensorlab._kernels.options import tuned_helper
-from tensorlab._kernels.registry import CPU
+from tensorlab._kernels.registry import CPU, Flat, Prepared
 from tensorlab._kernels.shared.instructions import line_of, prefetch
 from tensorlab._kernels.shared.runs import inlined, prefetch_row
 from tensorlab._kernels.shared.tiles import unsigned
@@ -138,8 +139,7 @@ def dot_rows(start: int, stop: int, matrix: Rows, left: Array, right: Array, zer
             values[i] = total
 
 
-@CPU.tuned("sparse_dense_matmul", loops=[times_column, times_matrix, transpose_times_matrix])
-def product(
+def _product(
     pointers: Array, columns: Array, values: Array, x: Array, out: Array, transposed: bool
 ) -> Array:
     (rows, width), pointers, zero = out.shape, pointers.view(unsigned), wide_zero(out.dtype)
@@ -160,6 +160,26 @@ def product(
     else:
         deal(times_matrix, steps, steps * width, matrix, x, zero, out)
     return out
+
+
+@CPU.tuned("sparse_dense_matmul", loops=[times_column, times_matrix, transpose_times_matrix])
+@Prepared
+def product(*arguments: Array, transposed: bool) -> Any:
+    values, out = arguments[2], arguments[-1]
+    steps, width, zero = len(out) + values.size, out.shape[1], wide_zero(out.dtype)
+    if transposed or not values.size or thread_count(steps * max(width, 2)) > 1:
+        return partial(_product, transposed=transposed)
+    kernel, shape = (times_column, (-1,)) if width == 1 else (times_matrix, (-1, width))
+
+    def arrange(pointers: Array, columns: Array, values: Array, x: Array, out: Array) -> Any:
+        return (
+            (pointers.view(unsigned), columns, values),
+            x.reshape(shape),
+            zero,
+            out.reshape(shape),
+        )
+
+    return Flat(divided(kernel, steps, 0, *arrange(*arguments)), 4, arrange)
 
 
 @CPU.tuned("sampled_product", loops=[dot_rows])

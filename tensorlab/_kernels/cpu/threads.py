@@ -88,7 +88,7 @@ def divided(
 ) -> Callable[..., None]:
     """``split`` as a function of the arguments alone, for any that are like these."""
     direct = entry_point(kernel, (0, count, *arguments))
-    if work < 2 * WORK_PER_THREAD:
+    if min(thread_count(work), count) < 2:
         return partial(direct, 0, count)
 
     def run(*arguments: Any) -> None:

@@ -128,13 +128,29 @@ def softplus(x: Any) -> Any:
 
 
 @inlined
-def power(x: Any, y: Any) -> Any:
-    """``exp(y * log(x))``. The product magnifies the logarithm's error, so both are in float64."""
-    f, k = split_float(abs(x))
-    t = y * log_at_edges(abs(x), k * LOG_2 + small_log1p(np.float64(f), POWER_SERIES))
+def _exp_of_product(y: Any, logarithm: Any) -> Any:
+    """The product magnifies the logarithm's error, so both are in float64."""
+    t = y * logarithm
     t = LOWEST_LOG if t < LOWEST_LOG else HIGHEST_LOG if t > HIGHEST_LOG else t
     whole, doublings = nearest_doublings(np.float32(t))
-    size = doubled(ONE + small_expm1(np.float32(t - whole * LOG_2)), doublings)
+    return doubled(ONE + small_expm1(np.float32(t - whole * LOG_2)), doublings)
+
+
+@inlined
+def _wide_log(x: Any) -> Any:
+    f, k = split_float(x)
+    return k * LOG_2 + small_log1p(np.float64(f), POWER_SERIES)
+
+
+@inlined
+def positive_power(x: Any, y: Any) -> Any:
+    """``exp(y * log(x))``, for a finite ``x`` above 0."""
+    return ONE if x == ONE else _exp_of_product(y, _wide_log(x))
+
+
+@inlined
+def power(x: Any, y: Any) -> Any:
+    size = _exp_of_product(y, log_at_edges(abs(x), _wide_log(abs(x))))
     # The rest is C's rules for signs, zeros and infinities.
     size = ONE if (y == ZERO) | (x == ONE) | ((x == -ONE) & (abs(y) == INF)) else size
     is_whole = np.floor(y) == y

@@ -26,7 +26,7 @@ from tensorlab._tensor.tensor import Tensor, convert
 
 
 def _in_dtype(x: Nested, dtype: DType) -> Nested:
-    cast = (Partition(constants.cast(splits, dtype), width) for splits, width in x.partitions)
+    cast = [Partition(constants.cast(splits, dtype), width) for splits, width in x.partitions]
     return Nested(x.flat, tuple(cast))
 
 

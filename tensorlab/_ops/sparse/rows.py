@@ -24,6 +24,7 @@ from tensorlab._ops import (
     networks,
     order,
     padding,
+    reductions,
     scans,
     scattering,
     sequences,
@@ -31,7 +32,6 @@ from tensorlab._ops import (
 )
 from tensorlab._ops.segments import count_for
 from tensorlab._ops.sparse import converting, entries
-from tensorlab._ops.sparse.products import sparse_dense_matmul
 from tensorlab._ops.sparse.sizes import as_tensor, planned
 from tensorlab._ops.sparse.tensor import SparseTensor, as_sparse, checked_indices, sizes_of
 from tensorlab._primitives.gathering import GATHER
@@ -39,10 +39,11 @@ from tensorlab._primitives.masking import NONZERO
 from tensorlab._primitives.scattering import SEGMENT_SUM
 from tensorlab._primitives.sparse.distance import EDIT_DISTANCE
 from tensorlab._primitives.sparse.entries import SPARSE_RESHAPE, TO_DENSE
-from tensorlab._tensor.settings import computable, integer, integers
+from tensorlab._primitives.sparse.products import COLUMNS, PRODUCT, ROW_POINTERS
+from tensorlab._tensor.settings import integer, integers
 from tensorlab._tensor.tensor import Tensor, apply, convert
 
-SMALLEST_PRODUCT = 1 << 19  # Elements looked up.
+SMALLEST_PRODUCT = 1 << 16  # Elements looked up.
 
 
 def _counts(rows: Tensor, nrows: Any) -> Tensor:
@@ -121,7 +122,7 @@ def _per_row(amounts: Tensor, like: Tensor) -> Tensor:
 
 
 def _rows_and_values(op: str, x: Any) -> tuple[Tensor, Tensor]:
-    if is_ragged(x) and x.shape.rank == 2:
+    if is_ragged(x) and x.ragged_rank == x.flat_values.ndim == 1:
         return x.value_rowids(), x.flat_values
     sparse = x.to_sparse() if is_ragged(x) else as_sparse(op, x)
     rows, values = checked_indices(op, sparse)[:, 0], sparse._values
@@ -135,7 +136,7 @@ def _suits_a_product(params: Any, ids: Tensor) -> bool:
     table = params._read()
     if table._data is None or ids._data is None or table.ndim != 2 or ids.ndim != 1:
         return False
-    is_large = len(ids) * table._shape[1] >= max(SMALLEST_PRODUCT, len(table))
+    is_large = ids._shape[0] * table._shape[1] >= max(SMALLEST_PRODUCT, table._shape[0])
     return is_large and table._dtype.is_floating
 
 
@@ -151,15 +152,24 @@ def _weights(given: Tensor | None, rows: Tensor, dtype: dtypes.DType) -> Tensor:
     return constants.ones_like(rows, dtype) if given is None else constants.cast(given, dtype)
 
 
+@with_shortcuts
+def _is_sorted(rows: Tensor) -> Tensor:
+    return reductions.reduce_all(rows[:-1] <= rows[1:])
+
+
+@with_shortcuts
 def _as_product(
     table: Tensor, ids: Tensor, given: Any, rows: Tensor, nrows: int, combiner: Any
 ) -> Tensor:
+    """The weights are a sparse matrix. Its rows are in order, and its columns need not be."""
     columns = gathering.gather(sequences.range(len(table), dtype=int64), ids)  # It checks them.
     weights = _weights(given, rows, table._dtype)
     if combiner != "sum":
         weights /= gathering.gather(_divisors(weights, rows, nrows, combiner), rows)
     places = joining.stack([constants.cast(rows, int64), columns], 1)
-    return sparse_dense_matmul(SparseTensor(places, weights, [nrows, len(table)]), table)
+    settings: dict[str, Any] = {"sizes": (nrows, len(table))}
+    matrix = (apply(op, (places,), None, settings) for op in (ROW_POINTERS, COLUMNS))
+    return apply(PRODUCT, (*matrix, weights, table), None, settings | {"transposed": False})
 
 
 @with_shortcuts
@@ -211,8 +221,13 @@ def embedding_lookup_sparse(
             f"{op} got weights of shape {weights.shape} for ids of shape {ids.shape}. "
             "Give one weight for each id, as in sp_ids.with_values(weights)."
         )
-    nrows = computable(integer(count_for(rows), f"{op}'s count of rows"))
-    if max_norm is None and _suits_a_product(params, ids):
+    nrows: Any = count_for(rows)
+    nrows = nrows if nrows._data is None else nrows._host().item()
+    if (
+        max_norm is None
+        and _suits_a_product(params, ids)
+        and (is_ragged(sp_ids) or _is_sorted(rows))
+    ):
         return _as_product(convert(params), ids, weights, rows, nrows, combiner)
     return _combined(params, ids, weights, rows, nrows, combiner, max_norm, name)
 
