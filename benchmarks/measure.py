@@ -14,7 +14,6 @@ from tensorlab._kernels.cpu.threads import split
 
 OURS, FRESH = "tensorlab", "tensorlab, fresh memory"
 TURN_SECONDS = 0.06
-# PyTorch's and TensorFlow's threads spin for a while after an op, and would slow whoever is next.
 PAUSE_SECONDS = 0.03
 HOPELESS = 3  # A peer this many times slower than the best peer sits out the later rounds.
 
@@ -41,8 +40,18 @@ class Outcome:
         return self.seconds[self.rival] / self.seconds[of]
 
 
+def _rest(seconds):
+    """Threads spin after an op, OpenBLAS's for a tenth of a second, and would slow whoever is next."""
+    time.sleep(seconds / 2)
+    for _ in range(20 if seconds else 0):
+        busy = time.process_time()
+        time.sleep(seconds / 2)
+        if time.process_time() - busy < seconds / 10:
+            return
+
+
 def _turn(call, prepare, repeats, seconds=TURN_SECONDS, pause=PAUSE_SECONDS):
-    time.sleep(pause)
+    _rest(pause)
     times, began = [], time.perf_counter()
     while not times or time.perf_counter() - began < seconds:
         if prepare:

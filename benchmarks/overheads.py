@@ -105,21 +105,24 @@ def training_step(variant):
     return Race(steps[0], {"TensorFlow": steps[1]} if tf else {}, check)
 
 
-@row("pools", "512 x 512 products by BLAS, in turn with our own threads", 0.9)
-def two_pools(variant):
-    """The peer is the same work with no turns: all the products first, and then all the rest."""
-    x = tl.constant(variant.normal(512, 512) / 23)
+def _in_turns(variant, timed, before):
+    """Only one kind of work is timed. The peer is the same work, after more of its own kind."""
+    x, wide = tl.constant(variant.normal(512, 512) / 23), tl.constant(variant.normal(1500, 1500))
+    work = {"product": lambda: x @ x, "exp": lambda: tl.exp(wide)}
+    prepare = {OURS: work[before], "after its own kind": work[timed]}
+    expected = x.numpy() @ x.numpy() if timed == "product" else np.exp(wide.numpy())
+    peers = {"after its own kind": work[timed]}
+    return Race(work[timed], peers, equals(expected, 1e-4), prepare=prepare)
 
-    def in_turns():
-        return [(x @ x, tl.tanh(x), tl.exp(x))[0] for _ in range(40)][-1]
 
-    def apart():
-        product = [x @ x for _ in range(40)][-1]
-        for _ in range(40):
-            tl.tanh(x), tl.exp(x)
-        return product
+@row("pools1", "exp on our threads, just after a product by BLAS", 0.9)
+def after_blas(variant):
+    return _in_turns(variant, "exp", "product")
 
-    return Race(in_turns, {"each kind apart": apart}, equals(x.numpy() @ x.numpy(), 1e-4))
+
+@row("pools2", "a 512 x 512 product by BLAS, just after exp", 0.9)
+def after_our_threads(variant):
+    return _in_turns(variant, "product", "exp")
 
 
 SCRIPT = """

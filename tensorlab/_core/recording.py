@@ -11,7 +11,7 @@ from weakref import ref
 import numpy as np
 
 from tensorlab._core.context import HOST, context
-from tensorlab._core.tensor import TensorBase, unsized
+from tensorlab._core.tensor import TensorBase, labels_by_size
 from tensorlab._kernels.target import OfFirst
 
 MOST_STEPS, LARGEST_CONSTANT = 64, 1024
@@ -104,7 +104,8 @@ class Recording:
         run = _joined(self.constants, self.arity, steps, outputs, pack)
         kind, labels = type(results[0]), list(map(_labels, results))
         if self.unsized is not None:
-            return *run, partial(unsized, kind, result._shape[1:], result._dtype, HOST), None
+            labels_for = labels_by_size(result._shape[1:], result._dtype, HOST)
+            return *run, lambda buffer: labelled(kind, buffer, labels_for(buffer.size)), None
         if pack is None:
             return *run, kind, labels[0]
         return *run, lambda buffers: pack(map(labelled, repeat(kind), buffers, labels)), None

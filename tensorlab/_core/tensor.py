@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Callable
 from functools import lru_cache
 from typing import Any, NoReturn, TypeAlias
 
@@ -210,10 +211,11 @@ def labelled(kind: type, buffer: Any, labels: Labels) -> Any:
     return tensor
 
 
-def unsized(kind: type, rest: Sizes, dtype: DType, device: Device, buffer: Any) -> Any:
-    """A result whose values decided its first size. ``rest`` has the others."""
-    return labelled(
-        kind, buffer, labels_of((buffer.size // math.prod(rest), *rest), dtype._numpy, device)
+@lru_cache(maxsize=256)
+def labels_by_size(rest: Sizes, dtype: DType, device: Device) -> Callable[[int], Labels]:
+    """For a result whose values decide its first size. ``rest`` has the others."""
+    return lru_cache(64)(
+        lambda size: labels_of((size // math.prod(rest), *rest), dtype._numpy, device)
     )
 
 

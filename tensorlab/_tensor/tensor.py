@@ -25,7 +25,14 @@ from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.rules import broadcast_shape
 from tensorlab._core.shape import is_known
 from tensorlab._core.shortcuts import with_shortcuts
-from tensorlab._core.tensor import Composite, Labels, TensorBase, labelled, labels_of, unsized
+from tensorlab._core.tensor import (
+    Composite,
+    Labels,
+    TensorBase,
+    labelled,
+    labels_by_size,
+    labels_of,
+)
 from tensorlab._kernels import Array, Refusal
 from tensorlab._kernels.cpu.memory import SMALLEST_REUSED
 from tensorlab._primitives.arithmetic import (
@@ -358,7 +365,7 @@ def run(
         return output
     if labels is not None:
         return tuple(map(labelled, repeat(Tensor), data, labels))
-    return unsized(Tensor, specs[0][1:], specs[1], device, data)
+    return labelled(Tensor, data, labels_by_size(specs[0][1:], specs[1], device)(data.size))
 
 
 @lru_cache(maxsize=1024, typed=True)

@@ -36,7 +36,7 @@ FEWEST_PARTS, MOST_PARTS, PARTS_BYTES = 2, 32, 1 << 22
 FEW_CHANNELS = 8  # With fewer, a loop over one pixel's channels is too short to pay for itself.
 # For convolve_lines: channels in and out, the width of a result, and pixels in a band.
 FEW_FILTERS, SHORTEST_LINE, LINE = 4, 16, 2048
-WIDEST_DILATION = 4  # Beyond it, its planes could be mostly padding.
+LONGEST_HALO = 32  # Rows, which each band copies again.
 
 
 @register_jitable
@@ -129,31 +129,35 @@ def convolve_blocks(
 def convolve_lines(start: int, stop: int, x: Array, filters: Array, walk: Any, out: Array) -> None:
     """A few filters would leave a tile nearly empty, so here the vectors run along the image.
 
-    A band of it is laid out as one padded plane for each channel. With strides of 1, each weight then
-    multiplies one long run of a plane. What that gives for the padding's own columns goes unused.
+    A band of it is laid out as padded planes: one for each channel, and each place within a stride.
+    Each weight then multiplies one long run of a plane. The padding's own results go unused.
     """
-    down, across, window, _, dilations, before = walk
+    down, across, window, (leap, step), dilations, before = walk
     (_, height, width, channels), made = x.shape, out.shape[1]
-    halo, pitch = (window[0] - 1) * dilations[0], across + (window[1] - 1) * dilations[1]
-    band, low, high = max(LINE // pitch, 1), max(before[1], 0), min(width + before[1], pitch)
-    planes = np.zeros((channels, (band + halo + 1) * pitch), x.dtype)
+    halo = (window[0] - 1) * dilations[0] // leap
+    pitch = across + (window[1] - 1) * dilations[1] // step
+    band = max(LINE // pitch, 1)
+    planes = np.zeros((leap * step * channels, (band + halo + 1) * pitch), x.dtype)
     sums, pixels = np.empty(band * pitch, x.dtype), x.reshape(-1)
     while start < stop:
         n, top = divmod(start, down)
         rows = min(band, down - top, stop - start)
         for i in range(rows + halo):
-            row = top + i - before[0]
-            for c in range(channels):
-                line = planes[c, i * pitch + low : i * pitch + max(high, low)]
-                read = ((n * height + row) * width + low - before[1]) * channels + c
+            for plane in range(len(planes)):
+                phase, c = divmod(plane, channels)
+                row, left = (top + i) * leap + phase // step - before[0], phase % step - before[1]
+                low, high = max(-(left // step), 0), min(-((left - width) // step), pitch)
+                line = planes[plane, i * pitch + low : i * pitch + max(high, low)]
+                read = ((n * height + row) * width + left + low * step) * channels + c
                 clear(line)
                 for j in range(line.size if 0 <= row < height else 0):
-                    line[j] = pixels[unsigned(read + j * channels)]
+                    line[j] = pixels[unsigned(read + j * step * channels)]
         for m in range(made):
             clear(sums)
             for tap in range(len(filters)):
                 p, q = divmod(tap // channels, window[1])
-                run = planes[tap % channels, p * dilations[0] * pitch + q * dilations[1] :]
+                (i, p), (j, q) = divmod(p * dilations[0], leap), divmod(q * dilations[1], step)
+                run = planes[(p * step + q) * channels + tap % channels, i * pitch + j :]
                 weight = filters[tap, m]
                 for j in range(rows * pitch):
                     sums[j] += weight * run[j]
@@ -219,8 +223,13 @@ def _blocks(filters: Array, results: Array) -> tuple[int, int]:
 
 
 def _goes_by_lines(filters: Array, strides: Array, dilations: Array, out: Array) -> bool:
-    is_close = max(strides.tolist()) == 1 and max(dilations.tolist()) <= WIDEST_DILATION
-    return is_close and max(filters.shape[2:]) <= FEW_FILTERS and out.shape[2] >= SHORTEST_LINE
+    """Not if the planes would hold much that no window reads: mostly padding, or pixels passed over."""
+    window, (down, across) = np.array(filters.shape[:2]), out.shape[1:3]
+    reach = (window - 1) * dilations // strides
+    is_close = (
+        (strides <= window).all() and reach[0] <= min(down, LONGEST_HALO) and reach[1] <= across
+    )
+    return is_close and max(filters.shape[2:]) <= FEW_FILTERS and across >= SHORTEST_LINE
 
 
 def _convolve(x: Array, filters: Array, *others: Array) -> None:
@@ -239,7 +248,7 @@ def _stamp(y: Array, filters: Array, *others: Array) -> None:
         out.fill(0)
         return
     strides, dilations, before = sliding
-    if _goes_by_lines(filters, strides, dilations, out):
+    if strides.max() == 1 and _goes_by_lines(filters, strides, dilations, out):
         # It is a convolution too, by the filters turned round.
         turned = np.ascontiguousarray(filters[::-1, ::-1].mT)
         reach = np.subtract(filters.shape[:2], 1) * dilations

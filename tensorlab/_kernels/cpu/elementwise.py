@@ -203,17 +203,18 @@ def walker(function: Scalar, cost: int = 1) -> Variant:
 
     def prepare(x: Array, y: Array, *others: Array, shapes: tuple[Sizes, ...]) -> Any:
         out = others[-1]
+        work = max(cost, out.itemsize // 4) * out.size
         flat = {(out.size, 1): with_y, (1, out.size): with_x, (out.size, out.size): pairs}
         may_stream = bool(streamed) and is_streamed(out, out.size)
         if not may_stream and (kernel := flat.get((x.size, y.size))):
-            run = divided(kernel, out.size, cost * out.size, x, y, out)
+            run = divided(kernel, out.size, work, x, y, out)
         elif row := _short_row(*shapes):
-            run = divided(by_rows[x.size == row], out.size // row, cost * out.size, x, y, out)
+            run = divided(by_rows[x.size == row], out.size // row, work, x, y, out)
         else:
             plan, tiles, along, _ = plan_broadcast(*shapes)
             streams = may_stream and is_streamed(out, plan[0, 0])
             kernel = (streamed if streams else common).get(along, broadcast)
-            run = partial(divided(kernel, tiles, cost * out.size, plan, x, y, out), plan)
+            run = partial(divided(kernel, tiles, work, plan, x, y, out), plan)
         return Flat(run, 2)
 
     loops = [pairs, with_y, with_x, *by_rows, broadcast, *common.values(), *streamed.values()]

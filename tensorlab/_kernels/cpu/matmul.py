@@ -9,6 +9,7 @@ from numba import njit
 
 from tensorlab._kernels import Array, Sizes
 from tensorlab._kernels.cache import cached
+from tensorlab._kernels.cpu import blas
 from tensorlab._kernels.cpu.constants import fill
 from tensorlab._kernels.cpu.moving import transposed_matrices
 from tensorlab._kernels.cpu.threads import divided, split
@@ -116,9 +117,6 @@ def _stacked(x: Array, batch: Sizes) -> tuple[Array, Array]:
     return x.reshape(-1, *x.shape[-2:]), numbers
 
 
-_by_blas = np.errstate(all="ignore")(np.matmul)
-
-
 def _fills_tiles(out: Array) -> bool:
     *batch, rows, columns = out.shape
     is_wide = rows >= 2 * TILE_ROWS and columns * out.itemsize >= TILE_BYTES
@@ -159,4 +157,5 @@ def matmul(a: Array, b: Array, out: Array, transposes: tuple[bool, bool]) -> Any
     is_tiled = _fills_tiles(out) and inner * columns * out.itemsize <= LARGEST_TILED
     if is_tiled or out.dtype.kind not in "fc" or rows * inner * columns <= SMALL_PRODUCT:
         return partial(_by_loops, transposes=transposes)
-    return lambda a, b, out: _by_blas(a.mT if flips_a else a, b.mT if flips_b else b, out)
+    multiply = blas.multiplier(inner, out.shape)
+    return lambda a, b, out: multiply(a.mT if flips_a else a, b.mT if flips_b else b, out)

@@ -16,6 +16,7 @@ from tensorlab._kernels.cache import cached, named
 from tensorlab._kernels.cpu.entry_points import entry_point
 from tensorlab._kernels.cpu.memory import empty
 from tensorlab._kernels.cpu.threads import divided
+from tensorlab._kernels.options import LongLoopCompiler
 from tensorlab._kernels.registry import CPU, Flat, Prepared, Variant
 from tensorlab._kernels.shared import scalars
 from tensorlab._kernels.shared.extremes import extreme_of
@@ -118,15 +119,16 @@ def sum_four_rows(start: int, stop: int, x: Array, one: float, out: Array) -> No
         out[i], out[j], out[k], out[m] = a, b, c, d
 
 
-@cached
+@partial(cached, compiler=LongLoopCompiler)
 @njit(nogil=True, fastmath={"reassoc", "contract"})
 def sum_long_rows(start: int, stop: int, x: Array, one: float, out: Array) -> None:
-    """The same, a row at a time. A long one keeps enough totals going, and memory in one stream."""
+    """The same for two rows. Far apart, they are two steady streams from memory."""
+    half, last = -(-len(x) // 2), len(x) - 1
     for i in range(start, stop):
-        total = 0.0
+        j, a, b = min(i + half, last), 0.0, 0.0
         for n in range(x.shape[1]):
-            total += x[i, n] * one
-        out[i] = total
+            a, b = a + x[i, n] * one, b + x[j, n] * one
+        out[i], out[j] = a, b
 
 
 def _columns(combine: Scalar) -> Scalar:
@@ -206,7 +208,7 @@ def _reducer(combine: Scalar) -> Variant:
             kernel, number = (sum_four_rows, 1.0) if widens else (four_rows, initial)
             jobs = -(-outer // 4)
             if widens and count >= LONG_ROW:
-                kernel, jobs = sum_long_rows, outer
+                kernel, jobs = sum_long_rows, -(-outer // 2)
             run = divided(kernel, jobs, x.size, x.reshape(matrix), number, out.ravel())
             return Flat(run, 1, lambda x, out: (x.reshape(matrix), number, out))
         kernel = special.get(x.dtype, rows)
