@@ -105,24 +105,22 @@ def training_step(variant):
     return Race(steps[0], {"TensorFlow": steps[1]} if tf else {}, check)
 
 
-def _in_turns(variant, timed, before):
-    """Only one kind of work is timed. The peer is the same work, after more of its own kind."""
-    x, wide = tl.constant(variant.normal(512, 512) / 23), tl.constant(variant.normal(1500, 1500))
-    work = {"product": lambda: x @ x, "exp": lambda: tl.exp(wide)}
-    prepare = {OURS: work[before], "after its own kind": work[timed]}
-    expected = x.numpy() @ x.numpy() if timed == "product" else np.exp(wide.numpy())
-    peers = {"after its own kind": work[timed]}
-    return Race(work[timed], peers, equals(expected, 1e-4), prepare=prepare)
+def _in_turns(timed, before, instead, expected):
+    """Only one op is timed. The peer is that op too, after other work by the same kind of kernel."""
+    peer = "after work of its own kind"
+    return Race(timed, {peer: timed}, equals(expected, 1e-4), prepare={OURS: before, peer: instead})
 
 
 @row("pools1", "exp on our threads, just after a product by BLAS", 0.9)
 def after_blas(variant):
-    return _in_turns(variant, "exp", "product")
+    x, y, wide = (tl.constant(variant.normal(side, side)) for side in (500, 500, 1500))
+    return _in_turns(lambda: tl.exp(wide), lambda: x @ y, lambda: x**y, np.exp(wide.numpy()))
 
 
-@row("pools2", "a 512 x 512 product by BLAS, just after exp", 0.9)
+@row("pools2", "a 500 x 500 product by BLAS, just after exp", 0.9)
 def after_our_threads(variant):
-    return _in_turns(variant, "product", "exp")
+    x, y, wide = (tl.constant(variant.normal(side, side) / 5) for side in (500, 500, 1500))
+    return _in_turns(lambda: x @ y, lambda: tl.exp(wide), lambda: y @ x, x.numpy() @ y.numpy())
 
 
 SCRIPT = """

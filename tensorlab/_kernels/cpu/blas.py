@@ -45,6 +45,11 @@ def _blocks(shape: tuple[int, ...], count: int) -> list[tuple[slice, slice]]:
     return list(product(_cuts(rows, down), _cuts(columns, count // down)))
 
 
+def _multiply_blocks(start: int, stop: int, calls: list[Any]) -> None:
+    for call in calls[start:stop]:
+        _matmul(*call)
+
+
 def multiplier(inner: int, shape: tuple[int, ...]) -> Callable[[Array, Array, Array], Any]:
     """``multiply(a, b, out)``, for a result of this shape."""
     products, setting = inner * math.prod(shape), _thread_setting()
@@ -54,18 +59,15 @@ def multiplier(inner: int, shape: tuple[int, ...]) -> Callable[[Array, Array, Ar
     work = max(products // PRODUCTS_PER_MOVE, products // min(shape[-2:]))
     (get_threads, set_threads), blocks = setting, _blocks(shape, thread_count(work))
 
-    def multiply_blocks(start: int, stop: int, a: Array, b: Array, out: Array) -> None:
-        for rows, columns in blocks[start:stop]:
-            _matmul(a[..., rows, :], b[..., columns], out[..., rows, columns])
-
     def multiply(a: Array, b: Array, out: Array) -> None:
         if a.strides == b.mT.strides and a.shape == b.mT.shape and np.may_share_memory(a, b):
             _matmul(a, b, out)  # Of a matrix times its transpose, NumPy works out only half.
             return
+        calls = [(a[..., i, :], b[..., j], out[..., i, j]) for i, j in blocks]
         threads = get_threads()
         try:
             set_threads(1)
-            split(multiply_blocks, len(blocks), work, a, b, out)
+            split(_multiply_blocks, len(calls), work, calls)
         finally:
             if threads > 1:  # If it was 1, another thread's product may have put it back by now.
                 set_threads(threads)

@@ -28,7 +28,7 @@ OFFERS, ROUNDS, UNWATCHED = 0, 16, 32
 # In looks at a counter, of which a microsecond holds two or three thousand.
 SPINS = 0 if numba.config.DISABLE_JIT else 600_000
 SPINS_IN_A_ROW = 2048  # Then a thread of BLAS, which also waits by giving way, may have the core.
-EXTRA_SPINS = 0 if numba.config.DISABLE_JIT else 8_000
+EXTRA_SPINS = 0 if numba.config.DISABLE_JIT else 14_000
 
 
 @cached
