@@ -1,6 +1,7 @@
 """What the package's files may import."""
 
 import ast
+import re
 from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
@@ -50,3 +51,15 @@ def test_the_product_imports_no_test_tools():
     names = set().union(*imports(Path(tensorlab.__file__).parent).values())
     tops = {name.partition(".")[0] for name in names}
     assert "numba" in tops and not tops & {"unittest", "mock", "pytest", "tests"}
+
+
+def test_only_the_context_and_the_op_path_reach_into_its_dict():
+    """Shortcuts would not notice a change that was made there. The op path only reads."""
+    sources = Path(tensorlab.__file__).parent.rglob("*.py")
+    reaching = re.compile(r"context\.__dict__|vars\(context\)|Context\.[a-z]+ =")
+    found = {
+        f"{path.parent.name}/{path.name}"
+        for path in sources
+        if reaching.search(path.read_text("utf-8"))
+    }
+    assert found == {"_core/context.py", "_tensor/tensor.py"}

@@ -67,7 +67,7 @@ def packed(values: Sequence[Any], dtype: DType | None) -> Array | None:
     if own and dtype in (None, own) and countOf(map(type, values), type(values[0])) == len(values):
         array = np.empty(len(values), own._numpy)
         try:
-            struct.pack_into(f"={len(values)}{code}", array, 0, *values)
+            struct.pack_into(f"={len(values)}{code}", array.data, 0, *values)
         except (OverflowError, struct.error):  # A value does not fit.
             return None
         return array

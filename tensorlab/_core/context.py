@@ -55,9 +55,24 @@ class Context(threading.local):
 context = Context()
 
 
+def _note_a_change() -> None:
+    """Shortcuts notice a change of an attribute, but not one to the class or through ``__dict__``."""
+    context.scope = context.scope
+
+
 def share_graph(graph: GraphBuilder | None) -> None:
     """Set the graph of every thread that has none of its own."""
     Context.graph = graph
-    context.scope = (
-        context.scope
-    )  # Shortcuts notice a change to the instance, but not to the class.
+    _note_a_change()
+
+
+def own_settings() -> dict[str, Any]:
+    """What this thread has set for itself."""
+    return dict(context.__dict__)
+
+
+def restore_settings(settings: dict[str, Any]) -> None:
+    context.__dict__.update(settings)
+    for name in own_settings().keys() - settings.keys():
+        delattr(context, name)
+    _note_a_change()

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 from numba import njit, types
-from numba.extending import register_jitable
 
 from tensorlab._core.context import HOST, Context, context
 from tensorlab._core.dtypes import DType
 from tensorlab._core.tensor import TensorBase, labelled
+from tensorlab._kernels import Refusal
 from tensorlab._kernels.cache import cached
 from tensorlab._kernels.shared import cpython
 from tensorlab._kernels.shared.cpython import (
@@ -22,12 +22,14 @@ from tensorlab._kernels.shared.cpython import (
     LENGTH,
     LIST_ITEMS,
     ROOM,
+    TUPLE_ITEMS,
     TYPE,
     WORD,
     c_function,
     call,
     drop,
     fields,
+    helper,
     items,
     keep,
     numbers,
@@ -39,10 +41,8 @@ MOST_VALUES = ROOM // 2  # Among one call's arguments.
 
 _attribute, _entry = c_function("PyObject_GetAttr", 2), c_function("PyDict_GetItemWithError", 2)
 _next_entry = c_function("PyDict_Next", 4, types.int32)
-_raised, _forget_error = (
-    c_function("PyErr_ExceptionMatches", 1, types.int32),
-    c_function("PyErr_Clear", 0, types.void),
-)
+_raised = c_function("PyErr_ExceptionMatches", 1, types.int32)
+_forget_error = c_function("PyErr_Clear", 0, types.void)
 _thread = c_function("PyThreadState_Get", 0)
 _integer = c_function("PyLong_AsLongLongAndOverflow", 2)
 _bytes, _new = c_function("PyBytes_FromStringAndSize", 2), c_function("PyType_GenericAlloc", 2)
@@ -50,15 +50,16 @@ _bytes, _new = c_function("PyBytes_FromStringAndSize", 2), c_function("PyType_Ge
 # The objects that the machine code needs, and where each stands in its tuple.
 _NAMES = "__dict__", "recorders", "device", "graph", "plans"
 DICT, RECORDERS, DEVICE, GRAPH, PLANS = range(5)
-_OBJECTS = context, Context.plans, HOST, None, Exception
-CONTEXT, SHARED_PLANS, THE_HOST, NONE, ERROR = range(5)
+_OBJECTS = context, Context.plans, HOST, None, (Refusal, MemoryError)
+CONTEXT, SHARED_PLANS, THE_HOST, NONE, WORDLESS_ERRORS = range(5)
 _TYPES = tuple, list, slice, int, float, bool, str, DType, type(None), type(...)
 TUPLE, LIST, SLICE, INT, FLOAT, FIRST_CONSTANT = range(6)
 TENSOR = len(_TYPES)
 _SLOTS = 5  # A tensor's buffer, and then its labels, of which the signature is the last.
+_settled = np.zeros(1, np.int64)
 
 
-@register_jitable(_nrt=False)
+@helper
 def _plans(names: Any, objects: Any, settled: Any) -> int:
     """The thread's plans, or 0 under a tape, in a graph or on a GPU.
 
@@ -67,10 +68,11 @@ def _plans(names: Any, objects: Any, settled: Any) -> int:
     """
     if settled[0] == _thread():
         return objects[SHARED_PLANS]
-    state, graph = (
-        _attribute(objects[CONTEXT], names[DICT]),
-        _attribute(objects[CONTEXT], names[GRAPH]),
-    )
+    state = _attribute(objects[CONTEXT], names[DICT])
+    if not state:  # A new thread ran out of stack or memory, and the long way round will say so.
+        _forget_error()
+        return 0
+    graph = _attribute(objects[CONTEXT], names[GRAPH])
     drop(state)  # The thread keeps both.
     drop(graph)
     is_heard = fields(_entry(state, names[RECORDERS]))[LENGTH]
@@ -90,16 +92,15 @@ def unsettle(own: int, arguments: int, count: int) -> int:
     return call(items(own)[1], arguments, count, 0)
 
 
-@register_jitable(_nrt=False)
+@helper
 def _describe(args: int, kwargs: int, kinds: Any, slots: Any, key: Any, buffers: Any) -> Any:
-    """Fill ``key`` and ``buffers``, and give their lengths. The key's is 0 if none can tell enough."""
+    """Fill ``key`` and ``buffers``, and give their lengths: 0, if no key could tell enough."""
     waiting, spare = fields(scratch()), scratch()
     left = length = count = fields(spare)[0] = 0
     if fields(kwargs)[LENGTH] >= MOST_VALUES // 2:
         return 0, 0
-    while left < 2 * fields(kwargs)[LENGTH] and _next_entry(
-        kwargs, spare, spare + WORD, spare + 2 * WORD
-    ):
+    for _ in range(fields(kwargs)[LENGTH]):
+        _next_entry(kwargs, spare, spare + WORD, spare + 2 * WORD)
         waiting[left], waiting[left + 1] = fields(spare)[1], fields(spare)[2]
         left += 2
     waiting[left] = args
@@ -108,13 +109,12 @@ def _describe(args: int, kwargs: int, kinds: Any, slots: Any, key: Any, buffers:
         left -= 1
         value = waiting[left]
         kind, word, first, inside = fields(value)[TYPE], value, 0, 0
-        if kind == kinds[TUPLE] or kind == kinds[LIST]:
+        if kind == kinds[TUPLE]:
             word = inside = fields(value)[LENGTH]
-            first = (
-                fields(value)[LIST_ITEMS]
-                if kind == kinds[LIST]
-                else value + cpython.TUPLE_ITEMS * WORD
-            )
+            first = value + TUPLE_ITEMS * WORD
+        elif kind == kinds[LIST]:
+            word = inside = fields(value)[LENGTH]
+            first = fields(value)[LIST_ITEMS]
         elif kind == kinds[SLICE]:
             word, first, inside = 0, value + HEADER * WORD, 3
         elif kind == kinds[INT]:
@@ -142,7 +142,7 @@ def _describe(args: int, kwargs: int, kinds: Any, slots: Any, key: Any, buffers:
     return length, count
 
 
-@register_jitable(_nrt=False)
+@helper
 def _labelled(kind: int, buffer: int, labels: int, slots: Any) -> int:
     tensor = _new(kind, 0)
     for i in range(_SLOTS if tensor else 0):
@@ -159,16 +159,12 @@ def label(own: int, arguments: int, _: int) -> int:
     return _labelled(given[0], given[1], given[2], numbers(items(own)[0]))
 
 
-@register_jitable(_nrt=False)
+@helper
 def _take(shortcut: int, buffers: int, count: int, slots: Any, none: int) -> int:
     """Run it, and make a tensor of what that gives. 0 means that an error has been raised."""
-    run, constants, kind, labels = (
-        items(shortcut)[0],
-        items(shortcut)[1],
-        items(shortcut)[2],
-        items(shortcut)[3],
-    )
-    for i in range(fields(constants)[LENGTH]):
+    run, constants = items(shortcut)[0], items(shortcut)[1]
+    kind, labels = items(shortcut)[2], items(shortcut)[3]
+    for i in range(fields(constants)[LENGTH]):  # There is room: a plan has at most 64 inputs.
         fields(buffers)[count + i] = items(constants)[i]
     for i in range(count):
         keep(fields(buffers)[i])  # Another thread may take their tensors out of a list meanwhile.
@@ -205,7 +201,7 @@ def look_up(own: int, arguments: int, _: int) -> int:
     keep(shortcut)  # The table may be emptied while it runs.
     result = _take(shortcut, buffers, count, slots, objects[NONE])
     drop(shortcut)
-    if not result and _raised(objects[ERROR]):  # The long way round puts it into words.
+    if not result and _raised(objects[WORDLESS_ERRORS]):  # The long way round puts it into words.
         _forget_error()
         return _bytes(words, 0)
     return result
@@ -218,8 +214,7 @@ def compiled() -> tuple[Callable[..., Any], Callable[..., Any]]:
     parts: Any = [object() for _ in range(_SLOTS)]
     sample = labelled(tensor, parts[0], parts[1:])
     slots = np.array([cpython.place_of(each, sample) for each in parts], np.int64)
-    settled = np.zeros(1, np.int64)
-    setter = cpython.builtin(unsettle, settled, threading.local.__setattr__)
+    setter = cpython.builtin(unsettle, _settled, threading.local.__setattr__)
     Context.__setattr__ = cpython.as_method(setter)  # type: ignore[method-assign]
-    own = _NAMES, _OBJECTS, (*_TYPES, tensor), slots, settled
+    own = _NAMES, _OBJECTS, (*_TYPES, tensor), slots, _settled
     return cpython.builtin(look_up, *own), cpython.builtin(label, slots)

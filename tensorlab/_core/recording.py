@@ -56,7 +56,6 @@ class Recording:
         reads, first = list(map(self.slot, inputs)), len(self.constants)
         if type(run) is OfFirst:
             run, reads = run.run, reads[:1]
-        run = getattr(run, "direct", run)
         varies = not self.varying.isdisjoint(reads)
         # No step can follow one whose values decide its shape, since its plan would depend on that.
         if run is None or op.is_random or self.unsized is not None:

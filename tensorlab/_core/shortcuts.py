@@ -5,21 +5,20 @@ does it ten times. All of it depends only on shapes, dtypes and plain values, wh
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from functools import wraps
 from itertools import count
 from typing import Any
 
-from tensorlab._core.context import context
+from tensorlab._core.context import Context, context
 from tensorlab._core.errors import USER_ERRORS, Function, for_the_user, stand_in_for
 from tensorlab._core.lookup import NO_KEY, compiled
 from tensorlab._core.recording import Recording
 from tensorlab._core.tensor import TensorBase, labelled
 from tensorlab._kernels.cpu import direct
-from tensorlab._kernels.interrupts import Override
+from tensorlab._kernels.interrupts import Override, uninterrupted
 
-CALLS_BEFORE_STARTING = (
-    1000  # A process that makes fewer would lose more by loading the machine code.
-)
+CALLS_BEFORE_STARTING = 1000  # With fewer, loading the machine code would cost more than it saves.
 MOST_SHORTCUTS = 128  # For each op.
 # Recording costs as much as many calls. Where keys keep changing, as in x[i], few would repay it.
 CALLS_WHEN_CROWDED = 32
@@ -40,12 +39,16 @@ _look_up: Callable[..., Any] = _before_start
 _label: Callable[..., Any] = labelled
 
 
+@uninterrupted
 def start() -> None:
-    """From now on there are shortcuts and direct launchers, unless compiling is off."""
+    """From now on there are shortcuts and direct launchers. Where they cannot be had, ops go without."""
     global _look_up, _label
-    if direct.start():
+    with suppress(
+        Exception
+    ):  # Compiling is off, or Numba's or Python's private parts have changed.
         _look_up, _label = compiled()
-        context.plans.clear()
+        direct.start()
+        Context.plans.clear()
 
 
 def with_shortcuts(function: Function, op_name: str = "", is_binary: bool = False) -> Function:
@@ -84,13 +87,20 @@ def with_shortcuts(function: Function, op_name: str = "", is_binary: bool = Fals
     return marked
 
 
+def is_crowded(op: Any) -> bool:
+    """Whether it has met more kinds of call than it can keep shortcuts for."""
+    return _CROWDED in context.plans.get(op.__wrapped__, ())
+
+
 def _count(function: Callable[..., Any], key: bytes) -> bool:
     """Note one more call like this, and say whether to record it."""
     known = context.plans.setdefault(function, {})
     if type(seen := known.get(key, 0)) is not int:
         return False
     if len(known) >= MOST_SHORTCUTS and not seen:
-        kept = {key: each for key, each in known.copy().items() if type(each) is tuple}
+        kept: dict[Any, Any] = {
+            key: each for key, each in known.copy().items() if type(each) is tuple
+        }
         known = context.plans[function] = kept if 2 * len(kept) < MOST_SHORTCUTS else {}
         known[_CROWDED] = True
     known[key] = seen + 1

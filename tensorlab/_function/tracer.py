@@ -5,7 +5,7 @@ from typing import Any, NoReturn
 
 from tensorlab._autodiff.updates import ASSIGNED
 from tensorlab._compiler.program import Program, Step
-from tensorlab._core.context import context, is_tracer
+from tensorlab._core.context import context, is_tracer, own_settings
 from tensorlab._core.dtypes import DType
 from tensorlab._core.errors import InvalidArgumentError, as_build_error
 from tensorlab._core.op import NO_SETTINGS, Op, Settings, SymbolicSetting, results_of
@@ -20,15 +20,14 @@ from tensorlab._tensor.tensor import Tensor, apply
 
 def within(graph: Any, function: Callable[..., Any], *args: Any) -> Any:
     """Call ``function`` with no tapes on, and its ops going to ``graph``; with None, they run."""
-    state = context.__dict__
-    saved = dict(state)
+    saved = own_settings()
     try:
-        state.update(graph=graph, recorders=())
+        context.graph, context.recorders = graph, ()
         return function(*args)
     finally:
-        state["recorders"], state["graph"] = saved["recorders"], saved.get("graph")
+        context.recorders, context.graph = saved["recorders"], saved.get("graph")
         if "graph" not in saved:  # Back to the one that all threads share.
-            del state["graph"]
+            del context.graph
 
 
 def needed(steps: Sequence[Step], outputs: Sequence[Tensor]) -> list[Step]:

@@ -49,10 +49,11 @@ class Flat:
         self.run(*map(np.ndarray.ravel, (*arguments[: self.inputs], arguments[-1])))
 
 
-class Each(NamedTuple):
+class Each:
     """One kernel for a list of calls that fill one ``out`` together."""
 
-    kernel: Callable[..., Any]
+    def __init__(self, kernel: Callable[..., Any]) -> None:
+        self.kernel = kernel
 
     def __call__(self, calls: Sequence[Any]) -> None:
         for arguments in calls:

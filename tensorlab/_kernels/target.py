@@ -4,6 +4,7 @@ import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import count
 from typing import Any, ClassVar, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ from tensorlab._kernels.registry import Each, Flat, Prepared, Registry
 
 # Elements. Up to here, setting up a tuned kernel costs more than it saves.
 PLAIN_UP_TO = 64
+CALLS_BEFORE_DIRECT = 200  # Making a direct launcher costs what about this many calls of it save.
 
 # run(*buffers) gives the result's buffer. Buffers are flat, and an input's is never changed.
 Run: TypeAlias = Callable[..., Any]
@@ -33,10 +35,11 @@ class Layout(NamedTuple):
         return len(self.shape)
 
 
-class OfFirst(NamedTuple):
+class OfFirst:
     """A run that needs only the first of an op's inputs. A shortcut passes it no others."""
 
-    run: Run
+    def __init__(self, run: Run) -> None:
+        self.run = run
 
     def __call__(self, first: Any, *others: Any) -> Any:
         return self.run(first)
@@ -111,32 +114,24 @@ class Target(ABC):
         return self.launcher_of(self.kernel(out.dtype, work, **hints), arrange, out, work)
 
     def launcher_of(self, general: Any, arrange: Callable[..., Any], out: Layout, work: int) -> Run:
-        """Allocate ``out``, then ``general(*arrange(*buffers, out))``, sooner at each of three calls."""
-        allocate = self.allocator(out.size, out.dtype)
-
-        def first_call(*buffers: Any) -> Any:
-            nonlocal fill
-            kernel = self.specialised(general, arrange(*buffers))
-            flat = kernel if type(kernel) is Flat else Flat(kernel, len(buffers) - 1, arrange)
-            fill = partial(second_call, flat)
-            return flat.run(*buffers)
-
-        def second_call(flat: Flat, *buffers: Any) -> Any:
-            nonlocal fill, direct
-            fill, direct = flat.run, self.direct(flat, buffers, work, in_python)
-            run.direct = direct or in_python  # type: ignore[attr-defined]
-            return fill(*buffers)
+        """Allocate ``out``, then ``general(*arrange(*buffers, out))``."""
+        allocate, calls = self.allocator(out.size, out.dtype), count(1)
+        flat: Flat | None = None
 
         def in_python(*buffers: Any) -> Any:
-            result = allocate()
-            own = fill(*buffers, result)
-            return result if own is None else own.ravel()
+            nonlocal flat
+            buffers += (allocate(),)
+            if flat is None:
+                kernel = self.specialised(general, arrange(*buffers))
+                flat = kernel if type(kernel) is Flat else Flat(kernel, len(buffers) - 1, arrange)
+            if next(calls) == CALLS_BEFORE_DIRECT and (
+                direct := self.direct(flat, buffers, work, in_python)
+            ):
+                run.__setstate__((direct, (), None, None))  # type: ignore[attr-defined]
+            own = flat.run(*buffers)
+            return buffers[-1] if own is None else own.ravel()
 
-        def run(*buffers: Any) -> Any:
-            return (direct or in_python)(*buffers)
-
-        fill: Callable[..., Any] = first_call
-        direct = None
+        run = partial(in_python)  # Plans and shortcuts hold this, whose function can be changed.
         return run
 
     def direct(self, flat: Flat, buffers: Sequence[Any], work: int, in_python: Run) -> Run | None:

@@ -20,6 +20,7 @@ from tensorlab._ops import (
     shapes,
 )
 from tensorlab._ops.elementwise import elementwise
+from tensorlab._ops.norms import squared_length
 from tensorlab._ops.seeds import stream_for
 from tensorlab._primitives.candidates import CANDIDATES
 from tensorlab._primitives.gathering import GATHER
@@ -42,9 +43,7 @@ def l2_loss(t: Any, name: str | None = None) -> Tensor:
     """
     x = convert(t)
     check_kind("l2_loss", x._dtype, FLOATS)
-    return arithmetic.multiply(
-        reductions.reduced(SUM_SQUARES, x, None, False, None), 0.5, name or "L2Loss"
-    )
+    return arithmetic.multiply(squared_length(x, None, False), 0.5, name or "L2Loss")
 
 
 def _operands(op: str, labels: Any, logits: Any) -> tuple[Tensor, Tensor]:

@@ -24,7 +24,7 @@ from tensorlab._core.operand import Operand
 from tensorlab._core.pickling import reduced, saved_parts
 from tensorlab._core.rules import broadcast_shape
 from tensorlab._core.shape import is_known
-from tensorlab._core.shortcuts import with_shortcuts
+from tensorlab._core.shortcuts import is_crowded, with_shortcuts
 from tensorlab._core.tensor import (
     Composite,
     Labels,
@@ -242,6 +242,8 @@ class Operators(Operand):
 
     @_binary
     def __getitem__(self, index: Any) -> Any:
+        if is_crowded(Operators.__getitem__) and (rows := _rows_unplanned(self, index)) is not None:
+            return rows
         if isinstance(index, _MAYBE_MASKS) and getattr(index, "dtype", np.bool_) == np.bool_:
             return masked(self._read(), convert(index), 0, "boolean_mask")
         return apply(SLICE, (self._read(),), None, {"key": key_of(index)})
@@ -425,6 +427,22 @@ def convert_like(value: Any, dtype: DType) -> Tensor:
             "Give both one dtype with tl.cast, as in tl.cast(x, tl.float32)."
         )
     return tensor
+
+
+def _rows_unplanned(x: Any, index: Any) -> Tensor | None:
+    """``x[i]`` or ``x[i:j]``, copied by NumPy. In a loop over rows, each would need a plan of its own."""
+    is_plain = type(x) is Tensor and context.graph is None and context.device is x._device is HOST
+    if not (is_plain and x._shape) or context.recorders or context.kernels:
+        return None
+    if type(index) is int and -x._shape[0] <= index < x._shape[0]:
+        rows = x._data.reshape(x._shape)[index, ...]
+    elif (
+        type(index) is slice and index.step is None and type(index.start) is type(index.stop) is int
+    ):
+        rows = x._data.reshape(x._shape)[index]
+    else:
+        return None
+    return wrap(rows.copy()) if rows.nbytes < SMALLEST_REUSED else None
 
 
 def _compare(op: Op, x: Tensor, other: Any, when_unlike: bool) -> Any:

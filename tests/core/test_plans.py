@@ -9,7 +9,7 @@ import pytest
 
 import tensorlab as tl
 from tensorlab._core.context import context
-from tensorlab._core.recording import NO_SHORTCUT
+from tensorlab._core.shortcuts import NO_SHORTCUT
 from tensorlab._kernels.interrupts import Override
 from tensorlab._primitives import plans
 from tests.cases import all_cases, assert_same

@@ -76,6 +76,7 @@ def _the_other_ops(x, picks, indices):
         tl.padded_concat([x, x[1:, 1:]], [3, 4]),
         tl.nn.sparse_softmax_cross_entropy_with_logits(picks, x),
         tl.sparse.to_dense(tl.sparse.reshape(sparse, [3, 2])),
+        tl.sparse.expand_dims(sparse, 1).indices,
         tl.nn.softmax_cross_entropy_with_logits(x, x),
         tl.nn.weighted_cross_entropy_with_logits(x, x, 2),
         tl.nn.batch_normalization(x, 1.0, 4.0, 0.0, 1.0, 0.0),

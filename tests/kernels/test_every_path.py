@@ -234,3 +234,35 @@ def test_convolutions_with_few_channels(padding, dilations):
         expected = both_ways()
     for found, wanted in zip(both_ways(), expected, strict=True):
         np.testing.assert_array_equal(found, wanted)
+
+
+@pytest.mark.parametrize(
+    ("strides", "dilations"), [(2, 1), ([1, 3], 1), ([2, 1], 1), (1, [2, 7]), (2, 3)]
+)
+@pytest.mark.parametrize("padding", ["SAME", "VALID", [[0, 0], [4, 0], [5, 9], [0, 0]]])
+def test_strided_and_dilated_convolutions_with_few_channels(padding, strides, dilations):
+    x, filters = whole(2, 13, 57, 2), whole(3, 4, 2, 2)
+    with kernels("plain"):
+        expected = tl.nn.conv2d(x, filters, strides, padding, dilations=dilations)
+    np.testing.assert_array_equal(
+        tl.nn.conv2d(x, filters, strides, padding, dilations=dilations), expected
+    )
+
+
+@pytest.mark.parametrize("rank", [1, 2, 4])
+def test_a_new_sparse_axis_at_every_place(rank):
+    dense = whole(*[round(300 ** (1 / rank))] * rank) - 1
+    sparse = tl.sparse.from_dense(dense)
+    for axis in range(-rank - 1, rank + 1):
+        found = tl.sparse.to_dense(tl.sparse.expand_dims(sparse, axis))
+        np.testing.assert_array_equal(found, np.expand_dims(dense, axis), strict=True)
+
+
+def test_powers_of_positive_bases_keep_the_rules_for_any_exponent():
+    bases = np.float32([1e-45, 1e-20, 0.5, 1, 2, 3e38]).repeat(12)
+    exponents = np.tile(
+        np.float32([0, -0.0, 1, -1, 0.3, 200, -200, 3e38, np.inf, -np.inf, np.nan, 2]), 6
+    )
+    with np.errstate(all="ignore"):
+        expected = np.power(bases, exponents, dtype=float).astype(np.float32)
+    np.testing.assert_allclose(tl.pow(bases, exponents), expected, 5e-7, 2e-45)

@@ -10,14 +10,17 @@ from hypothesis import strategies as st
 import tensorlab as tl
 from tensorlab._core.context import context
 from tensorlab._core.shortcuts import CALLS_WHEN_CROWDED, MOST_SHORTCUTS, with_shortcuts
+from tensorlab._kernels import target
 from tensorlab._kernels.interrupts import Override
 from tensorlab._ops.seeds import fresh_streams
 from tests.cases import QUICK, all_cases, assert_same, to_numpy
+from tests.kernel_choice import either_kernel, kernels
 from tests.ops.refusals import outcome
 
 
 @pytest.fixture(autouse=True)
-def no_plans_yet():
+def no_plans_yet(monkeypatch):
+    monkeypatch.setattr(target, "CALLS_BEFORE_DIRECT", 2)
     with Override(context, "plans", {}):
         yield
 
@@ -29,16 +32,16 @@ def _seeded_outcome(case, call):
 
 
 @pytest.mark.parametrize("case", all_cases(), ids=str)
-def test_other_values_of_the_same_shapes_give_what_a_first_call_does(case):
+@either_kernel
+def test_other_values_of_the_same_shapes_give_what_a_first_call_does(case, choice):
     @settings(max_examples=6)
     @given(case.calls(QUICK), st.integers(1, 3))
     def compare(call, shift):
         others = call.with_arrays([np.roll(each, shift) for each in call.arrays])
-        with Override(context, "plans", {}):
+        with kernels(choice):
             expected = _seeded_outcome(case, others)
-        for _ in range(2):
-            _seeded_outcome(case, call)
-        found = _seeded_outcome(case, others)
+        with kernels(choice):
+            found = [_seeded_outcome(case, each) for each in (call, call, others)][-1]
         if isinstance(expected, Exception):
             assert (type(found), str(found)) == (type(expected), str(expected))
         else:
@@ -199,3 +202,18 @@ def test_one_step_keeps_the_order_of_its_arguments_and_results(body, expected):
     for _ in range(4):
         assert np.array(function(tl.constant([1, 2]), tl.constant([3, 5]))).tolist() == expected
     assert len(runs) == 2
+
+
+@pytest.mark.parametrize("shape", [(40,), (40, 3), (40, 0), (40, 2, 2)])
+@pytest.mark.parametrize("dtype", ["float32", "bool", "S"])
+def test_a_loop_over_many_rows_stops_making_plans(shape, dtype):
+    assert sum(map(int, tl.range(MOST_SHORTCUTS + 1))) == MOST_SHORTCUTS * (MOST_SHORTCUTS + 1) // 2
+    count = len(context.plans)
+    x = tl.constant(np.arange(np.prod(shape)).reshape(shape).astype(dtype))
+    for key in [*range(-40, 40), *(slice(i, i + 7) for i in range(-50, 50, 3)), slice(5, 2**70)]:
+        expected = np.asarray(x)[key, ...]
+        np.testing.assert_array_equal(np.asarray(row := x[key]), expected, strict=True)
+        assert not np.shares_memory(np.asarray(row), np.asarray(x))
+    assert len(context.plans) == count
+    with pytest.raises(tl.errors.InvalidArgumentError, match="out of bounds"):
+        x[40]

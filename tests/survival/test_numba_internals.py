@@ -62,9 +62,11 @@ import tensorlab as tl
 x = tl.constant([[1.0, 2.0], [3.0, 4.0]])
 print((x + x[0]).numpy().tolist(), tl.pad(x, [[0, 0], [1, 0]]).numpy().tolist())
 print(round(float(tl.linalg.det(x))))
+del numba.core.callconv.CPUCallConv.get_function_type  # Nothing compiles from here on.
+print(all((x + x[0]).numpy()[1, 1] == 6 for _ in range(600)))
 """
     done = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True)
-    expected = "[[2.0, 4.0], [4.0, 6.0]] [[0.0, 1.0, 2.0], [0.0, 3.0, 4.0]]\n-2\n"
+    expected = "[[2.0, 4.0], [4.0, 6.0]] [[0.0, 1.0, 2.0], [0.0, 3.0, 4.0]]\n-2\nTrue\n"
     assert done.stdout == expected, done.stderr
 
 
@@ -92,3 +94,24 @@ print(len(before) > 20, instructions() == before)
         [sys.executable, "-c", script], env=environment, capture_output=True, text=True
     )
     assert done.stdout == "True True\n", done.stderr
+
+
+@pytest.mark.parametrize(("disabled", "expected"), [("0", "False True"), ("1", "False False")])
+def test_shortcuts_start_after_many_calls_unless_compiling_is_off(run, disabled, expected):
+    script = """
+        import sys
+
+        def has_shortcut():
+            names = []
+            sys.setprofile(lambda frame, event, _: names.append(frame.f_code.co_name))
+            assert (x + x).numpy() == 2
+            sys.setprofile(None)
+            return not {"long_way", "in_python"} & set(names)
+
+        x = tl.constant(1)
+        found = [has_shortcut() for _ in range(1250)]
+        print(any(found[:990]), found[-1])
+    """
+    assert run(script, NUMBA_DISABLE_JIT=disabled) == expected, changed(
+        "how its functions are called", "small ops take four times as long", "cpu/direct.py"
+    )

@@ -18,6 +18,9 @@ from tensorlab._kernels.cpu.threads import split, thread_count
 
 PRODUCTS_PER_MOVE = 8  # BLAS does about this many in the time that moving an element takes.
 FEWEST_THREADED = 1 << 18  # Products. With fewer, OpenBLAS keeps to one thread by itself.
+OWN_THREADS = (
+    1  # Of the ways that OpenBLAS can be built. With OpenMP, each thread has its own count.
+)
 
 _matmul = np.errstate(all="ignore")(np.matmul)
 
@@ -27,9 +30,10 @@ def _thread_setting() -> tuple[Any, Any] | None:
     """The functions that get and set OpenBLAS's count of threads. None if NumPy has another BLAS."""
     library = ctypes.PyDLL(np._core._multiarray_umath.__file__)  # type: ignore[attr-defined]
     for prefix, suffix in product(("scipy_", ""), ("64_", "")):
-        names = [f"{prefix}openblas_{verb}_num_threads{suffix}" for verb in ("get", "set")]
-        if hasattr(library, names[0]):
-            return library[names[0]], library[names[1]]
+        names = "get_parallel", "get_num_threads", "set_num_threads"
+        kind, get, put = (getattr(library, f"{prefix}openblas_{x}{suffix}", None) for x in names)
+        if kind and kind() == OWN_THREADS:
+            return get, put
     return None
 
 
@@ -64,12 +68,15 @@ def multiplier(inner: int, shape: tuple[int, ...]) -> Callable[[Array, Array, Ar
             _matmul(a, b, out)  # Of a matrix times its transpose, NumPy works out only half.
             return
         calls = [(a[..., i, :], b[..., j], out[..., i, j]) for i, j in blocks]
-        threads = get_threads()
+        if (
+            threads := get_threads()
+        ) == 1:  # Perhaps for another thread's product, which restores it.
+            split(_multiply_blocks, len(calls), work, calls)
+            return
         try:
             set_threads(1)
             split(_multiply_blocks, len(calls), work, calls)
         finally:
-            if threads > 1:  # If it was 1, another thread's product may have put it back by now.
-                set_threads(threads)
+            set_threads(threads)
 
     return multiply

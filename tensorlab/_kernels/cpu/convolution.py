@@ -229,7 +229,7 @@ def _goes_by_lines(filters: Array, strides: Array, dilations: Array, out: Array)
     is_close = (
         (strides <= window).all() and reach[0] <= min(down, LONGEST_HALO) and reach[1] <= across
     )
-    return is_close and max(filters.shape[2:]) <= FEW_FILTERS and across >= SHORTEST_LINE
+    return bool(is_close) and max(filters.shape[2:]) <= FEW_FILTERS and across >= SHORTEST_LINE
 
 
 def _convolve(x: Array, filters: Array, *others: Array) -> None:

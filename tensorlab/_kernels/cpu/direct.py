@@ -15,7 +15,6 @@ from numba import njit, types
 from numba.core import cgutils
 from numba.core.compiler_lock import global_compiler_lock
 from numba.core.registry import cpu_target
-from numba.extending import is_jitted
 from numpy.lib.stride_tricks import as_strided
 
 from tensorlab._kernels.cache import cached
@@ -109,9 +108,8 @@ def _caller(parameters: tuple[ir.Type, ...]) -> tuple[int, Any]:
 
 
 def _address(array: Any) -> int:
-    return ctypes.c_ssize_t.from_address(
-        id(array) + DATA * WORD
-    ).value  # Ten times `.ctypes.data`'s pace.
+    """``array.ctypes.data``, in a tenth of the time."""
+    return ctypes.c_ssize_t.from_address(id(array) + DATA * WORD).value
 
 
 def _words(values: Sequence[Any], kinds: Any) -> Iterator[int]:
@@ -130,18 +128,21 @@ def _words(values: Sequence[Any], kinds: Any) -> Iterator[int]:
 @cache
 def _machine_code(entry_point: Any) -> tuple[int, int, int]:
     """The addresses of a kernel's caller and of the kernel, and how many words that takes."""
-    compiled = COMPILED[entry_point]
-    convention = cpu_target.target_context.call_conv
+    compiled, convention = COMPILED[entry_point], cpu_target.target_context.call_conv
     parameters = convention.get_function_type(types.none, compiled.signature.args).args[2:]
+    # As plain words, addresses need no caller of their own.
+    parameters = [cgutils.intp_t if isinstance(x, ir.PointerType) else x for x in parameters]
     kernel = compiled.library.get_pointer_to_function(compiled.fndesc.llvm_func_name)
     return _caller(tuple(parameters))[0], kernel, len(parameters)
 
 
-def start() -> bool:
-    """Whether there are direct launchers from now on."""
+def start() -> None:
+    """From now on there are direct launchers. It raises if Numba lacks what they are made with."""
     global _has_started
-    _has_started = is_jitted(launch)
-    return _has_started
+    builtin(launch)
+    COMPILED[launch] = launch.overloads[launch.signatures[0]]
+    _machine_code(launch)
+    _has_started = True
 
 
 def launcher(

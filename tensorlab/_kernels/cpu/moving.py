@@ -73,7 +73,8 @@ def _walk(
 
 def _copier(out: Array, blocks: Sequence[Block]) -> Callable[[Sequence[Array], Array], None]:
     """A function that copies blocks like these, given the source of each, and ``out``."""
-    walks, shares, like = [], thread_count(out.size), (words(out), 0)
+    walks: list[Any] = []
+    shares, like = thread_count(out.size), (words(out), 0)
     for number, (_, sizes, source_strides, target_strides, *starts) in enumerate(blocks):
         if 0 not in sizes:
             kernel, plan, tiles = _walk(out, sizes, source_strides, target_strides)

@@ -1,4 +1,4 @@
-"""Python's own C functions and objects, for the two functions that stand between a call and a kernel.
+"""Python's own C functions and objects, for the code that stands between a call and a kernel.
 
 Compiled code sees an object as its address, and its fields as the machine words from there on.
 Nothing here counts references by itself: each ``keep`` needs its ``drop``.
@@ -6,12 +6,15 @@ Never ask Numba for ``inline="always"``: it then takes a write to ``fields`` for
 """
 
 import ctypes
+import sysconfig
 from typing import Any
 
 import numpy as np
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic, register_jitable
+
+from tensorlab._kernels.options import supported
 
 WORD = ctypes.sizeof(ctypes.c_void_p)
 ROOM = 256  # The words that `scratch` gives.
@@ -22,6 +25,8 @@ TYPE = HEADER - 1
 LENGTH, LIST_ITEMS = HEADER, HEADER + 1  # Of a tuple or a list; a list holds its items' address.
 TUPLE_ITEMS = tuple.__basicsize__ // WORD
 DATA, RANK, SHAPE, STRIDES = range(HEADER, HEADER + 4)  # Of a NumPy array.
+
+helper = register_jitable(**supported(_nrt=False, error_model="numpy"))
 
 
 def c_function(name: str, arity: int, result: Any = types.intp) -> Any:
@@ -63,12 +68,12 @@ def call_address(typer: Any, function: Any, first: Any, second: Any) -> Any:
     return types.int32(types.intp, types.intp, types.intp), generate
 
 
-@register_jitable(_nrt=False)
+@helper
 def items(a_tuple: int) -> Any:
     return fields(a_tuple + TUPLE_ITEMS * WORD)
 
 
-@register_jitable(_nrt=False)
+@helper
 def numbers(an_array: int) -> Any:
     """The elements of an int64 array."""
     return fields(fields(an_array)[DATA])
@@ -83,17 +88,19 @@ class _Method(ctypes.Structure):
     )
 
 
+def _api(name: str, *parameters: Any) -> Any:
+    return ctypes.PYFUNCTYPE(ctypes.py_object, *parameters)((name, ctypes.pythonapi))
+
+
 _FASTCALL = 0x80
-_new_builtin = ctypes.PYFUNCTYPE(
-    ctypes.py_object, ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p
-)(("PyCFunction_NewEx", ctypes.pythonapi))
-as_method = ctypes.PYFUNCTYPE(ctypes.py_object, ctypes.py_object)(
-    ("PyInstanceMethod_New", ctypes.pythonapi)
-)
+_new_builtin = _api("PyCFunction_NewEx", ctypes.c_void_p, ctypes.py_object, ctypes.c_void_p)
+as_method = _api("PyInstanceMethod_New", ctypes.py_object)
 
 
 def builtin(function: Any, *own: Any) -> Any:
     """``function(own, arguments, count)`` as a built-in, which Python calls with no conversions."""
+    if sysconfig.get_config_var("Py_GIL_DISABLED"):
+        raise NotImplementedError("Only the GIL keeps alive what these functions borrow.")
     signature = (types.intp,) * 3
     if signature not in function.overloads:
         function.compile(signature)

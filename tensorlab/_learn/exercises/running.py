@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 import tensorlab as tl
-from tensorlab._core.context import HOST, context
+from tensorlab._core.context import HOST, context, own_settings, restore_settings
 from tensorlab._learn.exercises import answers, watchdog
 from tensorlab._learn.exercises.authoring import Function, Spec
 from tensorlab._ops.seeds import fresh_streams
@@ -30,14 +30,13 @@ class Outcome(NamedTuple):
 @contextmanager
 def apart() -> Iterator[None]:
     """Run eagerly and off any tape, and leave every random stream as it was found."""
-    streams, settings = (random.getstate(), np.random.get_state()), dict(vars(context))
+    streams, settings = (random.getstate(), np.random.get_state()), own_settings()
     context.graph, context.recorders, context.device = None, (), HOST
     try:
         with fresh_streams(), warnings.catch_warnings(action="ignore"):
             yield
     finally:
-        vars(context).clear()
-        vars(context).update(settings)
+        restore_settings(settings)
         random.setstate(streams[0])
         np.random.set_state(streams[1])
 

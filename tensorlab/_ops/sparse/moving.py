@@ -4,6 +4,8 @@ import math
 from functools import lru_cache
 from typing import Any
 
+import numpy as np
+
 from tensorlab._core import dtypes
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import SymbolicSetting, applies, composed_of
@@ -28,7 +30,7 @@ from tensorlab._primitives.masking import NONZERO
 from tensorlab._primitives.sparse.entries import SPARSE_RESHAPE, entry_count
 from tensorlab._primitives.sparse.sorting import SORT_KEYS, SORTED_INDICES, SORTED_VALUES
 from tensorlab._tensor.settings import fixed_integer, integers
-from tensorlab._tensor.tensor import Tensor, apply, convert
+from tensorlab._tensor.tensor import Tensor, apply, convert, wrap
 
 
 @composed_of(SORT_KEYS, SORTED_INDICES, SORTED_VALUES)
@@ -141,7 +143,8 @@ def _corners(axis: int, expand: bool, *parts: Sizes) -> Any:
 def _stacked(indices: list[Tensor], values: list[Tensor], tops: list[int]) -> tuple[Tensor, Tensor]:
     rest = [0] * (indices[0]._shape[1] - 1)
     moved = [
-        x + as_tensor([top, *rest]) if top else x for x, top in zip(indices, tops, strict=True)
+        x + wrap(np.array([top, *rest], np.int64)) if top else x
+        for x, top in zip(indices, tops, strict=True)
     ]
     return joining.concat(moved, 0), joining.concat(values, 0)
 
