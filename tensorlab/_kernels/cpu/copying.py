@@ -21,7 +21,7 @@ from tensorlab._kernels.tiling import SHORT_AXIS, TILE_SIDE
 
 # A flat buffer, and where in it a walk starts. A walk may run backwards from there.
 Buffer = tuple[Array, int]
-PIXELS, LANES = 128, 16
+PIXELS = 128
 
 
 def _copy_tiles(step: int = 0) -> Any:
@@ -181,13 +181,8 @@ def repeat_runs(start: int, stop: int, width: int, x: Array, ends: Array, out: A
         end = max(start, min(ends[i], stop))
         if width == 1:
             value = x[i]
-            # Whole vectors leave no remainder to mispredict. The next run covers what is too much.
-            vectors = -((start - end) // LANES) if end + LANES <= stop else 0
-            for vector in range(vectors):
-                for j in range(LANES):
-                    out[unsigned(start + vector * LANES + j)] = value
-            for row in range(start + vectors * LANES, end):
-                out[unsigned(row)] = value
+            for row in range(unsigned(start), unsigned(end)):
+                out[row] = value
         else:
             for row in range(start, end):
                 copy_bytes(x, i * width, out, row * width, width * x.itemsize)
