@@ -5,7 +5,6 @@ import sys
 import threading
 import weakref
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 
 import numpy as np
 import pytest
@@ -16,7 +15,10 @@ from tensorlab._core import lookup
 from tensorlab._core.context import share_graph
 from tensorlab._kernels import target
 from tensorlab._kernels.cache import cached
+from tensorlab._kernels.cpu import direct
+from tensorlab._kernels.cpu.entry_points import entry_point
 from tensorlab._kernels.cpu.target import CpuTarget
+from tensorlab._kernels.registry import Flat
 from tensorlab._kernels.target import Layout
 from tensorlab._primitives.arithmetic import ADD
 
@@ -186,25 +188,20 @@ def _every_kind(x, flag, small, single, pair, number, out):
 
 def direct_launcher():
     constants = True, np.int8(-3), np.float32(0.5), (2, np.array([0, 100])), np.complex64(1000j)
-    out = Layout((3,), np.dtype(float))
-    run = CpuTarget(ADD).launcher_of(_every_kind, lambda x, out: (x, *constants, out), out, 3)
-    warm(run, np.zeros(3))
-    assert python_frames(run.func, np.zeros(3)) == []
-    return run.func
+    x, out = np.zeros(3), np.zeros(3)
+    kernel = entry_point(_every_kind, (x, *constants, out))
+    flat = Flat(kernel, 1, lambda x, out: (x, *constants, out))
+    return direct.launcher(flat, (x, out), 3, lambda *buffers: "left to Python")
 
 
 def test_a_direct_launcher_passes_constants_of_every_kind():
     assert direct_launcher()(np.array([2.0, 4.0, 6.0])).tolist() == [1099.5, 1100.5, 1101.5]
 
 
-@pytest.mark.parametrize("unlike", [np.zeros(4), np.zeros(6)[::2], np.zeros((3, 1)), 0.0])
-def test_a_direct_launcher_leaves_other_buffers_to_python(unlike):
-    def attempt():
-        with suppress(TypeError):
-            launch(unlike)
-
-    launch = direct_launcher()
-    assert "in_python" in python_frames(attempt)
+def test_a_direct_launcher_leaves_other_buffers_to_python():
+    launch, x = direct_launcher(), np.zeros(3)
+    unlike = [np.zeros(4), np.zeros(6)[::2], x[:, None], x.astype("f"), 0.0]
+    assert {launch(each) for each in unlike} | {launch(), launch(x, x)} == {"left to Python"}
 
 
 def test_an_error_in_a_kernel_reaches_the_caller():

@@ -1,7 +1,7 @@
 """Convolution as a matrix product: copy out a block of windows, then multiply it by the filters.
 
 A block is small enough to stay in the cache, so the matrix of all windows never exists. The product
-is our own and not BLAS's, whose threads would idle while windows are copied, and fight with ours.
+is our own and not BLAS's, so that one kernel can go from block to block without the GIL.
 """
 
 from collections.abc import Callable

@@ -21,7 +21,7 @@ def _kind(value: Any) -> Any:
 def entry_point(kernel: Any, arguments: Sequence[Any]) -> Callable[..., Any]:
     """The kernel as compiled for these arguments. Later ones must be of the same types.
 
-    Of an array it checks only the rank and the item width. So what was compiled to move 32-bit words
+    Of an array it checks no more than the rank and the item width. So what was compiled to move 32-bit words
     takes float32 as it is.
     """
     if type(kernel) is not CPUDispatcher:
