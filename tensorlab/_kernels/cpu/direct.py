@@ -87,7 +87,6 @@ def launch(own: int, buffers: int, count: int) -> int:
 
 
 @cache
-@uninterrupted
 @global_compiler_lock
 def _caller(parameters: tuple[ir.Type, ...]) -> tuple[int, Any]:
     """``caller(kernel, words)``, which passes each word as a parameter; and the owner of its code."""
@@ -145,6 +144,7 @@ def start() -> None:
     _has_started = True
 
 
+@uninterrupted
 def launcher(
     flat: Flat, buffers: Sequence[Any], work: int, in_python: Callable[..., Any]
 ) -> Callable[..., Any] | None:
