@@ -111,13 +111,13 @@ def _in_turns(timed, before, instead, expected):
     return Race(timed, {peer: timed}, equals(expected, 1e-4), prepare={OURS: before, peer: instead})
 
 
-@row("pools1", "exp on our threads, just after a product by BLAS", 0.9)
+@row("pool-a", "exp on our threads, just after a product by BLAS", 0.9)
 def after_blas(variant):
-    x, y, wide = (tl.constant(variant.normal(side, side)) for side in (500, 500, 1500))
+    x, y, wide = (tl.constant(variant.normal(side, side)) for side in (300, 300, 1500))
     return _in_turns(lambda: tl.exp(wide), lambda: x @ y, lambda: x**y, np.exp(wide.numpy()))
 
 
-@row("pools2", "a 500 x 500 product by BLAS, just after exp", 0.9)
+@row("pool-b", "a 500 x 500 product by BLAS, just after exp", 0.9)
 def after_our_threads(variant):
     x, y, wide = (tl.constant(variant.normal(side, side) / 5) for side in (500, 500, 1500))
     return _in_turns(lambda: x @ y, lambda: tl.exp(wide), lambda: y @ x, x.numpy() @ y.numpy())

@@ -6,7 +6,7 @@ from operator import itemgetter
 from typing import Any
 
 from tensorlab._compiler.interpreter import Blame, Interpreter
-from tensorlab._compiler.launching import Retry, launcher
+from tensorlab._compiler.launching import Retry, launcher, taker
 from tensorlab._compiler.lowering import lowered
 from tensorlab._compiler.program import Program, Step
 from tensorlab._compiler.repeating import repeat_of
@@ -15,7 +15,6 @@ from tensorlab._compiler.simplify import Slot
 from tensorlab._core import gpu
 from tensorlab._core.errors import OpError
 from tensorlab._core.op import results_of
-from tensorlab._core.recording import taker
 from tensorlab._core.shape import is_known
 from tensorlab._core.tensor import labelled, labels_of
 from tensorlab._kernels.cpu.target import CpuTarget

@@ -1,7 +1,8 @@
 """Calling a written kernel: on one thread, on several, or on a GPU."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -68,3 +69,10 @@ def _in_blocks(
         for at, ufunc in totals.items():
             ufunc.reduce(partials[at], out=buffers[at])
     return refused
+
+
+def taker(places: Sequence[int]) -> Callable[[Sequence[Any]], Sequence[Any]]:
+    """``itemgetter``, but it gives a sequence for one place or none too."""
+    if len(places) > 1:
+        return itemgetter(*places)
+    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))

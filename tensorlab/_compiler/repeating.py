@@ -7,7 +7,7 @@ import numpy as np
 
 from tensorlab._compiler.formulas import COPY, Formula
 from tensorlab._compiler.grouping import grouped
-from tensorlab._compiler.launching import Retry, launcher
+from tensorlab._compiler.launching import Retry, launcher, taker
 from tensorlab._compiler.lowering import fits_a_kernel, lowered
 from tensorlab._compiler.program import Program, Step
 from tensorlab._compiler.schedule import LONGEST_PIECE, Group, is_small_loop, lines_of
@@ -16,7 +16,6 @@ from tensorlab._compiler.windows import Window
 from tensorlab._compiler.writing import written
 from tensorlab._core import dtypes
 from tensorlab._core.errors import USER_ERRORS
-from tensorlab._core.recording import taker
 from tensorlab._kernels import Array
 
 

@@ -1,10 +1,11 @@
 """Recording the plans that one call comes to, and joining them into a run on bare buffers."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from functools import partial
+from functools import lru_cache, partial
 from itertools import repeat
-from operator import attrgetter, itemgetter
+from operator import attrgetter
+from types import FunctionType
 from typing import Any
 from weakref import ref
 
@@ -114,20 +115,10 @@ def _overlap(a: Any, b: Any) -> bool:
     return a is b or np.may_share_memory(a, b)  # NumPy says no for empty ones.
 
 
-def taker(places: Sequence[int]) -> Callable[[Sequence[Any]], Sequence[Any]]:
-    """``itemgetter``, but it gives a sequence for one place or none too."""
-    if len(places) > 1:
-        return itemgetter(*places)
-    return itemgetter(slice(places[0], places[0] + 1) if places else slice(0))
-
-
-def _joined(slots: list[Any], arity: int, recorded: Any, results: list[int], is_list: Any) -> Any:
+def _joined(slots: list[Any], arity: int, steps: Any, results: list[int], is_list: Any) -> Any:
     """The steps as one run, which gives the result's buffer or a list of them; and its constants."""
-    needed, rest = set(results), tuple(slots[arity:])
-    if not recorded and not is_list:  # Only views.
-        return (lambda *given: given[results[0]]), ()
-    if len(recorded) == 1:
-        ((run, reads, place),) = recorded
+    if len(steps) == 1:
+        ((run, reads, place),) = steps
         first, given = reads.index(0) if 0 in reads else 0, [*range(arity)]
         before, after = reads[:first], reads[first + arity :]
         is_in_order = (
@@ -136,18 +127,23 @@ def _joined(slots: list[Any], arity: int, recorded: Any, results: list[int], is_
         if is_in_order and [*range(len(slots))][place] == (results if is_list else results[0]):
             run = partial(run, *(slots[each] for each in before)) if before else run
             return run, tuple(slots[each] for each in after)
-    steps: list[Any] = []
-    for run, reads, place in reversed(recorded):
-        steps.insert(0, (run, taker(reads), place, set(reads) - needed if steps else ()))
+    names, needed = [f"b{slot}" for slot in range(len(slots))], set(results)
+    known = dict(zip(names, slots, strict=True), __name__=__name__)
+    body = f"return {_listed(names, results) if is_list else names[results[0]]}"
+    for number, (run, reads, place) in reversed(list(enumerate(steps))):
+        made = f"[{', '.join(names[place])}]" if type(place) is slice else names[place]
+        spent = _listed(names, [slot for slot in set(reads) - needed if slots[slot] is None])
+        body = f"{made} = run{number}({_listed(names, reads)}); del [{spent}]; {body}"
+        known[f"run{number}"] = run
         needed.update(reads)
-    give = taker(results) if is_list else itemgetter(results[0])
+    return FunctionType(_code(f"def run_all({_listed(names, range(arity))}): {body}"), known), ()
 
-    def run_all(*arguments: Any) -> Any:
-        buffers = [*arguments, *rest]
-        for run, take, place, last_read in steps:
-            buffers[place] = run(*take(buffers))
-            for slot in last_read:
-                buffers[slot] = None
-        return give(buffers)
 
-    return run_all, ()
+def _listed(names: list[str], slots: Iterable[int]) -> str:
+    return "".join(f"{names[slot]}, " for slot in slots)
+
+
+@lru_cache(maxsize=256)
+def _code(source: str) -> Any:
+    """Of the one function in it. Written out, a few steps take half the time of a loop over them."""
+    return compile(source, "<shortcut>", "exec").co_consts[0]
