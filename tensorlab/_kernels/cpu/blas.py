@@ -18,9 +18,7 @@ from tensorlab._kernels.cpu.threads import split, thread_count
 
 PRODUCTS_PER_MOVE = 8  # BLAS does about this many in the time that moving an element takes.
 FEWEST_THREADED = 1 << 18  # Products. With fewer, OpenBLAS keeps to one thread by itself.
-OWN_THREADS = (
-    1  # Of the ways that OpenBLAS can be built. With OpenMP, each thread has its own count.
-)
+OWN_THREADS = 1  # One way to build OpenBLAS. With OpenMP, each thread has its own count.
 
 _matmul = np.errstate(all="ignore")(np.matmul)
 
@@ -68,9 +66,8 @@ def multiplier(inner: int, shape: tuple[int, ...]) -> Callable[[Array, Array, Ar
             _matmul(a, b, out)  # Of a matrix times its transpose, NumPy works out only half.
             return
         calls = [(a[..., i, :], b[..., j], out[..., i, j]) for i, j in blocks]
-        if (
-            threads := get_threads()
-        ) == 1:  # Perhaps for another thread's product, which restores it.
+        threads = get_threads()
+        if threads == 1:  # Perhaps for another thread's product, which will put it back.
             split(_multiply_blocks, len(calls), work, calls)
             return
         try:

@@ -1,4 +1,4 @@
-"""A launcher in machine code, for a run that is one call of one kernel.
+"""A launcher in machine code, for a run that needs only one kernel and one thread.
 
 Numba's entry point unpacks every array into seven words at each call, which takes longer than a small
 loop. Here they are unpacked once, and a call changes only the addresses of the buffers.
