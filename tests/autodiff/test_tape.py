@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 
 import tensorlab as tl
+from tensorlab._kernels.target import CALLS_BEFORE_DIRECT
 
 
 def test_gradients_come_in_the_structure_of_the_sources():
@@ -240,7 +241,7 @@ def test_a_training_loop_converges_in_flat_memory_without_the_collector():
             w.assign_sub(0.5 * tape.gradient(loss, w))
         return np.array([tracemalloc.get_traced_memory()[0], len(gc.get_objects())])
 
-    memory_after(2)
+    memory_after(CALLS_BEFORE_DIRECT)  # Until then, each op has things to set up.
     gc.disable()
     tracemalloc.start()
     try:
