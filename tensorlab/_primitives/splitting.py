@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from itertools import accumulate, groupby, pairwise
 from typing import Any
 
+import numpy as np
+
 from tensorlab._core.errors import invalid
 from tensorlab._core.op import Kind, Op, Spec
 from tensorlab._core.rules import checked_axis
@@ -83,6 +85,9 @@ def _plan_pieces(on: Target, pieces: list[Layout], x: Layout, axis: int, **_: An
     """Seen as a matrix, ``x`` is cut into bands of columns."""
     outer, count, inner = around(x.shape, axis)
     if outer == 1 and len(pieces) > MANY_PIECES and on.is_tuned(x.dtype, x.size) and not on.is_gpu:
+        if len(set(pieces)) == 1:
+            rows = len(pieces), pieces[0].size
+            return lambda x: list(map(np.ndarray.copy, x.reshape(rows)))
         edges = list(pairwise(accumulate((piece.size for piece in pieces), initial=0)))
         return lambda x: [x[start:stop].copy() for start, stop in edges]
     strides, steps, start = on.integers((count * inner, 1)), [], 0
